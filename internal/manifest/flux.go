@@ -1,0 +1,234 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// The API groups of Flux and of flux-operator.
+const (
+	KustomizeGroup = "kustomize.toolkit.fluxcd.io"
+	HelmGroup      = "helm.toolkit.fluxcd.io"
+	SourceGroup    = "source.toolkit.fluxcd.io"
+	GeneratorGroup = "source.extensions.fluxcd.io"
+	OperatorGroup  = "fluxcd.controlplane.io"
+	CRDGroup       = "apiextensions.k8s.io"
+)
+
+// The kinds that the walk understands.
+const (
+	Kustomization     = "Kustomization"
+	HelmRelease       = "HelmRelease"
+	ResourceSet       = "ResourceSet"
+	InputProvider     = "ResourceSetInputProvider"
+	FluxInstance      = "FluxInstance"
+	ArtifactGenerator = "ArtifactGenerator"
+	GitRepository     = "GitRepository"
+	OCIRepository     = "OCIRepository"
+	HelmRepository    = "HelmRepository"
+	HelmChart         = "HelmChart"
+	ExternalArtifact  = "ExternalArtifact"
+	ConfigMap         = "ConfigMap"
+	Secret            = "Secret"
+	CRD               = "CustomResourceDefinition"
+)
+
+// FluxSystem is the namespace and name that bootstrap gives the root and its source.
+const FluxSystem = "flux-system"
+
+// Reference names another object: a source, or a Kustomization or release to wait for.
+type Reference struct {
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+// Source returns the source that r names for an object in this namespace.
+func (r Reference) Source(namespace string) ID {
+	return ID{Group: SourceGroup, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
+}
+
+// DataReference is an entry of substituteFrom or valuesFrom.
+type DataReference struct {
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Optional   bool   `json:"optional"`
+	ValuesKey  string `json:"valuesKey"`
+	TargetPath string `json:"targetPath"`
+	Literal    bool   `json:"literal"`
+}
+
+// In returns the ConfigMap or Secret that r names for an object in this namespace.
+func (r DataReference) In(namespace string) ID {
+	return ID{Kind: r.Kind, Namespace: namespace, Name: r.Name}
+}
+
+// Patch is a strategic-merge or JSON patch with an optional target.
+type Patch struct {
+	Patch  string         `json:"patch"`
+	Target map[string]any `json:"target,omitzero"`
+}
+
+// Image overrides an image's name, tag or digest.
+type Image struct {
+	Name    string `json:"name"`
+	NewName string `json:"newName,omitempty"`
+	NewTag  string `json:"newTag,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+}
+
+// CommonMetadata goes on the top-level metadata of every object.
+type CommonMetadata struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+}
+
+// Apply returns a copy of the object with the metadata on it.
+func (m CommonMetadata) Apply(object Object) Object {
+	return object.WithMetadata("labels", m.Labels).WithMetadata("annotations", m.Annotations)
+}
+
+// Overlay holds the fields of a Kustomization that Flux writes into the kustomization file.
+type Overlay struct {
+	TargetNamespace         string   `json:"targetNamespace,omitempty"`
+	NamePrefix              string   `json:"namePrefix,omitempty"`
+	NameSuffix              string   `json:"nameSuffix,omitempty"`
+	Patches                 []Patch  `json:"patches,omitempty"`
+	Images                  []Image  `json:"images,omitempty"`
+	Components              []string `json:"components,omitempty"`
+	IgnoreMissingComponents bool     `json:"ignoreMissingComponents,omitempty"`
+	BuildMetadata           []string `json:"buildMetadata,omitempty"`
+}
+
+// KustomizationSpec is the part of a Kustomization that decides its output.
+type KustomizationSpec struct {
+	Overlay
+	SourceRef      Reference      `json:"sourceRef"`
+	Path           string         `json:"path"`
+	CommonMetadata CommonMetadata `json:"commonMetadata"`
+	PostBuild      struct {
+		Substitute         map[string]string `json:"substitute"`
+		SubstituteFrom     []DataReference   `json:"substituteFrom"`
+		SubstituteStrategy string            `json:"substituteStrategy"`
+	} `json:"postBuild"`
+}
+
+// ChartSpec is the spec of a HelmChart, or a release's chart.spec.
+type ChartSpec struct {
+	Chart                    string    `json:"chart"`
+	Version                  string    `json:"version"`
+	SourceRef                Reference `json:"sourceRef"`
+	ReconcileStrategy        string    `json:"reconcileStrategy"`
+	ValuesFiles              []string  `json:"valuesFiles"`
+	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
+}
+
+// ReleaseAction holds the settings that install and upgrade share.
+type ReleaseAction struct {
+	CRDs                    string `json:"crds"`
+	SkipCRDs                bool   `json:"skipCRDs"`
+	DisableHooks            bool   `json:"disableHooks"`
+	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
+	PreserveValues          bool   `json:"preserveValues"`
+}
+
+// ReleaseSpec is the part of a HelmRelease that decides its output.
+type ReleaseSpec struct {
+	Chart struct {
+		Spec *ChartSpec `json:"spec"`
+	} `json:"chart"`
+	ChartRef        *Reference      `json:"chartRef"`
+	ReleaseName     string          `json:"releaseName"`
+	TargetNamespace string          `json:"targetNamespace"`
+	Values          map[string]any  `json:"values"`
+	ValuesFrom      []DataReference `json:"valuesFrom"`
+	Install         ReleaseAction   `json:"install"`
+	Upgrade         ReleaseAction   `json:"upgrade"`
+	Test            struct {
+		Enable bool `json:"enable"`
+	} `json:"test"`
+	PostRenderers []struct {
+		Kustomize struct {
+			Patches []Patch `json:"patches"`
+			Images  []Image `json:"images"`
+		} `json:"kustomize"`
+	} `json:"postRenderers"`
+	PostRenderStrategy string         `json:"postRenderStrategy"`
+	CommonMetadata     CommonMetadata `json:"commonMetadata"`
+}
+
+// SourceRevision is the ref of a GitRepository or an OCIRepository.
+type SourceRevision struct {
+	Branch       string `json:"branch"`
+	Tag          string `json:"tag"`
+	SemVer       string `json:"semver"`
+	SemVerFilter string `json:"semverFilter"`
+	Name         string `json:"name"`
+	Commit       string `json:"commit"`
+	Digest       string `json:"digest"`
+}
+
+// SourceSpec is the part of a Git, OCI or Helm repository that decides its artifact.
+type SourceSpec struct {
+	URL               string         `json:"url"`
+	Type              string         `json:"type"`
+	Ref               SourceRevision `json:"ref"`
+	Ignore            string         `json:"ignore"`
+	Insecure          bool           `json:"insecure"`
+	PassCredentials   bool           `json:"passCredentials"`
+	RecurseSubmodules bool           `json:"recurseSubmodules"`
+	SparseCheckout    []string       `json:"sparseCheckout"`
+	Include           []struct {
+		Repository Reference `json:"repository"`
+		FromPath   string    `json:"fromPath"`
+		ToPath     string    `json:"toPath"`
+	} `json:"include"`
+	LayerSelector struct {
+		MediaType string `json:"mediaType"`
+		Operation string `json:"operation"`
+	} `json:"layerSelector"`
+	SecretRef          Reference `json:"secretRef"`
+	CertSecretRef      Reference `json:"certSecretRef"`
+	ServiceAccountName string    `json:"serviceAccountName"`
+}
+
+// Spec returns a typed view of the object's spec.
+func Spec[T any](object Object) (T, error) {
+	var spec T
+	if err := Convert(object["spec"], &spec); err != nil {
+		return spec, fmt.Errorf("spec.%w", err)
+	}
+	return spec, nil
+}
+
+// DependsOn lists what a Kustomization or release waits for.
+func (o Object) DependsOn() []ID {
+	var ids []ID
+	self := o.ID()
+	for _, entry := range o.Maps("spec", "dependsOn") {
+		id := ID{Group: self.Group, Kind: self.Kind, Namespace: cmp.Or(entry.Text("namespace"), self.Namespace), Name: entry.Text("name")}
+		if kind := entry.Text("kind"); kind != "" {
+			id.Group, id.Kind = GroupOf(entry.Text("apiVersion")), kind
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// SourceRef returns the source of a Kustomization or HelmChart, or what a release takes its chart from.
+func (o Object) SourceRef() (id ID, field []string) {
+	for _, field := range [][]string{{"spec", "sourceRef"}, {"spec", "chartRef"}, {"spec", "chart", "spec", "sourceRef"}} {
+		if ref := o.Map(field...); ref != nil {
+			return Reference{ref.Text("kind"), ref.Text("name"), ref.Text("namespace")}.Source(o.ID().Namespace), field
+		}
+	}
+	return ID{}, nil
+}
+
+// Suspended reports whether the object's controller leaves it alone.
+func (o Object) Suspended() bool {
+	return o.Bool("spec", "suspend") || o.Marked(OperatorGroup+"/reconcile", "disabled")
+}
+
+// IsHook reports whether Helm runs the object as a hook, outside the release's inventory.
+func (o Object) IsHook() bool { return o.Text("metadata", "annotations", "helm.sh/hook") != "" }

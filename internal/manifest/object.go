@@ -1,0 +1,283 @@
+// Package manifest holds Kubernetes objects as plain data: their identities,
+// YAML in and out, and small typed views of the Flux kinds.
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Object is a Kubernetes object shaped like JSON, with numbers as json.Number.
+// Objects are shared between units and sides, so copy one before changing it.
+type Object map[string]any
+
+// ID is how Flux's inventory tells objects apart: the API version is no part of it.
+type ID struct {
+	Group     string
+	Kind      string
+	Namespace string
+	Name      string
+}
+
+// Path is "namespace/name", or the name alone.
+func (id ID) Path() string {
+	if id.Namespace == "" {
+		return id.Name
+	}
+	return id.Namespace + "/" + id.Name
+}
+
+func (id ID) String() string { return id.Kind + " " + id.Path() }
+
+// Is reports whether the object is of this group and kind.
+func (id ID) Is(group, kind string) bool { return id.Group == group && id.Kind == kind }
+
+// Compare orders identities by namespace, name, kind and group.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name),
+		cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Group, other.Group))
+}
+
+// APIVersion is the object's group and version.
+func (o Object) APIVersion() string { return o.Text("apiVersion") }
+
+// Kind is the object's kind.
+func (o Object) Kind() string { return o.Text("kind") }
+
+// ID is the object's identity. A Helm hook may have only a generateName.
+func (o Object) ID() ID {
+	return ID{
+		Group:     GroupOf(o.APIVersion()),
+		Kind:      o.Kind(),
+		Namespace: Scalar(o.Get("metadata", "namespace")),
+		Name:      cmp.Or(Scalar(o.Get("metadata", "name")), o.Text("metadata", "generateName")),
+	}
+}
+
+// GroupOf returns the group of an apiVersion, which is empty for the core group.
+func GroupOf(apiVersion string) string {
+	if group, _, found := strings.Cut(apiVersion, "/"); found {
+		return group
+	}
+	return ""
+}
+
+// Get returns the value under the given keys, or nil.
+func (o Object) Get(keys ...string) any {
+	var value any = map[string]any(o)
+	for _, key := range keys {
+		fields, _ := value.(map[string]any)
+		value = fields[key]
+	}
+	return value
+}
+
+// Text returns the string under the given keys, or "".
+func (o Object) Text(keys ...string) string {
+	text, _ := o.Get(keys...).(string)
+	return text
+}
+
+// Bool reports whether the value under the given keys is true.
+func (o Object) Bool(keys ...string) bool { return o.Get(keys...) == true }
+
+// Map returns the map under the given keys, or nil.
+func (o Object) Map(keys ...string) Object {
+	fields, _ := o.Get(keys...).(map[string]any)
+	return fields
+}
+
+// List returns the list under the given keys, or nil.
+func (o Object) List(keys ...string) []any {
+	items, _ := o.Get(keys...).([]any)
+	return items
+}
+
+// Maps returns the maps in the list under the given keys.
+func (o Object) Maps(keys ...string) []Object {
+	var found []Object
+	for _, item := range o.List(keys...) {
+		if fields, ok := item.(map[string]any); ok {
+			found = append(found, fields)
+		}
+	}
+	return found
+}
+
+// Marked reports whether a label or an annotation has this value, in any case.
+func (o Object) Marked(key, value string) bool {
+	return strings.EqualFold(o.Text("metadata", "labels", key), value) ||
+		strings.EqualFold(o.Text("metadata", "annotations", key), value)
+}
+
+// With returns a copy that has value under the given keys. A nil value removes the last key.
+func (o Object) With(value any, keys ...string) Object {
+	if value == nil && o.Get(keys...) == nil {
+		return o
+	}
+	changed := make(Object, len(o)+1)
+	maps.Copy(changed, o)
+	switch {
+	case len(keys) > 1:
+		changed[keys[0]] = map[string]any(o.Map(keys[0]).With(value, keys[1:]...))
+	case value == nil:
+		delete(changed, keys[0])
+	default:
+		changed[keys[0]] = value
+	}
+	return changed
+}
+
+// WithMetadata returns a copy with these labels or annotations added.
+func (o Object) WithMetadata(field string, added map[string]string) Object {
+	if len(added) == 0 {
+		return o
+	}
+	merged := map[string]any{}
+	maps.Copy(merged, o.Map("metadata", field))
+	for key, value := range added {
+		merged[key] = value
+	}
+	return o.With(merged, "metadata", field)
+}
+
+// WithoutMetadata returns a copy without these labels or annotations, and
+// without the field if they were all it held.
+func (o Object) WithoutMetadata(field string, keys ...string) Object {
+	for _, key := range keys {
+		o = o.With(nil, "metadata", field, key)
+	}
+	if len(o.Map("metadata", field)) == 0 {
+		return o.With(nil, "metadata", field)
+	}
+	return o
+}
+
+// OwnedBy returns a copy with the labels by which a controller of this group marks its objects.
+func (o Object) OwnedBy(group string, owner ID) Object {
+	return o.WithMetadata("labels", map[string]string{group + "/name": owner.Name, group + "/namespace": owner.Namespace})
+}
+
+// Scalar formats a string, number or boolean. Anything else is "".
+func Scalar(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case json.Number, bool:
+		return fmt.Sprint(value)
+	}
+	return ""
+}
+
+// SortedKeys returns a map's keys in order.
+func SortedKeys[M ~map[string]V, V any](fields M) []string {
+	return slices.Sorted(maps.Keys(fields))
+}
+
+// MapLeaves returns a deep copy of value in which change has replaced every scalar.
+// The path that change receives is valid only during the call.
+func MapLeaves(value any, change func(path []string, leaf any) any) any {
+	return mapLeaves(value, nil, change)
+}
+
+func mapLeaves(value any, path []string, change func([]string, any) any) any {
+	switch value := value.(type) {
+	case Object:
+		return mapLeaves(map[string]any(value), path, change)
+	case map[string]any:
+		copied := make(map[string]any, len(value))
+		for key, field := range value {
+			copied[key] = mapLeaves(field, append(path, key), change)
+		}
+		return copied
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = mapLeaves(item, append(path, fmt.Sprint(i)), change)
+		}
+		return copied
+	}
+	return change(path, value)
+}
+
+// Clone returns a deep copy.
+func (o Object) Clone() Object {
+	return o.MapLeaves(func(_ []string, leaf any) any { return leaf })
+}
+
+// MapLeaves is MapLeaves for a whole object.
+func (o Object) MapLeaves(change func(path []string, leaf any) any) Object {
+	fields, _ := MapLeaves(o, change).(map[string]any)
+	return fields
+}
+
+// EachString calls visit for every string in value, keys included, in no set order.
+func EachString(value any, visit func(string)) {
+	switch value := value.(type) {
+	case string:
+		visit(value)
+	case Object:
+		EachString(map[string]any(value), visit)
+	case map[string]any:
+		for key, field := range value {
+			visit(key)
+			EachString(field, visit)
+		}
+	case []any:
+		for _, item := range value {
+			EachString(item, visit)
+		}
+	}
+}
+
+// Merge lays over on top of base, as Helm merges values: maps merge and anything
+// else replaces. It makes a new map only where both sides have one, and the rest is shared.
+func Merge(base, over map[string]any) map[string]any {
+	merged := make(map[string]any, len(base)+len(over))
+	maps.Copy(merged, base)
+	for key, value := range over {
+		upper, upperIsMap := value.(map[string]any)
+		if lower, lowerIsMap := merged[key].(map[string]any); upperIsMap && lowerIsMap {
+			value = Merge(lower, upper)
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+// Convert fills a typed view from plain data. Unlike decoding YAML into a
+// struct, a value of the wrong type is an error and is never coerced.
+func Convert(from, into any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	err = FromJSON(data, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s has the wrong type: %s where %s belongs", wrong.Field, wrong.Value, typeName(wrong.Type.String()))
+	}
+	return err
+}
+
+func typeName(goType string) string {
+	switch {
+	case strings.HasPrefix(goType, "[]"):
+		return "a list"
+	case goType == "string" || goType == "bool":
+		return "a " + goType
+	}
+	return "a map"
+}
+
+// FromJSON decodes JSON and keeps numbers exact.
+func FromJSON(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}

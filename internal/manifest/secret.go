@@ -1,0 +1,98 @@
+package manifest
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+const standInPrefix = "placeholder-"
+
+// StandIn returns the value that replaces one which cannot be known offline.
+// It is a valid DNS label, and differs for each key so that names made from it never collide.
+func StandIn(key string) string {
+	const longest = 40 // leaves room in a 63-character label for what surrounds it
+	words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	name := standInPrefix + strings.Join(words, "-")
+	if len(words) > 0 && len(name) <= longest && strings.ToUpper(strings.Join(words, "_")) == key {
+		return name
+	}
+	// The name alone no longer tells this key from its look-alikes.
+	return strings.TrimRight(name[:min(len(name), longest-7)], "-") + "-" + Fingerprint(key)[:6]
+}
+
+// HasStandIn reports whether text was made from a stand-in.
+func HasStandIn(text string) bool { return strings.Contains(strings.ToLower(text), standInPrefix) }
+
+// Fingerprint is a SHA-256 in hex.
+func Fingerprint(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// IsCiphertext reports whether text is one value that SOPS encrypted, or the mask that flux puts in its place.
+func IsCiphertext(text string) bool { return strings.HasPrefix(text, "ENC[") || text == "**SOPS**" }
+
+// IsEncryptedFile reports whether text is a whole file that SOPS encrypted.
+func IsEncryptedFile(text string) bool {
+	return strings.Contains(text, "sops") && strings.Contains(text, "ENC[AES")
+}
+
+// IsEncrypted reports whether SOPS encrypted the object.
+func (o Object) IsEncrypted() bool { return IsCiphertext(o.Text("sops", "mac")) }
+
+// IsSecret reports whether the object is a core Secret.
+func (o Object) IsSecret() bool { return o.Kind() == Secret && GroupOf(o.APIVersion()) == "" }
+
+// WithStandIns returns an encrypted object as near as one can get without the
+// key: no sops block, and a stand-in for each encrypted value.
+func (o Object) WithStandIns() Object {
+	if !o.IsEncrypted() {
+		return o
+	}
+	return o.With(nil, "sops").MapLeaves(func(path []string, leaf any) any {
+		if text, _ := leaf.(string); !IsCiphertext(text) {
+			return leaf
+		}
+		if o.IsSecret() && len(path) == 2 && path[0] == "data" {
+			return base64.StdEncoding.EncodeToString([]byte(StandIn(path[1])))
+		}
+		if len(path) == 2 && (path[0] == "data" || path[0] == "stringData") {
+			return StandIn(path[1])
+		}
+		return StandIn(strings.Join(path, "."))
+	})
+}
+
+// Data returns what a ConfigMap or Secret holds, as a controller reads it:
+// decoded, with stringData on top. Ciphertext stays as it is.
+func (o Object) Data() map[string]string {
+	data := map[string]string{}
+	for key, value := range o.Map("data") {
+		data[key] = Scalar(value)
+		if o.IsSecret() {
+			if decoded, err := base64.StdEncoding.DecodeString(data[key]); err == nil {
+				data[key] = string(decoded)
+			}
+		}
+	}
+	for key, value := range o.Map("stringData") {
+		data[key] = Scalar(value)
+	}
+	return data
+}
+
+// Redact removes from a tool's message each of these values, plain or in base64.
+func Redact(message string, secrets []string) string {
+	const shortest = 4 // anything shorter would only shred the message
+	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); len(secret) >= shortest && !HasStandIn(secret) {
+			message = strings.ReplaceAll(message, secret, "(hidden)")
+			message = strings.ReplaceAll(message, base64.StdEncoding.EncodeToString([]byte(secret)), "(hidden)")
+		}
+	}
+	return message
+}

@@ -1,0 +1,45 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Nearest returns the known name that a misspelt one most likely means, or "".
+func Nearest(name string, known []string) string {
+	nearest, least := "", max(2, len(name)/4)+1
+	for _, candidate := range slices.Sorted(slices.Values(known)) {
+		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil)
+		if distance < least && distance < len(name) && candidate != name {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest
+}
+
+// DidYouMean returns a clause that suggests the nearest known name, or "".
+func DidYouMean(name string, known []string) string {
+	if nearest := Nearest(name, known); nearest != "" {
+		return fmt.Sprintf("; did you mean %s?", nearest)
+	}
+	return ""
+}
+
+// Count gives "1 object" or "2 objects".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// FirstNames lists up to limit names, and says how many more there are.
+func FirstNames(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}
