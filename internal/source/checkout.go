@@ -1,0 +1,199 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+)
+
+// Checkout is a repository on this machine, which is only ever read.
+type Checkout struct {
+	Root  string
+	InGit bool
+	// Offline keeps a partial clone from asking its remote for the files that it lacks.
+	Offline bool
+
+	git       gitDir
+	prefix    string // the checkout's place in the repository that holds it as a submodule
+	readWhole bool   // most files will be read, so fewer and larger reads are faster
+	borrowing atomic.Pointer[gitDir]
+}
+
+// NewCheckout returns the checkout at root.
+func NewCheckout(kit *tools.Kit, root string, inGit bool) *Checkout {
+	return &Checkout{Root: root, InGit: inGit, git: gitDir{kit: kit, dir: root}}
+}
+
+// GitRoot returns the top of the Git checkout that holds dir, or "". It asks
+// the file system, so that no error from Git can pass for "not in Git".
+func GitRoot(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if filepath.Dir(dir) == dir {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// WorkingTree returns what Git would commit: tracked files, and untracked ones that it does not ignore.
+func (c *Checkout) WorkingTree(ctx context.Context) (*Tree, error) {
+	if !c.InGit {
+		return readDirectory(c.Root, true)
+	}
+	listing, err := c.git.text(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	tree, blobs := NewTree(nil), c.newBlobs(ctx)
+	tree.explain = c.explainIgnored
+	converted := sync.OnceValues(func() (map[string]bool, error) { return c.convertedFiles(ctx) })
+	isRealDir := realDirs(c.Root)
+	for _, record := range records(listing) {
+		tag, name, _ := strings.Cut(record, " ")
+		var staged []string // mode, object, stage
+		if tag != "?" {
+			var entry string
+			entry, name, _ = strings.Cut(name, "\t")
+			staged = strings.Fields(entry)
+		}
+		name = path.Clean(name)
+		info, err := os.Lstat(filepath.Join(c.Root, name))
+		switch onDisk := err == nil && isRealDir(path.Dir(name)); {
+		case !onDisk && tag == "S": // outside a sparse checkout, yet part of the next commit
+			c.addEntry(ctx, tree, blobs, staged[0], staged[1], name)
+		case !onDisk:
+		case info.Mode()&fs.ModeSymlink != 0:
+			tree.addSymlink(name)
+		case info.IsDir() && len(staged) > 0 && staged[0] == submoduleMode:
+			tree.addDir(name)
+			tree.submodules[name] = c.submodule(name, func(inner *Checkout) (*Tree, error) { return inner.WorkingTree(ctx) })
+		case info.Mode().IsRegular():
+			file := diskFile(filepath.Join(c.Root, name), info)
+			file.Origin, file.load = path.Join(c.prefix, name), asCommitted(file.load, name, converted)
+			tree.add(name, file)
+		}
+	}
+	return tree, nil
+}
+
+func (c *Checkout) explainIgnored(name string) string {
+	if info, err := os.Lstat(filepath.Join(c.Root, name)); err != nil {
+		return ""
+	} else if info.IsDir() {
+		return "the directory holds no file that Git would commit"
+	}
+	return "Git ignores it"
+}
+
+// realDirs returns a test for directories that are reached through no link.
+func realDirs(root string) func(dir string) bool {
+	known := map[string]bool{".": true}
+	var isReal func(string) bool
+	isReal = func(dir string) bool {
+		if _, seen := known[dir]; !seen {
+			info, err := os.Lstat(filepath.Join(root, dir))
+			known[dir] = err == nil && info.IsDir() && isReal(path.Dir(dir))
+		}
+		return known[dir]
+	}
+	return isReal
+}
+
+func (c *Checkout) submodule(name string, read func(*Checkout) (*Tree, error)) func() (*Tree, error) {
+	return sync.OnceValues(func() (*Tree, error) {
+		root := filepath.Join(c.Root, name)
+		if GitRoot(root) != root || !realDirs(c.Root)(name) {
+			return nil, errors.New(`it is not checked out; run "git submodule update --init --recursive"`)
+		}
+		inner := NewCheckout(c.git.kit, root, true)
+		inner.prefix, inner.Offline = path.Join(c.prefix, name), c.Offline
+		return read(inner)
+	})
+}
+
+// asCommitted undoes the CRLF line ends that Git would undo on commit.
+func asCommitted(load func() ([]byte, error), name string, converted func() (map[string]bool, error)) func() ([]byte, error) {
+	return func() ([]byte, error) {
+		data, err := load()
+		if err != nil || !bytes.Contains(data, []byte("\r\n")) {
+			return data, err
+		}
+		names, err := converted()
+		if names[name] {
+			data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		}
+		return data, err
+	}
+}
+
+func (c *Checkout) convertedFiles(ctx context.Context) (map[string]bool, error) {
+	setting, settingErr := c.git.optional(ctx, "config", "--type=bool-or-str", "core.autocrlf")
+	listing, err := c.git.text(ctx, "ls-files", "-z", "--eol", "--cached", "--others", "--exclude-standard")
+	converted := map[string]bool{}
+	for _, record := range records(listing) {
+		state, name, _ := strings.Cut(record, "\t")
+		inGit, attributes, _ := strings.Cut(state, "attr/")
+		attributes = strings.TrimSpace(attributes)
+		automatic := strings.HasPrefix(attributes, "text=auto") || attributes == "" && (setting == "true" || setting == "input")
+		leftAlone := strings.Contains(inGit, "i/crlf") || strings.Contains(inGit, "i/mixed") || strings.Contains(inGit, "w/-text")
+		converted[name] = automatic && !leftAlone || !automatic && strings.HasPrefix(attributes, "text")
+	}
+	return converted, errors.Join(settingErr, err)
+}
+
+// ReadDirectory returns a plain directory that is no part of this repository.
+func ReadDirectory(root string) (*Tree, error) { return readDirectory(root, false) }
+
+func readDirectory(root string, isRepository bool) (*Tree, error) {
+	tree := NewTree(nil)
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case entry.IsDir():
+			tree.addDir(name)
+		case entry.Type()&fs.ModeSymlink != 0:
+			tree.addSymlink(name)
+		case entry.Type().IsRegular():
+			info, err := entry.Info()
+			if err != nil {
+				return err
+			}
+			file := diskFile(filepath.Join(root, name), info)
+			if isRepository {
+				file.Origin = name
+			}
+			tree.add(name, file)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", root, err)
+	}
+	return tree, nil
+}
+
+func diskFile(name string, info fs.FileInfo) *File {
+	size := info.Size()
+	return &File{Executable: info.Mode()&0o100 != 0, load: func() ([]byte, error) {
+		if size > MaxFileSize {
+			return nil, tooLarge()
+		}
+		return os.ReadFile(name)
+	}}
+}

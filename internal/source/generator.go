@@ -1,0 +1,204 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// GeneratorSpec is the spec of an ArtifactGenerator.
+type GeneratorSpec struct {
+	Sources []struct {
+		manifest.Reference
+		Alias string `json:"alias"`
+	} `json:"sources"`
+	PathPattern string `json:"pathPattern"`
+	Artifacts   []struct {
+		Name string `json:"name"`
+		Copy []Copy `json:"copy"`
+	} `json:"artifacts"`
+}
+
+// Copy is one step in the making of an artifact.
+type Copy struct {
+	From     string   `json:"from"`
+	To       string   `json:"to"`
+	Exclude  []string `json:"exclude"`
+	Strategy string   `json:"strategy"`
+}
+
+// Opener returns the source that has an alias.
+type Opener func(alias string) (*Tree, error)
+
+// Steps returns the steps that make the artifact of this name, or false if the generator makes none such.
+func (g GeneratorSpec) Steps(name string, open Opener) ([]Copy, bool, error) {
+	captures := [][]string{nil}
+	if g.PathPattern != "" {
+		var err error
+		if captures, err = g.captures(open); err != nil {
+			return nil, false, err
+		}
+	}
+	for _, pairs := range captures {
+		fill := strings.NewReplacer(pairs...).Replace
+		for _, artifact := range g.Artifacts {
+			if strings.ToLower(fill(artifact.Name)) != name {
+				continue
+			}
+			steps := slices.Clone(artifact.Copy)
+			for i := range steps {
+				steps[i].From, steps[i].To = fill(steps[i].From), fill(steps[i].To)
+			}
+			return steps, true, nil
+		}
+	}
+	return nil, false, nil
+}
+
+// captures returns, for each directory that the pattern matches, its placeholders and their values in turn.
+func (g GeneratorSpec) captures(open Opener) ([][]string, error) {
+	alias, pattern, _ := strings.Cut(strings.TrimPrefix(g.PathPattern, "@"), "/")
+	tree, err := open(alias)
+	if err != nil {
+		return nil, err
+	}
+	var captures [][]string
+	wanted := strings.Split(strings.Trim(pattern, "/"), "/")
+	for _, dir := range manifest.SortedKeys(tree.dirs) {
+		steps := strings.Split(dir, "/")
+		var pairs []string
+		matches := len(steps) == len(wanted) && dir != "."
+		for i := 0; matches && i < len(steps); i++ {
+			prefix, rest, isCapture := strings.Cut(wanted[i], "{")
+			name, suffix, _ := strings.Cut(rest, "}")
+			value, hasPrefix := strings.CutPrefix(steps[i], prefix)
+			value, hasSuffix := strings.CutSuffix(value, suffix)
+			if matches = hasPrefix && hasSuffix && isCapture == (value != ""); isCapture {
+				pairs = append(pairs, "{"+name+"}", value)
+			}
+		}
+		if matches {
+			captures = append(captures, pairs)
+		}
+	}
+	return captures, nil
+}
+
+// Generate carries out the steps, as source-watcher would.
+func Generate(steps []Copy, open Opener) (*Tree, error) {
+	artifact := NewTree(nil)
+	for _, step := range steps {
+		if err := artifact.carryOut(step, open); err != nil {
+			return nil, fmt.Errorf("copy %s: %w", step.From, err)
+		}
+	}
+	return artifact, nil
+}
+
+func (t *Tree) carryOut(step Copy, open Opener) error {
+	alias, pattern, _ := strings.Cut(strings.TrimPrefix(step.From, "@"), "/")
+	to, toArtifact := strings.CutPrefix(step.To, "@artifact/")
+	if to = path.Clean(to); !strings.HasPrefix(step.From, "@") || !toArtifact || !fs.ValidPath(to) {
+		return errors.New("it must go from @ALIAS/PATH to a path inside @artifact/")
+	}
+	from, err := open(alias)
+	if err != nil {
+		return err
+	}
+	pattern = manifest.CleanPath(pattern)
+	isGlob := strings.ContainsAny(pattern, "*?[]")
+	matches, base := []string{pattern}, pattern
+	if isGlob {
+		base, _ = doublestar.SplitPattern(pattern)
+		if matches, err = fs.Glob(from, pattern); step.Strategy == "Extract" {
+			matches, err = doublestar.Glob(from, pattern)
+		}
+		if err != nil || len(matches) == 0 {
+			return cmp.Or(err, errors.New("the pattern matches nothing"))
+		}
+	}
+	for _, match := range matches {
+		if _, err := from.Stat(match); err != nil {
+			return err
+		}
+		target := path.Join(to, match)
+		if below, ok := manifest.Below(match, strings.TrimSuffix(pattern, "/**")); isGlob && ok {
+			target = path.Join(to, below)
+		} else if !isGlob && (from.dirs[match] || strings.HasSuffix(step.To, "/") || t.dirs[to]) {
+			target = path.Join(to, path.Base(match))
+		} else if !isGlob {
+			target = to
+		}
+		files := from.Files(match)
+		for _, below := range manifest.SortedKeys(files) {
+			if name := path.Join(match, below); !isExcluded(name, base, step.Exclude) {
+				if err := t.place(step.Strategy, name, files[below], path.Join(target, below), to); err != nil {
+					return fmt.Errorf("%s: %w", from.Display(name), err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isExcluded judges a file and each directory above it, by the whole path, the path below base, or the name.
+func isExcluded(name, base string, patterns []string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		below, _ := manifest.Below(name, base)
+		for _, pattern := range patterns {
+			if doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, below) && below != "." ||
+				!strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, path.Base(name)) {
+				return true
+			}
+		}
+		if path.Dir(name) == base || name == base {
+			break
+		}
+	}
+	return false
+}
+
+func (t *Tree) place(strategy, name string, file *File, target, to string) error {
+	switch existing := t.files[target]; {
+	case strategy == "Extract" && (strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")):
+		archive, err := file.Read()
+		if err != nil {
+			return err
+		}
+		unpacked, err := Unpack(archive)
+		if err != nil {
+			return err
+		}
+		t.mount(to, unpacked, ".")
+	case strategy == "Extract":
+	case strategy == "Merge" && existing != nil:
+		lower, lowerErr := existing.DecodeMap()
+		upper, upperErr := file.DecodeMap()
+		if err := errors.Join(lowerErr, upperErr); err != nil {
+			return err
+		}
+		merged := NewFile(manifest.Encode(manifest.Merge(lower, upper)))
+		merged.Origin = file.Origin
+		t.add(target, merged)
+	default:
+		t.add(target, file)
+	}
+	return nil
+}
+
+// DecodeMap reads the file as one YAML map.
+func (f *File) DecodeMap() (manifest.Object, error) {
+	data, err := f.Read()
+	if err != nil {
+		return nil, err
+	}
+	return manifest.DecodeMap(data)
+}

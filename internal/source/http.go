@@ -1,0 +1,170 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"syscall"
+	"time"
+
+	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// stallTimeout is how long a server may stay silent.
+const stallTimeout = 20 * time.Second
+
+func (f *Fetcher) client(login Login) (*http.Client, error) {
+	return f.clients.Do(cache.KeyOf("client", login.CA, login.Cert, login.Key, login.SkipVerify), func() (*http.Client, error) {
+		secure, err := tlsConfig(login)
+		if err != nil {
+			return nil, err
+		}
+		transport := &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: dialImpatiently, TLSClientConfig: secure,
+			ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: stallTimeout / 2,
+		}
+		policy := &retry.GenericPolicy{
+			Retryable: worthRetrying, Backoff: retry.DefaultBackoff,
+			MinWait: 100 * time.Millisecond, MaxWait: 10 * time.Second, MaxRetry: 4,
+		}
+		return &http.Client{
+			Transport:     &retry.Transport{Base: transport, Policy: func() retry.Policy { return policy }},
+			CheckRedirect: keepLoginAtHome,
+			Timeout:       f.Timeout,
+		}, nil
+	})
+}
+
+func tlsConfig(login Login) (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: login.SkipVerify} //nolint:gosec // only where the source says insecure
+	if login.CA != "" {
+		pool, err := x509.SystemCertPool()
+		if err != nil {
+			pool = x509.NewCertPool()
+		}
+		if !pool.AppendCertsFromPEM([]byte(login.CA)) {
+			return nil, errors.New("its CA certificate is not valid PEM")
+		}
+		config.RootCAs = pool
+	}
+	if login.Cert != "" {
+		pair, err := tls.X509KeyPair([]byte(login.Cert), []byte(login.Key))
+		if err != nil {
+			return nil, fmt.Errorf("its client certificate: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// worthRetrying leaves out timeouts, which would multiply the wait for a server that stalls.
+func worthRetrying(response *http.Response, err error) (bool, error) {
+	if err != nil {
+		return errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF), nil
+	}
+	return response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500, nil
+}
+
+// keepLoginAtHome is stricter than net/http, which passes a login on to subdomains and other ports.
+func keepLoginAtHome(request *http.Request, via []*http.Request) error {
+	if len(via) >= 10 {
+		return errors.New("too many redirects")
+	}
+	if !sameOrigin(request.URL, via[0].URL) {
+		request.Header.Del("Authorization")
+		request.Header.Del("Referer")
+	}
+	return nil
+}
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
+
+func dialImpatiently(ctx context.Context, network, address string) (net.Conn, error) {
+	connection, err := (&net.Dialer{Timeout: stallTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return impatientConn{connection}, nil
+}
+
+// impatientConn gives up when nothing moves in either direction.
+type impatientConn struct{ net.Conn }
+
+func (c impatientConn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(stallTimeout)) // a closed connection fails below
+	return c.Conn.Read(p)
+}
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(stallTimeout))
+	return c.Conn.Write(p)
+}
+
+func (f *Fetcher) get(ctx context.Context, address string, login Login, limit int64) ([]byte, error) {
+	client, err := f.client(login)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, manifest.WithoutLogin(address), nil)
+	if err != nil {
+		return nil, errors.New("not a valid URL")
+	}
+	if login = login.orFrom(address); cmp.Or(login.Username, login.Password) != "" {
+		request.SetBasicAuth(login.Username, login.Password)
+	}
+	request.Header.Set("User-Agent", userAgent)
+	f.Kit.Log.Debug("download", "url", request.URL.Host+request.URL.Path)
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, withoutRequest(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: the server answered %d %s", request.URL.Path, response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return readAtMost(response.Body, response.ContentLength, limit)
+}
+
+const userAgent = "kubectl-flux-local"
+
+// withoutRequest drops the URL from an error: after a redirect it may carry a signed token.
+func withoutRequest(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+func readAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
+	overLimit := fmt.Errorf("%w: the download is larger than %d MiB", manifest.ErrLimit, limit>>20)
+	if announced > limit {
+		return nil, overLimit
+	}
+	data, err := io.ReadAll(io.LimitReader(body, limit+1))
+	if err != nil {
+		return nil, fmt.Errorf("the download broke off: %w", err)
+	}
+	if int64(len(data)) > limit {
+		return nil, overLimit
+	}
+	return data, nil
+}
+
+// Download gets one file that is never cached, such as a release of a tool.
+func (f *Fetcher) Download(ctx context.Context, address string) ([]byte, error) {
+	data, err := f.get(ctx, address, Login{}, MaxArchiveSize)
+	if err != nil {
+		return nil, &FetchError{manifest.WithoutLogin(address), err}
+	}
+	return data, nil
+}

@@ -1,0 +1,114 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Remote returns what a URL in a kustomization file names: a tree, and the file or directory in it.
+func (f *Fetcher) Remote(ctx context.Context, reference string, onlyFile bool) (*Tree, string, error) {
+	base, isGit := parseRemoteBase(reference)
+	if onlyFile || !isGit {
+		tree, name, err := f.remoteFile(ctx, reference)
+		if onlyFile || err == nil && isManifest(tree.files[name]) || path.Ext(name) != "" {
+			return tree, name, err
+		}
+	}
+	spec := manifest.SourceSpec{URL: base.url, Ignore: keepEverything, RecurseSubmodules: base.submodules}
+	if spec.Ref.Name = cmp.Or(base.ref, "HEAD"); isCommit(base.ref) {
+		spec.Ref.Commit = base.ref
+	}
+	tree, err := f.Git(ctx, spec, Login{})
+	return tree, base.dir, err
+}
+
+func isManifest(file *File) bool {
+	data, _ := file.Read() // it is in memory
+	objects, err := manifest.Decode(data)
+	return err == nil && len(objects) > 0
+}
+
+func (f *Fetcher) remoteFile(ctx context.Context, address string) (*Tree, string, error) {
+	name := "resource"
+	if parsed, err := url.Parse(address); err == nil && manifest.CleanPath(parsed.Path) != "." {
+		name = path.Base(manifest.CleanPath(parsed.Path))
+	}
+	holdsFor := thisRun
+	if regexp.MustCompile(`/[0-9a-f]{40}/`).MatchString(address) {
+		holdsFor = forGood
+	} else if regexp.MustCompile(`//[^/]+/.*\d+\.\d+\.\d+`).MatchString(address) {
+		holdsFor = aDay
+	}
+	tree, err := f.fetch(ctx, address, Login{}, "file", func() (*Tree, error) {
+		var fresh []byte
+		contentKey := func(sum string) cache.Key { return cache.KeyOf("url content", address, sum) }
+		get := func() ([]byte, error) { return f.get(ctx, address, Login{}, MaxFileSize) }
+		sum, err := f.resolve(cache.KeyOf("url", address), Login{}, holdsFor, func() (sum string, err error) {
+			if fresh, err = get(); err == nil {
+				sum = manifest.Fingerprint(string(fresh))
+				f.Kit.Store.Put(cache.Downloads, contentKey(sum), fresh)
+			}
+			return sum, err
+		})
+		if err == nil && fresh == nil {
+			fresh, err = f.download(contentKey(sum), get)
+		}
+		return NewTree(map[string]*File{name: NewFile(fresh)}), err
+	})
+	if failed, ok := errors.AsType[*FetchError](err); ok {
+		withoutQuery, _, _ := strings.Cut(failed.URL, "?") // it may hold a token
+		err = &FetchError{withoutQuery, failed.Err}
+	}
+	return tree, name, err
+}
+
+type remoteBase struct {
+	url, dir, ref string
+	submodules    bool
+}
+
+// parseRemoteBase splits a URL as kustomize does. isGit is false if it could as well name one file.
+func parseRemoteBase(reference string) (base remoteBase, isGit bool) {
+	address, rawQuery, _ := strings.Cut(strings.TrimPrefix(reference, "git::"), "?")
+	query, _ := url.ParseQuery(rawQuery) // what does parse still counts
+	base.ref = cmp.Or(query.Get("ref"), query.Get("version"))
+	base.submodules = query.Get("submodules") != "false"
+	scheme, rest, _ := strings.Cut(asGitURL(address), "://")
+	host, repository, _ := strings.Cut(rest, "/")
+	isGit = base.ref != "" || !strings.HasPrefix(reference, "http")
+
+	steps := strings.Split(repository, "/")
+	end := len(strings.Join(steps[:min(2, len(steps))], "/")) // owner and name, unless a marker says otherwise
+	if before, after, found := strings.Cut(repository, "_git/"); found {
+		name, _, _ := strings.Cut(after, "/")
+		end, isGit = len(before+"_git/"+name), true
+	} else if at := strings.Index(repository, "//"); at >= 0 {
+		end, isGit = at, true
+	} else if at := strings.Index(repository+"/", ".git/"); at >= 0 {
+		end, isGit = at+len(".git"), true
+	}
+	base.url, base.dir = scheme+"://"+host+"/"+repository[:end], manifest.CleanPath(repository[end:])
+	return base, isGit
+}
+
+// asGitURL gives a scheme to the short forms of an address.
+func asGitURL(address string) string {
+	host, repository, hasColon := strings.Cut(address, ":")
+	switch {
+	case strings.Contains(address, "://") || strings.HasPrefix(address, "."):
+		return address
+	case hasColon && strings.Contains(host, "@"):
+		return "ssh://" + host + "/" + strings.TrimPrefix(repository, "/")
+	case strings.HasPrefix(strings.ToLower(address), "github.com"):
+		return "https://" + strings.Replace(address, ":", "/", 1)
+	}
+	return "unsupported://" + address
+}

@@ -1,0 +1,186 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+)
+
+// Revision returns the files of a commit, read through Git's plumbing with no worktree.
+// An empty commit, as in a repository that has none yet, has no files.
+func (c *Checkout) Revision(ctx context.Context, commit string) (*Tree, error) {
+	tree, blobs := NewTree(nil), c.newBlobs(ctx)
+	if commit == "" {
+		return tree, nil
+	}
+	listing, err := c.readObjects(ctx, nil, "ls-tree", "-r", "-z", "--full-tree", commit)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records(string(listing)) {
+		entry, name, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(entry); len(fields) == 3 && fs.ValidPath(name) {
+			c.addEntry(ctx, tree, blobs, fields[0], fields[2], name)
+		}
+	}
+	// Unreadable YAML must be an error here, or the search for clusters would take it for none.
+	if yaml := blobs.groups[""]; yaml != nil && !c.readWhole {
+		_, err = yaml.content()
+	}
+	return tree, err
+}
+
+func (c *Checkout) addEntry(ctx context.Context, tree *Tree, blobs *blobs, mode, object, name string) {
+	switch mode {
+	case symlinkMode:
+		tree.addSymlink(name)
+	case submoduleMode:
+		tree.addDir(name)
+		tree.submodules[name] = c.submodule(name, func(inner *Checkout) (*Tree, error) { return inner.Revision(ctx, object) })
+	default:
+		tree.add(name, &File{Origin: path.Join(c.prefix, name), Executable: mode == "100755", load: blobs.loader(name, object)})
+	}
+}
+
+// readObjects runs a command that reads objects. A partial clone may lack
+// some; those are fetched into a private directory, so that .git stays as it is.
+func (c *Checkout) readObjects(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+	if borrowing := c.borrowing.Load(); borrowing != nil {
+		return borrowing.run(ctx, stdin, args...)
+	}
+	out, err := c.git.run(ctx, stdin, args...)
+	_, failed := errors.AsType[*runner.ExitError](err)
+	if lacking := slices.Contains(args, "--batch-check") && bytes.Contains(out, []byte(" missing\n")); !failed && !lacking {
+		return out, err
+	}
+	if promisor, _ := c.git.optional(ctx, "config", "--get-regexp", `^remote\..*\.promisor$`); promisor == "" {
+		return out, err
+	}
+	if c.Offline {
+		return nil, errors.New("this partial clone lacks files of the baseline, and --offline forbids fetching them")
+	}
+	borrowing, err := c.privateObjects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.borrowing.CompareAndSwap(nil, &borrowing)
+	return c.readObjects(ctx, stdin, args...)
+}
+
+func (c *Checkout) privateObjects(ctx context.Context) (gitDir, error) {
+	objects, err := c.git.text(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	if err != nil {
+		return gitDir{}, err
+	}
+	dir, err := c.git.kit.Workspace.NewDir()
+	if err != nil {
+		return gitDir{}, err
+	}
+	return c.git.with("GIT_NO_LAZY_FETCH=0", allowedProtocols, "GIT_OBJECT_DIRECTORY="+dir.Path(),
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(objects)), nil
+}
+
+// blobs reads a revision's files in groups, since each read starts two processes:
+// all YAML at once, and anything else with the rest of its directory.
+type blobs struct {
+	read      func(objects []string) (map[string][]byte, error)
+	groups    map[string]*blobGroup
+	allAtOnce bool
+}
+
+type blobGroup struct {
+	objects []string
+	content func() (map[string][]byte, error)
+}
+
+func (c *Checkout) newBlobs(ctx context.Context) *blobs {
+	return &blobs{allAtOnce: c.readWhole, groups: map[string]*blobGroup{}, read: func(objects []string) (map[string][]byte, error) { return c.readBlobs(ctx, objects) }}
+}
+
+func (b *blobs) loader(name, object string) func() ([]byte, error) {
+	key := path.Dir(name)
+	if manifest.IsYAMLFile(name) || b.allAtOnce {
+		key = ""
+	}
+	group := b.groups[key]
+	if group == nil {
+		group = &blobGroup{}
+		group.content = sync.OnceValues(func() (map[string][]byte, error) { return b.read(group.objects) })
+		b.groups[key] = group
+	}
+	group.objects = append(group.objects, object)
+	return func() ([]byte, error) {
+		content, err := group.content()
+		data, ok := content[object]
+		if err == nil && !ok {
+			err = tooLarge()
+		}
+		return data, err
+	}
+}
+
+// readBlobs leaves out the objects that are too large.
+func (c *Checkout) readBlobs(ctx context.Context, objects []string) (map[string][]byte, error) {
+	sizes, err := c.readObjects(ctx, []byte(strings.Join(objects, "\n")+"\n"), "cat-file", "--batch-check")
+	if err != nil {
+		return nil, err
+	}
+	content := map[string][]byte{}
+	batches, room := [][]byte{nil}, MaxFileSize
+	for line := range strings.Lines(string(sizes)) {
+		object, size, err := blobHeader(line)
+		if err != nil {
+			return nil, err
+		}
+		if _, seen := content[object]; seen || size > MaxFileSize {
+			continue
+		}
+		if room -= size; room < 0 {
+			batches, room = append(batches, nil), MaxFileSize-size
+		}
+		content[object] = nil
+		batches[len(batches)-1] = append(batches[len(batches)-1], object+"\n"...)
+	}
+	for _, batch := range batches {
+		out, err := c.readObjects(ctx, batch, "cat-file", "--batch")
+		for err == nil && len(out) > 0 {
+			out, err = takeBlob(out, content)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return content, nil
+}
+
+func takeBlob(out []byte, content map[string][]byte) (rest []byte, err error) {
+	header, rest, _ := bytes.Cut(out, []byte("\n"))
+	object, size, err := blobHeader(string(header))
+	if err != nil {
+		return nil, err
+	}
+	if size >= len(rest) {
+		return nil, fmt.Errorf("git cut the object %s short", object)
+	}
+	content[object] = rest[:size:size]
+	return rest[size+1:], nil
+}
+
+func blobHeader(line string) (object string, size int, err error) {
+	if fields := strings.Fields(line); len(fields) == 3 {
+		if size, err := strconv.Atoi(fields[2]); err == nil && size >= 0 {
+			return fields[0], size, nil
+		}
+	}
+	return "", 0, fmt.Errorf("git cannot read an object: %s", strings.TrimSpace(line))
+}

@@ -1,0 +1,219 @@
+// Package source presents any source as an fs.FS: a working tree, a Git
+// revision, a remote repository, an OCI artifact, a chart or a generated artifact.
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// MaxFileSize bounds any one file that is read.
+const MaxFileSize = 32 << 20
+
+func tooLarge() error {
+	return fmt.Errorf("%w: larger than %d MiB", manifest.ErrLimit, MaxFileSize>>20)
+}
+
+// File is a regular file, read at most once. Trees share their files.
+type File struct {
+	// Origin is the file's path in this repository, or "" if it comes from elsewhere.
+	Origin     string
+	Executable bool
+
+	load func() ([]byte, error)
+	once sync.Once
+	data []byte
+	sum  cache.Key
+	err  error
+}
+
+// NewFile returns a file with this content.
+func NewFile(data []byte) *File {
+	return &File{load: func() ([]byte, error) { return data, nil }}
+}
+
+// Read returns the content, which the caller must not change.
+func (f *File) Read() ([]byte, error) {
+	f.once.Do(func() {
+		if f.data, f.err = f.load(); f.err == nil {
+			f.sum = cache.Sum(f.data)
+		}
+	})
+	return f.data, f.err
+}
+
+// Sum is the hash of the content, or zero if the file cannot be read.
+func (f *File) Sum() cache.Key {
+	_, _ = f.Read() // the error is Read's to report
+	return f.sum
+}
+
+// Tree is a set of regular files and directories. It holds no links, so nothing
+// read through it can lie outside it. Once it has been read from, it must not change.
+type Tree struct {
+	// Revision is the commit or digest of a fetched source.
+	Revision string
+	// Tag is the tag through which an OCI artifact was found.
+	Tag string
+
+	files      map[string]*File
+	dirs       map[string]bool
+	leftOut    map[string]string // why a path is not here
+	explain    func(name string) string
+	submodules map[string]func() (*Tree, error)
+
+	indexed  sync.Once
+	children map[string][]fs.DirEntry
+}
+
+// NewTree returns a tree of these files.
+func NewTree(files map[string]*File) *Tree {
+	t := &Tree{
+		files: map[string]*File{}, dirs: map[string]bool{".": true},
+		leftOut: map[string]string{}, submodules: map[string]func() (*Tree, error){},
+	}
+	for name, file := range files {
+		t.add(name, file)
+	}
+	return t
+}
+
+func (t *Tree) add(name string, file *File) {
+	t.files[name] = file
+	t.addDir(path.Dir(name))
+}
+
+func (t *Tree) addDir(name string) {
+	for ; !t.dirs[name]; name = path.Dir(name) {
+		t.dirs[name] = true
+	}
+}
+
+const symlinkReason = "it is a symbolic link, and Flux leaves those out of its artifacts"
+
+func (t *Tree) addSymlink(name string) {
+	t.leftOut[name] = symlinkReason
+	t.addDir(path.Dir(name))
+}
+
+// File returns the file of this name, or nil.
+func (t *Tree) File(name string) *File { return t.files[name] }
+
+// IsDir reports whether the tree has this directory.
+func (t *Tree) IsDir(name string) bool { return t.dirs[name] }
+
+// Names lists every file, in order.
+func (t *Tree) Names() []string { return manifest.SortedKeys(t.files) }
+
+// Files returns the files below dir, by their paths from there.
+func (t *Tree) Files(dir string) map[string]*File {
+	files := map[string]*File{}
+	_ = fs.WalkDir(t, dir, func(name string, _ fs.DirEntry, _ error) error { // a missing directory has no files
+		if below, _ := manifest.Below(name, dir); t.files[name] != nil {
+			files[below] = t.files[name]
+		}
+		return nil
+	})
+	return files
+}
+
+// Symlinks lists the links at or below dir that the tree leaves out.
+func (t *Tree) Symlinks(dir string) []string {
+	var names []string
+	for name, reason := range t.leftOut {
+		if reason == symlinkReason && manifest.Within(name, dir) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Sub returns the tree below dir.
+func (t *Tree) Sub(dir string) *Tree {
+	sub := t.derived()
+	sub.explain = nil
+	sub.mount(".", t, dir)
+	return sub
+}
+
+// derived returns an empty tree of the same revision.
+func (t *Tree) derived() *Tree {
+	next := NewTree(nil)
+	next.Revision, next.Tag, next.explain = t.Revision, t.Tag, t.explain
+	return next
+}
+
+func (t *Tree) clone() *Tree {
+	next := t.derived()
+	next.mount(".", t, ".")
+	maps.Copy(next.submodules, t.submodules)
+	return next
+}
+
+// mount copies what lies at or below from in the other tree to the path at.
+func (t *Tree) mount(at string, other *Tree, from string) {
+	for name, file := range other.files {
+		if below, ok := manifest.Below(name, from); ok {
+			t.add(path.Join(at, below), file)
+		}
+	}
+	for name := range other.dirs {
+		if below, ok := manifest.Below(name, from); ok {
+			t.addDir(path.Join(at, below))
+		}
+	}
+	for name, reason := range other.leftOut {
+		if below, ok := manifest.Below(name, from); ok {
+			t.leftOut[path.Join(at, below)] = reason
+		}
+	}
+}
+
+// WhyLeftOut says why a path that the user can see is not in the tree, or "".
+func (t *Tree) WhyLeftOut(name string) string {
+	for at := name; at != "." && at != "/" && !t.dirs[at]; at = path.Dir(at) {
+		if reason := t.leftOut[at]; reason != "" {
+			return reason
+		}
+	}
+	if t.explain != nil && fs.ValidPath(name) && t.files[name] == nil && !t.dirs[name] {
+		return t.explain(name)
+	}
+	return ""
+}
+
+// absence is fs.ErrNotExist, with a reason that is worked out only if someone reads it.
+type absence struct {
+	tree *Tree
+	name string
+}
+
+func (a absence) Error() string {
+	if reason := a.tree.WhyLeftOut(a.name); reason != "" {
+		return "not in the artifact: " + reason
+	}
+	var siblings []string
+	entries, _ := a.tree.ReadDir(path.Dir(a.name)) // no directory, no suggestion
+	for _, entry := range entries {
+		siblings = append(siblings, entry.Name())
+	}
+	return "not found" + manifest.DidYouMean(path.Base(a.name), siblings)
+}
+
+func (absence) Is(target error) bool { return errors.Is(fs.ErrNotExist, target) }
+
+// Display is the name by which a user knows a file of this tree.
+func (t *Tree) Display(name string) string {
+	if file := t.files[name]; file != nil {
+		return cmp.Or(file.Origin, name)
+	}
+	return name
+}

@@ -1,0 +1,165 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+)
+
+// ErrMissing marks a tool that is not installed or does not start.
+var ErrMissing = errors.New("cannot be run")
+
+// Tool is an outside program.
+type Tool struct {
+	Name string
+
+	kit         *Kit
+	chosen      string
+	versionArgs []string
+
+	located, identified sync.Once
+	path, version       string
+	pathErr, versionErr error
+}
+
+// Path finds the program: the one chosen by a flag, else on PATH, else where "tools install" puts it.
+func (t *Tool) Path() (string, error) {
+	t.located.Do(func() {
+		found, err := exec.LookPath(cmp.Or(t.chosen, t.Name))
+		if dir, dirErr := InstallDir(); err != nil && t.chosen == "" && dirErr == nil {
+			found, err = exec.LookPath(filepath.Join(dir, t.Name))
+		}
+		switch {
+		case err == nil:
+			t.path, t.pathErr = filepath.Abs(found)
+		case t.chosen != "":
+			t.pathErr = fmt.Errorf("%s %w: --%s-bin %s is not an executable file", t.Name, ErrMissing, t.Name, t.chosen)
+		case t.Name == "git":
+			t.pathErr = fmt.Errorf("git %w: it was not found on PATH; install it", ErrMissing)
+		default:
+			t.pathErr = fmt.Errorf("%s %w: it was not found on PATH; run \"kubectl flux-local tools install\", or set --%s-bin", t.Name, ErrMissing, t.Name)
+		}
+	})
+	return t.path, t.pathErr
+}
+
+// Run runs the program. The command's Path is filled in.
+func (t *Tool) Run(ctx context.Context, command runner.Command) (runner.Result, error) {
+	var err error
+	if command.Path, err = t.Path(); err != nil {
+		return runner.Result{}, err
+	}
+	return t.kit.Runner.Run(ctx, command)
+}
+
+// Version is what the program says of itself. It is remembered between runs, since asking takes as long as a build.
+func (t *Tool) Version(ctx context.Context) (string, error) {
+	t.identified.Do(func() { t.version, t.versionErr = t.identify(ctx) })
+	return t.version, t.versionErr
+}
+
+func (t *Tool) identify(ctx context.Context) (string, error) {
+	path, err := t.Path()
+	if err != nil {
+		return "", err
+	}
+	key, stable := fileIdentity(path, t.Name)
+	if remembered, ok := t.kit.Store.Get(cache.Tools, key); ok && stable {
+		return string(remembered), nil
+	}
+	// A version manager picks by directory, so ask where the builds will run.
+	dir, err := t.kit.Workspace.NewDir()
+	if err != nil {
+		return "", err
+	}
+	defer dir.Remove()
+	result, err := t.Run(ctx, runner.Command{Args: t.versionArgs, Dir: dir.Path(), Env: RenderEnv(dir.Path())})
+	if err != nil {
+		return "", fmt.Errorf("%s %w: %w", t.Name, ErrMissing, err)
+	}
+	version := strings.TrimSpace(string(result.Stdout))
+	if stable {
+		t.kit.Store.Put(cache.Tools, key, []byte(version))
+	}
+	return version, nil
+}
+
+// fileIdentity is not stable for a script or a shim, which can start another version while it stays the same.
+func fileIdentity(path, name string) (key cache.Key, stable bool) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return key, false
+	}
+	file, err := os.Open(resolved)
+	if err != nil {
+		return key, false
+	}
+	defer file.Close()
+	info, statErr := file.Stat()
+	head, readErr := io.ReadAll(io.LimitReader(file, 2))
+	if statErr != nil || readErr != nil {
+		return key, false
+	}
+	isShim := bytes.Equal(head, []byte("#!")) || !strings.HasPrefix(filepath.Base(resolved), name) ||
+		slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "shims")
+	return cache.KeyOf("tool", resolved, info.Size(), info.ModTime().UnixNano()), !isShim
+}
+
+// SemVer is the version number in what the program says of itself, or 0.0.0 if there is none.
+func (t *Tool) SemVer(ctx context.Context) (*semver.Version, error) {
+	text, err := t.Version(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return semver.NewVersion(cmp.Or(regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(text), "0.0.0"))
+}
+
+// ResultKey names what this program and this plugin make of the given inputs.
+func (t *Tool) ResultKey(ctx context.Context, inputs cache.Key) (cache.Key, error) {
+	version, err := t.Version(ctx)
+	return cache.KeyOf("result", t.Name, version, t.kit.self(), inputs), err
+}
+
+// RenderEnv is the environment for flux and helm in a private directory: no
+// cluster, no plugins, no Git, and none of the user's settings that would change the output.
+func RenderEnv(dir string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "HELM_") || strings.HasPrefix(variable, "KUBERNETES_") || strings.HasPrefix(variable, "KUSTOMIZE_")
+	})
+	unused := filepath.Join(dir, "none")
+	env = append(env, "KUBECONFIG="+os.DevNull, "TMPDIR="+dir, "GIT_ALLOW_PROTOCOL=none",
+		"HELM_PLUGINS="+unused, "HELM_CONFIG_HOME="+unused, "HELM_CACHE_HOME="+unused, "HELM_DATA_HOME="+unused)
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		// Most builds end before they would need a collection.
+		env = append(env, "GOGC=800", "GOMEMLIMIT=384MiB")
+	}
+	return env
+}
+
+// InstallDir is where "tools install" puts programs: in the user's data directory.
+func InstallDir() (string, error) {
+	base := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(base) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		base = filepath.Join(home, ".local", "share")
+	}
+	return filepath.Join(base, "kubectl-flux-local", "bin"), nil
+}
