@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"encoding/json"
 	"io"
 	"log/slog"
 	"os"
@@ -10,43 +11,41 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
 
-// Kit is what the builders of one run share.
-type Kit struct {
+// Options are the parts of a Kit that its caller provides.
+type Options struct {
 	Runner    *runner.Runner
 	Workspace *tempfs.Workspace
 	Store     *cache.Store
 	Log       *slog.Logger
-	Flux      *Tool
-	Helm      *Tool
-	Git       *Tool
+	FluxBin   string
+	HelmBin   string
 	// NoShortcuts makes every build run, and run alone.
 	NoShortcuts bool
+	// Forgetful keeps results out of the store, for a run whose inputs are not all in Git.
+	Forgetful bool
+}
+
+// Kit is what the builders of one run share.
+type Kit struct {
+	Options
+	Flux *Tool
+	Helm *Tool
+	Git  *Tool
 
 	self func() string
 }
 
-// Options are the parts of a Kit that a caller chooses.
-type Options struct {
-	Runner      *runner.Runner
-	Workspace   *tempfs.Workspace
-	Store       *cache.Store
-	Log         *slog.Logger
-	FluxBin     string
-	HelmBin     string
-	NoShortcuts bool
-}
-
 // NewKit starts no process: each tool is looked for when it is first needed.
 func NewKit(options Options) *Kit {
-	kit := &Kit{
-		Runner: options.Runner, Workspace: options.Workspace, Store: options.Store, Log: options.Log,
-		NoShortcuts: options.NoShortcuts, self: sync.OnceValue(ownIdentity),
-	}
+	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity)}
 	kit.Flux = &Tool{Name: "flux", kit: kit, chosen: options.FluxBin, versionArgs: []string{"--version"}}
 	kit.Helm = &Tool{Name: "helm", kit: kit, chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
 	kit.Git = &Tool{Name: "git", kit: kit, versionArgs: []string{"--version"}}
@@ -76,4 +75,37 @@ func ownIdentity() string {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, enough)) // a short read still identifies
 	return cache.Sum(head).String()
+}
+
+// Recall decodes a stored result into value, and reports whether there was one.
+func (k *Kit) Recall(key cache.Key, value any) bool {
+	if k.NoShortcuts {
+		return false
+	}
+	data, ok := k.Store.Get(cache.Renders, key)
+	return ok && manifest.FromJSON(data, value) == nil
+}
+
+// Remember stores a result for later runs.
+func (k *Kit) Remember(key cache.Key, value any) {
+	if k.Store == nil || k.NoShortcuts || k.Forgetful {
+		return
+	}
+	if data, err := json.Marshal(value); err == nil {
+		k.Store.Put(cache.Renders, key, data)
+	}
+}
+
+// Each calls do for every item, a few more at a time than there are processes,
+// so that the next build's files are ready when a process ends.
+func Each[T any](kit *Kit, items []T, do func(index int, item T)) {
+	var group errgroup.Group
+	group.SetLimit(2 * kit.Runner.Concurrency())
+	for i, item := range items {
+		group.Go(func() error {
+			do(i, item)
+			return nil
+		})
+	}
+	_ = group.Wait() // no call returns an error
 }

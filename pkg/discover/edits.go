@@ -2,6 +2,7 @@ package discover
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func (w *walker) patch(here place, entry patchEntry) {
 // mergePatches follows entries that are each either a patch or the name of one.
 func (w *walker) mergePatches(here place, entries []string) {
 	for _, entry := range entries {
-		if w.isInline(entry) {
+		if w.isInline(here, entry) {
 			w.patch(here, patchEntry{Patch: entry})
 		} else {
 			w.patch(here, patchEntry{Path: entry})
@@ -41,13 +42,13 @@ func (w *walker) mergePatches(here place, entries []string) {
 	}
 }
 
-// isInline holds only for text that kustomize, too, takes for objects and never for a path.
-func (w *walker) isInline(entry string) bool {
+// isInline reports whether an entry is itself objects, and not the name of a file.
+func (w *walker) isInline(here place, entry string) bool {
 	documents, err := w.index.parse([]byte(entry))
 	objects, _ := manifest.Objects(documents)
 	return err == nil && len(objects) > 0 &&
 		!slices.ContainsFunc(objects, func(o manifest.Object) bool { return o.Kind() == "" || o.ID().Name == "" }) &&
-		!strings.Contains(entry, "/../../../../../../") // as a path, it could climb out of the private directory
+		fs.ValidPath(path.Join(here.dir, entry)) // harmless even if kustomize does take it for a path
 }
 
 func (w *walker) patchText(file string, text []byte, target map[string]any) {

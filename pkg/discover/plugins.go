@@ -24,7 +24,7 @@ type pluginConfig struct {
 
 // plugins follows an entry of generators, transformers or validators.
 func (w *walker) plugins(here place, entry string) {
-	if w.isInline(entry) {
+	if w.isInline(here, entry) {
 		w.pluginConfigs(here, here.file, []byte(entry))
 	} else {
 		w.pluginSource(here, here, entry, 0)

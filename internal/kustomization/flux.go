@@ -1,0 +1,165 @@
+package kustomization
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
+)
+
+const (
+	specFile   = "kustomization.flux"
+	batchDir   = "batch"
+	ownerName  = manifest.KustomizeGroup + "/name"
+	ownerSpace = manifest.KustomizeGroup + "/namespace"
+)
+
+// run builds the tasks in one process. Several go as the children of a made-up
+// parent, named by their indexes, and their owner labels tell the output apart.
+func (b *Builder) run(ctx context.Context, batch []*task) ([][]manifest.Object, error) {
+	dir, err := b.Kit.Workspace.NewDir()
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Remove()
+	args, err := stageBatch(dir, batch)
+	if err != nil {
+		return nil, err
+	}
+	if version, err := b.Kit.Flux.SemVer(ctx); err == nil && version.String() == "2.9.0" {
+		args = append(args, "--in-memory-build=false") // that release alone has it on
+	}
+	result, err := b.Kit.Flux.Run(ctx, runner.Command{Args: args, Dir: dir.Path(), Env: tools.RenderEnv(dir.Path())})
+	if exit, ok := errors.AsType[*runner.ExitError](err); ok {
+		return nil, batch[0].Survey.explain(exit, path.Join(dir.Path(), "0"))
+	} else if err != nil {
+		return nil, err
+	}
+	objects, err := manifest.Decode(result.Stdout)
+	if err != nil {
+		return nil, fmt.Errorf("the output of flux build: %s", err.Error())
+	}
+	outputs := make([][]manifest.Object, len(batch))
+	for _, object := range objects {
+		owner := 0
+		if len(batch) > 1 {
+			label := object.Text("metadata", "labels", ownerName)
+			if label == batchDir {
+				continue
+			}
+			if owner, err = strconv.Atoi(strings.TrimPrefix(label, "u")); err != nil || owner < 0 || owner >= len(batch) {
+				return nil, errors.New("an object of the batch has no owner")
+			}
+		}
+		if object.Kind() == hiddenSecretKind {
+			object["kind"] = manifest.Secret
+		}
+		outputs[owner] = append(outputs[owner], object.WithoutMetadata("labels", ownerName, ownerSpace))
+	}
+	return outputs, nil
+}
+
+func stageBatch(dir *tempfs.Dir, batch []*task) (args []string, err error) {
+	var top manifest.Object
+	var children []byte
+	for i, t := range batch {
+		name := manifest.ID{Namespace: privateSource, Name: "u" + strconv.Itoa(i)}
+		if len(batch) == 1 && isLabel(t.Name.Name) && isLabel(t.Name.Namespace) {
+			name = t.Name // it makes the logged command line recognisable
+		}
+		if top, err = t.stage(dir, strconv.Itoa(i), name); err != nil {
+			return nil, err
+		}
+		children = append(append(children, "---\n"...), manifest.Encode(top)...)
+	}
+	if len(batch) > 1 {
+		top = newKustomization(manifest.ID{Namespace: privateSource, Name: batchDir}, map[string]any{"path": batchDir})
+		args = []string{"--recursive", "--local-sources", path.Join(manifest.GitRepository, privateSource, privateSource) + "=."}
+		if err := dir.WriteFile(batchDir+"/children.yaml", children, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	if batch[0].strict() {
+		args = append(args, "--strict-substitute")
+	}
+	return append([]string{
+		"build", "ks", top.ID().Name, "--namespace", top.ID().Namespace, "--path", top.Text("spec", "path"),
+		"--kustomization-file", specFile, "--dry-run",
+		"--ignore-paths", "!*", // the copy is already filtered as the artifact would be
+	}, args...), dir.WriteFile(specFile, manifest.Encode(top), 0o600)
+}
+
+func isLabel(name string) bool {
+	return name != "" && name[0] != '-' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
+}
+
+// explain turns flux's message into one about the repository's own files.
+func (s *Survey) explain(exit *runner.ExitError, private string) error {
+	if names := manifest.SortedKeys(s.Unparsed); len(names) > 0 {
+		return s.shown(s.Unparsed[names[0]])
+	}
+	message := strings.Join(strings.Fields(strings.ReplaceAll(exit.Stderr, "✗", "")), " ")
+	if message == "" {
+		return exit
+	}
+	message = strings.NewReplacer(private+"/"+sourceDir+"/", "", private+"/"+sourceDir, ".", private+"/", "", "0/"+sourceDir+"/", "").Replace(message)
+	// kustomize tries each directory as a file first, and reports that at every level.
+	message = regexp.MustCompile(`kustomize build failed: |accumulating (resources|components): |accumulation err='.*? must resolve to a file': `+
+		`|accumulateDirectory: "|recursed (accumulation of path '[^']*'|merging from path '[^']*'): |envsubst error: variable substitution failed: `).ReplaceAllString(message, "")
+	// It also quotes whole patches and objects, which may hold a Secret.
+	message = regexp.MustCompile(`\[patch: .*\]|\{\{.*\}\}|\{".*\}`).ReplaceAllString(message, "(…)")
+	cause := errors.New(manifest.Redact(message, s.secretValues()))
+	return s.shown(&manifest.FileError{File: s.culprit(message), Err: cause})
+}
+
+// culprit is the file that a message is most likely about.
+func (s *Survey) culprit(message string) string {
+	for file, object := range s.Objects(discover.RoleResource) {
+		if strings.Contains(message, "var substitution failed for '"+object.ID().Name+"'") && strings.Contains(fmt.Sprint(object), "${") {
+			return file
+		}
+	}
+	culprit := ""
+	for _, name := range s.Files {
+		below, _ := manifest.Below(name, s.Dir)
+		if len(name) > len(culprit) && (strings.Contains(message, name) || below != "" && strings.Contains(message, "'"+below+"'")) {
+			culprit = name
+		}
+	}
+	if culprit == "" && len(s.Overlay.Patches) == 0 {
+		return s.Kustomization
+	}
+	return culprit
+}
+
+func (s *Survey) secretValues() []string {
+	var values []string
+	for _, role := range []discover.Role{discover.RoleResource, discover.RolePatch} {
+		for _, object := range s.Objects(role) {
+			if object.IsSecret() {
+				for _, value := range object.Data() {
+					values = append(values, value)
+				}
+			}
+		}
+	}
+	return values
+}
+
+// Origin returns the file of this repository that an object of a traced build came from, or "".
+func (s *Survey) Origin(object manifest.Object) string {
+	origin, _ := manifest.DecodeMap([]byte(object.Text("metadata", "annotations", "config.kubernetes.io/origin"))) // none gives no file
+	if file := s.Tree.File(path.Join(s.Dir, origin.Text("path")+origin.Text("configuredIn"))); file != nil {
+		return file.Origin
+	}
+	return ""
+}

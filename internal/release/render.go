@@ -1,0 +1,137 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Output is what helm-controller would apply for a release.
+type Output struct {
+	Objects   []manifest.Object
+	Templates []string // the path in the chart of each object's template
+	Notes     []string
+	// UsesCapabilities is false if Job.APIVersions cannot have mattered. It is set even on failure.
+	UsesCapabilities bool
+	// Volatile is true if the chart may draw values from chance or the clock.
+	Volatile bool
+}
+
+// InCRDsDir reports whether a template is a file of crds/, in the chart or a subchart.
+func InCRDsDir(template string) bool {
+	steps := strings.Split(template, "/")
+	for len(steps) > 2 && steps[0] == "charts" {
+		steps = steps[2:]
+	}
+	return steps[0] == "crds"
+}
+
+// Render templates the chart, then does what helm-controller does to the result.
+func (b *Builder) Render(ctx context.Context, job Job) (Output, error) {
+	values := manifest.Encode(job.Values.Map)
+	chart := b.traitsOf(job.Chart.files, 0).or(textTraits(values))
+	output := Output{UsesCapabilities: chart.capabilities, Volatile: chart.chance}
+	result, err := b.template(ctx, job, values, chart)
+	if err != nil {
+		return output, err
+	}
+	crds, stream, hooks := sortDocuments(result.Documents)
+	switch strategy := cmp.Or(job.Spec.PostRenderStrategy, job.PostRenderStrategy); strategy {
+	case "combined":
+		stream, err = b.postRender(ctx, job, slices.Concat(stream, hooks))
+		hooks = nil
+	case "separate":
+		if stream, err = b.postRender(ctx, job, stream); err == nil && len(hooks) > 0 {
+			hooks, err = b.postRender(ctx, job, hooks)
+		}
+	default:
+		stream, err = b.postRender(ctx, job, stream)
+	}
+	if err != nil {
+		return output, err
+	}
+	for i := range crds {
+		crds[i].Object = crds[i].Object.OwnedBy(manifest.HelmGroup, job.ID)
+	}
+	output.collect(job, slices.Concat(crds, stream, hooks))
+
+	if result.Unvalidated {
+		output.Notes = append(output.Notes, "rendered without the chart's schema, which refuses the stand-ins or missing values")
+	} else if b.cannotValidate(chart) {
+		output.Notes = append(output.Notes, "rendered without the chart's schema, which refers to files outside the chart")
+	}
+	if job.Spec.Upgrade.PreserveValues {
+		output.Notes = append(output.Notes, "upgrade.preserveValues keeps values from earlier releases, which cannot be known here")
+	}
+	return output, nil
+}
+
+func sortDocuments(documents []document) (crds, stream, hooks []document) {
+	for _, d := range documents {
+		switch {
+		case InCRDsDir(d.Template):
+			if d.Object.Kind() == manifest.CRD {
+				crds = append(crds, d)
+			}
+		case d.Object.IsHook():
+			hooks = append(hooks, d)
+		default:
+			stream = append(stream, d)
+		}
+	}
+	return crds, stream, hooks
+}
+
+// collect gives each object its namespace, as Helm does when it applies them.
+func (o *Output) collect(job Job, documents []document) {
+	own := manifest.Scopes{}
+	for _, d := range documents {
+		own.Add(d.Object.DefinedAPIs())
+	}
+	for _, d := range documents {
+		scopes := job.Scopes
+		if _, known := own.ClusterScoped(d.Object.ID()); known {
+			scopes = own
+		}
+		o.Objects = append(o.Objects, scopes.Place(d.Object, job.namespace()))
+		o.Templates = append(o.Templates, d.Template)
+	}
+}
+
+// postRender runs one stream through the post-renderers, and adds the controller's metadata.
+func (b *Builder) postRender(ctx context.Context, job Job, documents []document) ([]document, error) {
+	templates := map[manifest.ID]string{}
+	seen := map[string]bool{}
+	objects := make([]manifest.Object, len(documents))
+	for i, d := range documents {
+		id := d.Object.ID()
+		identity := d.Object.APIVersion() + " " + id.String()
+		if seen[identity] {
+			d.Fault = id.String() + " is defined twice"
+		} else if id.Kind == "" || id.Name == "" {
+			d.Fault = "an object has no kind or no name"
+		}
+		if d.Fault != "" {
+			return nil, &manifest.FileError{
+				File: job.Chart.Origin(d.Template),
+				Err:  fmt.Errorf("helm-controller refuses the output of %s: %s", d.Template, d.Fault),
+			}
+		}
+		seen[identity], templates[id], objects[i] = true, d.Template, d.Object
+	}
+	for i, renderer := range job.Spec.PostRenderers {
+		var err error
+		if objects, err = b.Kustomize.Patch(ctx, job.ID, objects, renderer.Kustomize.Patches, renderer.Kustomize.Images); err != nil {
+			return nil, fmt.Errorf("postRenderers[%d]: %w", i, err)
+		}
+	}
+	rendered := make([]document, len(objects))
+	for i, object := range objects {
+		rendered[i] = document{Object: job.Spec.CommonMetadata.Apply(object).OwnedBy(manifest.HelmGroup, job.ID), Template: templates[object.ID()]}
+	}
+	return rendered, nil
+}

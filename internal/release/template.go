@@ -1,0 +1,243 @@
+// Package release renders a HelmRelease as helm-controller would, with the real helm binary.
+package release
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+)
+
+// Settings are the user's choices for every release.
+type Settings struct {
+	KubeVersion          string
+	IsUpgrade            bool
+	NoHooks              bool
+	EnableDNS            bool
+	SkipSchemaValidation bool
+	Offline              bool
+}
+
+// Job is one release to render.
+type Job struct {
+	ID     manifest.ID
+	Spec   manifest.ReleaseSpec
+	Values Values
+	Chart  *Chart
+	// APIVersions and Scopes describe the cluster.
+	APIVersions []string
+	Scopes      manifest.Scopes
+	// PostRenderStrategy applies if the spec names none.
+	PostRenderStrategy string
+	// Again asks for a second, independent render at another time of day.
+	Again bool
+}
+
+// Builder runs each distinct helm command once. It is safe for concurrent use.
+type Builder struct {
+	Kit       *tools.Kit
+	Kustomize *kustomization.Builder
+	Settings  Settings
+
+	results cache.Memo[cache.Key, templated]
+	traits  cache.Memo[fileKind, traits]
+}
+
+type fileKind struct {
+	sum       cache.Key
+	extension string
+}
+
+// templated is what helm printed.
+type templated struct {
+	Documents   []document
+	Unvalidated bool
+}
+
+type document struct {
+	Object   manifest.Object
+	Template string // its path in the chart
+	// Fault is what Helm lets pass but kustomize, and so helm-controller, does not.
+	Fault string `json:",omitempty"`
+}
+
+// Name is the name that helm-controller gives a release.
+func Name(object manifest.Object) string {
+	return nameOf(object.ID(), object.Text("spec", "releaseName"), object.Text("spec", "targetNamespace"))
+}
+
+func nameOf(id manifest.ID, releaseName, targetNamespace string) string {
+	const longest = 53
+	name := cmp.Or(releaseName, strings.TrimPrefix(targetNamespace+"-", "-")+id.Name)
+	if len(name) > longest {
+		return name[:40] + "-" + manifest.Fingerprint(name)[:12]
+	}
+	return name
+}
+
+func (j Job) namespace() string { return cmp.Or(j.Spec.TargetNamespace, j.ID.Namespace) }
+
+func (b *Builder) action(job Job) manifest.ReleaseAction {
+	if b.Settings.IsUpgrade {
+		return job.Spec.Upgrade
+	}
+	return job.Spec.Install
+}
+
+const skipValidation = "--skip-schema-validation"
+
+func (b *Builder) flags(job Job, chart traits) []string {
+	action := b.action(job)
+	flags := []string{"--namespace=" + job.namespace(), "--kube-version=" + b.Settings.KubeVersion}
+	add := func(flag string, wanted bool) {
+		if wanted {
+			flags = append(flags, flag)
+		}
+	}
+	add("--include-crds", action.CRDs != "Skip" && !action.SkipCRDs)
+	add("--skip-tests", !job.Spec.Test.Enable)
+	add("--no-hooks", action.DisableHooks || b.Settings.NoHooks)
+	add("--is-upgrade", b.Settings.IsUpgrade)
+	add("--enable-dns", b.Settings.EnableDNS)
+	add(skipValidation, action.DisableSchemaValidation || b.Settings.SkipSchemaValidation || b.cannotValidate(chart))
+	for _, api := range job.APIVersions {
+		add("--api-versions="+api, chart.capabilities)
+	}
+	return append(flags, integerFlags(job.Values.Map, "")...)
+}
+
+func (b *Builder) cannotValidate(chart traits) bool {
+	return chart.fileSchema || chart.remoteSchema && b.Settings.Offline
+}
+
+func (b *Builder) template(ctx context.Context, job Job, values []byte, chart traits) (templated, error) {
+	name, flags := nameOf(job.ID, job.Spec.ReleaseName, job.Spec.TargetNamespace), b.flags(job, chart)
+	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.Again, job.Values.Incomplete)
+	compute := func() (output templated, err error) {
+		storeKey, err := b.Kit.Helm.ResultKey(ctx, key)
+		if err != nil {
+			return output, err
+		}
+		if b.Kit.Recall(storeKey, &output) {
+			b.Kit.Log.Debug("reused", "unit", job.ID, "why", "the cache has its key", "key", key.String())
+			return output, nil
+		}
+		b.Kit.Log.Debug("built", "unit", job.ID, "why", "no result has its key", "key", key.String())
+		if output, err = b.runHelm(ctx, job, name, values, flags); err == nil {
+			b.Kit.Remember(storeKey, output)
+		}
+		return output, err
+	}
+	if b.Kit.NoShortcuts {
+		return compute()
+	}
+	return b.results.Do(key, compute)
+}
+
+func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []byte, flags []string) (output templated, err error) {
+	dir, err := b.Kit.Workspace.NewDir()
+	if err != nil {
+		return output, err
+	}
+	defer dir.Remove()
+	tree := source.NewTree(job.files())
+	if err := errors.Join(dir.Copy("chart", tree, tree.Names()...), dir.WriteFile(valuesFile, values, 0o600)); err != nil {
+		return output, err
+	}
+	run := func(extra ...string) (runner.Result, error) {
+		args := append(append([]string{"template", "--values=" + valuesFile}, flags...), extra...)
+		return b.Kit.Helm.Run(ctx, runner.Command{Args: append(args, "--", name, "./chart"), Dir: dir.Path(), Env: tools.RenderEnv(dir.Path())})
+	}
+	result, err := run()
+	if stderr := string(result.Stderr); err != nil && strings.Contains(stderr, "specifications of the schema") &&
+		(job.Values.Incomplete || job.Values.blamesStandIn(stderr)) {
+		output.Unvalidated = true
+		result, err = run(skipValidation)
+	}
+	if exit, ok := errors.AsType[*runner.ExitError](err); ok && exit.Stderr != "" {
+		return output, job.explain(strings.ReplaceAll(exit.Stderr, dir.Path()+"/", ""))
+	} else if err != nil {
+		return output, err
+	}
+	output.Documents, err = splitOutput(result.Stdout)
+	return output, err
+}
+
+func (j Job) files() map[string]*source.File {
+	if !j.Again {
+		return j.Chart.files
+	}
+	files := maps.Clone(j.Chart.files)
+	for name, file := range files {
+		if data, err := file.Read(); err == nil && strings.Contains("/"+name, "/templates/") {
+			files[name] = source.NewFile(shiftClock(data))
+		}
+	}
+	return files
+}
+
+// explain turns helm's message into one about the repository's own files.
+func (j Job) explain(stderr string) error {
+	if _, cause, found := strings.Cut(stderr, "Error: "); found {
+		stderr = cause
+	}
+	stderr, _, _ = strings.Cut(stderr, "Use --debug")
+	message := manifest.Redact(strings.Join(strings.Fields(manifest.Redact(stderr, j.Values.secrets)), " "), j.Values.secrets)
+	if !strings.Contains(message, "parse error") && j.Values.Incomplete || j.Values.blamesStandIn(message) {
+		return source.Skip("chart %s needs values that are not in Git: %s", j.Chart.Name, message)
+	}
+	placed := &manifest.FileError{Err: fmt.Errorf("chart %s: %s", j.Chart.Name, message)}
+	if match := regexp.MustCompile(regexp.QuoteMeta(j.Chart.Name) + `/(templates/[^\s:)]+)(?::(\d+))?`).FindStringSubmatch(message); match != nil {
+		if placed.File = j.Chart.Origin(match[1]); placed.File != "" {
+			_, _ = fmt.Sscan(match[2], &placed.Line) // not every message has a line
+		}
+	}
+	return placed
+}
+
+// Origin returns the path in this repository of one of the chart's files, or "".
+func (c *Chart) Origin(name string) string {
+	if file := c.files[name]; file != nil {
+		return file.Origin
+	}
+	return ""
+}
+
+// splitOutput reads helm's output one template at a time.
+func splitOutput(stdout []byte) ([]document, error) {
+	var documents []document
+	for i, part := range bytes.Split(append([]byte("\n"), stdout...), []byte("\n---\n# Source: ")) {
+		header, text, _ := bytes.Cut(part, []byte("\n"))
+		_, template, _ := strings.Cut(string(header), "/")
+		if text = append(bytes.Clone(text), '\n'); i == 0 {
+			continue
+		}
+		fault := ""
+		parsed, err := manifest.StrictDocuments(text)
+		if err != nil {
+			if !bytes.Contains(text, []byte("<<:")) { // strict decoding also refuses a legal override of a merge key
+				fault = err.Error()
+			}
+			parsed, err = manifest.Documents(text)
+		}
+		objects, objectsErr := manifest.Objects(parsed)
+		if err = cmp.Or(err, objectsErr); err != nil {
+			return nil, fmt.Errorf("the output of %s: %s", template, err.Error())
+		}
+		for _, object := range objects {
+			documents = append(documents, document{object, template, fault})
+		}
+	}
+	return documents, nil
+}

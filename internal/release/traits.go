@@ -1,0 +1,119 @@
+package release
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// traits are what a chart's text says it may depend on, besides its values.
+type traits struct {
+	capabilities bool
+	chance       bool // or the clock
+	remoteSchema bool
+	fileSchema   bool // a schema refers to a file on this machine
+}
+
+func (t traits) or(other traits) traits {
+	return traits{t.capabilities || other.capabilities, t.chance || other.chance, t.remoteSchema || other.remoteSchema, t.fileSchema || other.fileSchema}
+}
+
+func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
+	const deepest = 4 // of archives in archives
+	var all traits
+	for name, file := range files {
+		found, _ := b.traits.Do(fileKind{file.Sum(), path.Ext(name)}, func() (traits, error) {
+			data, _ := file.Read() // staging the chart reports it
+			switch {
+			case path.Ext(name) == ".json":
+				return schemaTraits(data).or(textTraits(data)), nil
+			case path.Ext(name) == ".md":
+				return traits{}, nil
+			case path.Ext(name) != ".tgz":
+				return textTraits(data), nil
+			}
+			if tree, err := source.Unpack(data); err == nil && depth < deepest {
+				return b.traitsOf(tree.Files("."), depth+1), nil
+			}
+			return traits{capabilities: true, chance: true, fileSchema: true}, nil
+		})
+		all = all.or(found)
+	}
+	return all
+}
+
+func textTraits(data []byte) traits {
+	mentions := func(word string) bool { return bytes.Contains(data, []byte(word)) }
+	found := traits{capabilities: mentions("Capabilities")}
+	if mentions("{{") {
+		found.chance = !bytes.Equal(shiftClock(data), data) || slices.ContainsFunc([]string{
+			"randAlpha", "randNumeric", "randAscii", "randBytes", "randInt", "uuidv4", "shuffle", "genCA", "genPrivateKey",
+			"genSelfSigned", "genSignedCert", "htpasswd", "bcrypt", "encryptAES", "| ago", "(ago ",
+		}, mentions)
+	}
+	return found
+}
+
+// schemaTraits finds the references that Helm's validator would load.
+func schemaTraits(data []byte) traits {
+	var document any
+	var found traits
+	var visit func(value any, remoteBase bool)
+	visit = func(value any, remoteBase bool) {
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				visit(item, remoteBase)
+			}
+		case map[string]any:
+			if id, ok := value["$id"].(string); ok && strings.Contains(id, ":") {
+				remoteBase = strings.HasPrefix(id, "http")
+			}
+			for key, field := range value {
+				target, _ := field.(string)
+				isReference := strings.HasPrefix(key, "$") && strings.HasSuffix(strings.ToLower(key), "ref") ||
+					key == "$schema" && !strings.Contains(target, "//json-schema.org/")
+				if isReference && target != "" && target[0] != '#' {
+					isRemote := strings.HasPrefix(target, "http") || remoteBase && !strings.Contains(target, ":")
+					found = found.or(traits{remoteSchema: isRemote, fileSchema: !isRemote})
+				}
+				visit(field, remoteBase)
+			}
+		}
+	}
+	if json.Unmarshal(data, &document) == nil {
+		visit(document, false)
+	}
+	return found
+}
+
+// The patterns are compiled on first use, to keep start-up short.
+var clockPatterns = sync.OnceValue(func() [2]*regexp.Regexp {
+	return [2]*regexp.Regexp{
+		regexp.MustCompile(`(?s)\{\{.*?\}\}`),
+		regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|/\*.*?\*/|[\w.$]+`),
+	}
+})
+
+// shiftClock makes a template's "now" differ from the real one in every field,
+// so that a second render shows what the clock went into.
+func shiftClock(template []byte) []byte {
+	if !bytes.Contains(template, []byte("now")) {
+		return template
+	}
+	action, token := clockPatterns()[0], clockPatterns()[1]
+	return action.ReplaceAllFunc(template, func(code []byte) []byte {
+		return token.ReplaceAllFunc(code, func(word []byte) []byte {
+			if rest, isNow := bytes.CutPrefix(word, []byte("now")); isNow && (len(rest) == 0 || rest[0] == '.') {
+				return append([]byte("(now | dateModify `-9876h31m29s`)"), rest...)
+			}
+			return word
+		})
+	})
+}

@@ -1,0 +1,96 @@
+package resourceset
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/adler32"
+	"maps"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+const maxPermutations = 10_000
+
+type inputGroup struct {
+	provider string
+	sets     []map[string]any
+}
+
+func inputSets(set manifest.Object, providers []manifest.Object) ([]map[string]any, error) {
+	groups := []inputGroup{groupOf(set, set.Maps("spec", "inputs"))}
+	for _, provider := range providers {
+		if kind := provider.Text("spec", "type"); kind != "Static" {
+			return nil, source.Skip("its inputs come from %s, whose type %s is known only in a cluster", provider.ID(), kind)
+		}
+		// The real id derives from the provider's UID.
+		values := provider.Map("spec", "defaultValues").With(manifest.StandIn(provider.ID().Name), "id")
+		groups = append(groups, groupOf(provider, []manifest.Object{values}))
+	}
+	if set.Text("spec", "inputStrategy", "name") == "Permute" {
+		return permute(groups)
+	}
+	var sets []map[string]any
+	for _, group := range groups {
+		sets = append(sets, group.sets...)
+	}
+	if len(sets) == 0 && set.Get("spec", "inputsFrom") == nil {
+		return []map[string]any{{}}, nil
+	}
+	return sets, nil
+}
+
+func groupOf(provider manifest.Object, inputs []manifest.Object) inputGroup {
+	id := provider.ID()
+	group := inputGroup{provider: id.Name}
+	for _, input := range inputs {
+		set := input.MapLeaves(plainNumber)
+		set["provider"] = map[string]any{"apiVersion": provider.APIVersion(), "kind": id.Kind, "name": id.Name, "namespace": id.Namespace}
+		group.sets = append(group.sets, set)
+	}
+	return group
+}
+
+// plainNumber gives templates numbers that they can compare and add.
+func plainNumber(_ []string, leaf any) any {
+	number, isNumber := leaf.(json.Number)
+	if !isNumber {
+		return leaf
+	}
+	if whole, err := number.Int64(); err == nil {
+		return whole
+	}
+	fraction, _ := number.Float64() // it came from a parser
+	return fraction
+}
+
+func permute(groups []inputGroup) ([]map[string]any, error) {
+	var sets []map[string]any
+	for _, group := range groups {
+		if len(group.sets) == 0 {
+			continue
+		}
+		if sets == nil {
+			sets = []map[string]any{{"id": ""}}
+		}
+		if len(sets)*len(group.sets) > maxPermutations {
+			return nil, fmt.Errorf("%w: more than %d permutations of inputs", manifest.ErrLimit, maxPermutations)
+		}
+		words := strings.FieldsFunc(strings.ToLower(group.provider), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+		name := strings.Join(words, "_")
+		var next []map[string]any
+		for _, set := range sets {
+			for i, choice := range group.sets {
+				combined := maps.Clone(set)
+				combined[name], combined["id"] = choice, fmt.Sprintf("%s/%s=%d", set["id"], name, i)
+				next = append(next, combined)
+			}
+		}
+		sets = next
+	}
+	for _, set := range sets {
+		set["id"] = fmt.Sprint(adler32.Checksum([]byte(strings.TrimPrefix(fmt.Sprint(set["id"]), "/"))))
+	}
+	return sets, nil
+}
