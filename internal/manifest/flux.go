@@ -132,6 +132,14 @@ type ReleaseAction struct {
 	PreserveValues          bool   `json:"preserveValues"`
 }
 
+// PostRenderer is one kustomize pass over a chart's output.
+type PostRenderer struct {
+	Kustomize struct {
+		Patches []Patch `json:"patches"`
+		Images  []Image `json:"images"`
+	} `json:"kustomize"`
+}
+
 // ReleaseSpec is the part of a HelmRelease that decides its output.
 type ReleaseSpec struct {
 	Chart struct {
@@ -147,12 +155,7 @@ type ReleaseSpec struct {
 	Test            struct {
 		Enable bool `json:"enable"`
 	} `json:"test"`
-	PostRenderers []struct {
-		Kustomize struct {
-			Patches []Patch `json:"patches"`
-			Images  []Image `json:"images"`
-		} `json:"kustomize"`
-	} `json:"postRenderers"`
+	PostRenderers      []PostRenderer `json:"postRenderers"`
 	PostRenderStrategy string         `json:"postRenderStrategy"`
 	CommonMetadata     CommonMetadata `json:"commonMetadata"`
 }

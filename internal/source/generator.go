@@ -16,15 +16,18 @@ import (
 
 // GeneratorSpec is the spec of an ArtifactGenerator.
 type GeneratorSpec struct {
-	Sources []struct {
-		manifest.Reference
-		Alias string `json:"alias"`
-	} `json:"sources"`
-	PathPattern string `json:"pathPattern"`
+	Sources     []AliasedSource `json:"sources"`
+	PathPattern string          `json:"pathPattern"`
 	Artifacts   []struct {
 		Name string `json:"name"`
 		Copy []Copy `json:"copy"`
 	} `json:"artifacts"`
+}
+
+// AliasedSource is a source of an ArtifactGenerator.
+type AliasedSource struct {
+	manifest.Reference
+	Alias string `json:"alias"`
 }
 
 // Copy is one step in the making of an artifact.
@@ -33,6 +36,12 @@ type Copy struct {
 	To       string   `json:"to"`
 	Exclude  []string `json:"exclude"`
 	Strategy string   `json:"strategy"`
+}
+
+// Alias names the source that the step copies from.
+func (c Copy) Alias() string {
+	alias, _, _ := strings.Cut(strings.TrimPrefix(c.From, "@"), "/")
+	return alias
 }
 
 // Opener returns the source that has an alias.
@@ -104,12 +113,12 @@ func Generate(steps []Copy, open Opener) (*Tree, error) {
 }
 
 func (t *Tree) carryOut(step Copy, open Opener) error {
-	alias, pattern, _ := strings.Cut(strings.TrimPrefix(step.From, "@"), "/")
+	_, pattern, _ := strings.Cut(step.From, "/")
 	to, toArtifact := strings.CutPrefix(step.To, "@artifact/")
 	if to = path.Clean(to); !strings.HasPrefix(step.From, "@") || !toArtifact || !fs.ValidPath(to) {
 		return errors.New("it must go from @ALIAS/PATH to a path inside @artifact/")
 	}
-	from, err := open(alias)
+	from, err := open(step.Alias())
 	if err != nil {
 		return err
 	}

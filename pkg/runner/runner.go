@@ -24,11 +24,12 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// The reasons for which a Runner stops a command. Match them with errors.Is.
+// The reasons for which a command does not run to its end. Match them with errors.Is.
 var (
 	ErrTimeout     = errors.New("timed out")
 	ErrOutputLimit = errors.New("printed too much")
 	ErrClosed      = errors.New("the runner is closed")
+	ErrKilled      = errors.New("was killed") // by someone else, such as the kernel
 )
 
 // Options configure a Runner. The zero value is usable.
@@ -149,6 +150,8 @@ func (r *Runner) Run(ctx context.Context, command Command) (Result, error) {
 		return result, context.Cause(ctx)
 	case errors.Is(status.Error, exec.ErrWaitDelay):
 		return result, fmt.Errorf("%s left a process behind that held its output open", name)
+	case status.Error != nil && status.PID > 0 && !status.Complete:
+		return result, fmt.Errorf("%s %w: %w", name, ErrKilled, status.Error)
 	case status.Error != nil:
 		return result, fmt.Errorf("%s: %w", name, status.Error)
 	case status.Exit != 0 || !status.Complete:

@@ -1,0 +1,191 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// localRevision stands for a commit or digest of this repository. The real one
+// is not made yet, and a different one on each side would change every label.
+const localRevision = "000000000000"
+
+// chartSource is a chart whose references are resolved.
+type chartSource struct {
+	identity any
+	local    bool
+	// byVersion is true if Flux repackages the chart only when its version changes.
+	byVersion bool
+	// namespace is where HelmRepositories lend their logins to dependencies.
+	namespace string
+	load      func(context.Context) (*release.Chart, error)
+}
+
+func (a asker) releaseChart(ctx context.Context, spec manifest.ReleaseSpec) (chartSource, error) {
+	namespace := a.unit.ID.Namespace
+	switch {
+	case (spec.ChartRef == nil) == (spec.Chart.Spec == nil):
+		return chartSource{}, errors.New("it must have either spec.chart or spec.chartRef")
+	case spec.ChartRef == nil:
+		return a.chartFromSpec(ctx, *spec.Chart.Spec, namespace, 0)
+	}
+	id := spec.ChartRef.Source(namespace)
+	if id.Kind != manifest.OCIRepository && id.Kind != manifest.HelmChart && id.Kind != manifest.ExternalArtifact {
+		return chartSource{}, fmt.Errorf("spec.chartRef must name an OCIRepository, HelmChart or ExternalArtifact, not %q", id.Kind)
+	}
+	if mapping, _ := a.mapping(id); id.Kind == manifest.HelmChart && mapping == nil {
+		return a.chartFromObject(ctx, id, a.object(id), 0)
+	}
+	artifact, err := a.artifact(ctx, id, 0)
+	tracksDigest := !a.Flux.Gates["DisableChartDigestTracking"] && id.Kind != manifest.HelmChart
+	return chartSource{identity: []any{artifact.identity, tracksDigest}, local: artifact.local, load: func(ctx context.Context) (*release.Chart, error) {
+		tree, err := artifact.open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		chart, err := release.PackagedChart(tree)
+		if err != nil || !tracksDigest {
+			return chart, err
+		}
+		return chart, errors.Join(chart.CheckTag(tree.Tag), chart.Stamp(shortRevision(tree)))
+	}}, err
+}
+
+func shortRevision(tree *source.Tree) string {
+	return (tree.Revision + localRevision)[:len(localRevision)]
+}
+
+func (a asker) chartFromObject(ctx context.Context, id manifest.ID, object manifest.Object, depth int) (chartSource, error) {
+	if object == nil {
+		return chartSource{}, a.undeclared(id)
+	}
+	spec, err := manifest.Spec[manifest.ChartSpec](object)
+	if err != nil {
+		return chartSource{}, fmt.Errorf("%s: %w", id, err)
+	}
+	return a.chartFromSpec(ctx, spec, id.Namespace, depth)
+}
+
+func (a asker) chartFromSpec(ctx context.Context, spec manifest.ChartSpec, namespace string, depth int) (chartSource, error) {
+	id := spec.SourceRef.Source(namespace)
+	mapping, _ := a.mapping(id)
+	switch {
+	case id.Kind == manifest.HelmRepository && (mapping == nil || mapping.Exclusive):
+		return a.chartFromRepository(id, spec)
+	case id.Kind != manifest.HelmRepository && id.Kind != manifest.GitRepository && id.Kind != "Bucket":
+		return chartSource{}, fmt.Errorf("the chart's sourceRef must name a HelmRepository, GitRepository or Bucket, not %q", id.Kind)
+	}
+	artifact, err := a.artifact(ctx, id, depth+1)
+	byRevision := spec.ReconcileStrategy == "Revision"
+	return chartSource{
+		identity: []any{artifact.identity, spec}, local: artifact.local, byVersion: !byRevision, namespace: id.Namespace,
+		load: func(ctx context.Context) (*release.Chart, error) {
+			tree, err := artifact.open(ctx)
+			if err != nil {
+				return nil, err
+			}
+			if _, err := tree.Stat(manifest.CleanPath(spec.Chart)); err != nil && a.renderer.Options.SkipMissingCharts {
+				return nil, source.Skip("its chart %s does not exist", spec.Chart)
+			}
+			chart, err := release.ChartAt(tree, spec.Chart)
+			if err != nil {
+				return chart, err
+			}
+			var stamp []string
+			if byRevision {
+				stamp = append(stamp, shortRevision(tree))
+			}
+			if id.Kind == manifest.HelmRepository { // a mapped one, whose values files are in the chart
+				tree = nil
+			}
+			return chart, finishChart(chart, spec, tree, stamp)
+		},
+	}, err
+}
+
+func finishChart(chart *release.Chart, spec manifest.ChartSpec, valuesIn *source.Tree, stamp []string) error {
+	replaced, err := chart.UseValuesFiles(spec, valuesIn)
+	if replaced {
+		stamp = append(stamp, "1") // the HelmChart's generation, which only a cluster knows
+	}
+	if err != nil || len(stamp) == 0 {
+		return err
+	}
+	return chart.Stamp(strings.Join(stamp, "."))
+}
+
+func (a asker) chartFromRepository(id manifest.ID, spec manifest.ChartSpec) (chartSource, error) {
+	object := a.object(id)
+	if object == nil {
+		return chartSource{}, a.undeclared(id)
+	}
+	repository, err := manifest.Spec[manifest.SourceSpec](object)
+	if err != nil {
+		return chartSource{}, fmt.Errorf("%s: %w", id, err)
+	}
+	login := a.login(id, repository)
+	return chartSource{identity: []any{repository, spec, login}, load: func(ctx context.Context) (*release.Chart, error) {
+		chart, err := a.fetchChart(ctx, repository, login, spec.Chart, spec.Version)
+		if err != nil {
+			return nil, err
+		}
+		return chart, finishChart(chart, spec, nil, nil)
+	}}, nil
+}
+
+func (c *Cluster) fetchChart(ctx context.Context, repository manifest.SourceSpec, login source.Login, name, version string) (*release.Chart, error) {
+	tree, err := c.renderer.fetcher.Chart(ctx, repository, login, name, version)
+	if err != nil {
+		return nil, err
+	}
+	return release.PackagedChart(tree)
+}
+
+// dependencyFetcher returns a function that completes a chart. A HelmRepository
+// of a dependency's URL lends it its login.
+func (a asker) dependencyFetcher(namespace string) func(context.Context, *release.Chart) error {
+	specs, logins := map[string]manifest.SourceSpec{}, map[string]source.Login{}
+	for _, object := range a.all(manifest.SourceGroup, manifest.HelmRepository, namespace) {
+		if spec, err := manifest.Spec[manifest.SourceSpec](object); err == nil {
+			address := strings.TrimRight(spec.URL, "/")
+			specs[address], logins[address] = spec, a.login(object.ID(), spec)
+		}
+	}
+	return func(ctx context.Context, chart *release.Chart) error {
+		for _, dependency := range chart.Missing {
+			address := strings.TrimRight(dependency.Repository, "/")
+			repository := specs[address]
+			repository.URL = address
+			inner, err := a.fetchChart(ctx, repository, logins[address], dependency.Name, dependency.Version)
+			if err != nil {
+				return fmt.Errorf("dependency %s of chart %s: %w", dependency.Name, chart.Name, err)
+			}
+			chart.Add(inner)
+		}
+		return nil
+	}
+}
+
+// chartArtifact is a HelmChart as an ArtifactGenerator sees it.
+func (a asker) chartArtifact(ctx context.Context, object manifest.Object, depth int) (artifact, error) {
+	from, err := a.chartFromObject(ctx, object.ID(), object, depth)
+	if err != nil {
+		return artifact{}, err
+	}
+	complete := a.dependencyFetcher(object.ID().Namespace)
+	return a.newArtifact(from.identity, from.local, func(ctx context.Context) (*source.Tree, error) {
+		chart, err := from.load(ctx)
+		if err == nil {
+			err = complete(ctx, chart)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return chart.Tree(), nil
+	}), nil
+}
