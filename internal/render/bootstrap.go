@@ -36,6 +36,7 @@ func (c *Cluster) bootstrap(ctx context.Context, instance manifest.Object, befor
 	switch {
 	case root != nil:
 	case instance.Text("spec", "sync", "path") != "":
+		c.FromInstance = true
 		var err error
 		if root, err = c.instanceRoot(ctx, instance); err != nil {
 			return err

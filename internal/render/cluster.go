@@ -24,6 +24,8 @@ type Cluster struct {
 	Side *Side
 	Root *Unit
 	Flux Flux
+	// FromInstance is true if a FluxInstance makes the root.
+	FromInstance bool
 
 	renderer *Renderer
 	units    map[manifest.ID]*Unit
@@ -144,4 +146,14 @@ func (c *Cluster) Sources() []manifest.Object {
 		}
 	}
 	return sources
+}
+
+// SupplierOf returns the first unit, other than a release, whose output has this object, or nil.
+func (c *Cluster) SupplierOf(id manifest.ID) *Unit {
+	for _, u := range c.ordered {
+		if !u.Is(manifest.HelmRelease) && u.Destination() == "" && slices.ContainsFunc(u.Objects, func(object manifest.Object) bool { return object.ID() == id }) {
+			return u
+		}
+	}
+	return nil
 }

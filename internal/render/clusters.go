@@ -100,6 +100,15 @@ func (c *Cluster) IsEmpty() bool {
 	return c.Root.State == Rendered || IsRepositoryFault(c.Root.Err) && !c.Root.MayEmit() && !c.Root.Survey().MayHold(manifest.HelmRelease) && c.Dir == c.Side.Path
 }
 
+// IsSubtree reports whether the directory is only a part of a cluster whose root lies elsewhere.
+func (c *Cluster) IsSubtree() bool {
+	if c.declared || !c.Root.Implicit || c.Side.Path == "." {
+		return false
+	}
+	roots, _ := c.renderer.index.Roots(c.Side.Tree, ".") // it succeeded for this side before
+	return !slices.ContainsFunc(roots, func(root discover.Root) bool { return root.Dir == c.Dir || root.Dir == "." && !root.Declared })
+}
+
 // isPartOf reports whether the other cluster's walk reaches this one's directory.
 func (c *Cluster) isPartOf(other *Cluster) bool {
 	if other == c || c.Root.Job == nil {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -19,8 +20,8 @@ func IsRepositoryFault(err error) bool {
 	return !errors.Is(err, tools.ErrMissing) && !errors.Is(err, runner.ErrTimeout) && !errors.Is(err, runner.ErrKilled)
 }
 
-// IsFetchFault reports whether a source could not be had.
-func IsFetchFault(err error) bool {
-	_, ok := errors.AsType[*source.FetchError](err)
-	return ok
+// IsBroken reports whether the unit failed because of what the repository holds, and not for want of a tool or a download.
+func (u *Unit) IsBroken() bool {
+	_, unfetched := errors.AsType[*source.FetchError](u.Err)
+	return u.State == Failed && IsRepositoryFault(u.Err) && !unfetched && !errors.Is(u.Err, fluxv1.ErrNeedsConsent)
 }

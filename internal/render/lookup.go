@@ -44,10 +44,11 @@ func (c *Cluster) outdated(u *Unit) bool {
 }
 
 // Unknown reports whether an object that was not found may exist all the same,
-// because a unit that could lead to it failed or was skipped.
-func (c *Cluster) Unknown(id manifest.ID) bool {
+// because a unit that could lead to it failed or was skipped. The given units do not count.
+func (c *Cluster) Unknown(id manifest.ID, except ...*Unit) bool {
 	return slices.ContainsFunc(c.ordered, func(u *Unit) bool {
-		return u.Unrendered() && !u.Is(manifest.HelmRelease) && (u.MayEmit() || u.Survey().Incomplete() || u.Survey().CouldSupply(id))
+		return u.Unrendered() && !u.Is(manifest.HelmRelease) && !slices.Contains(except, u) &&
+			(u.MayEmit() || u.Survey().Incomplete() || u.Survey().CouldSupply(id))
 	})
 }
 

@@ -95,3 +95,28 @@ func noteNonStrings(u *Unit, object manifest.Object, field string, variables map
 		}
 	}
 }
+
+// Notes lists the notes of these units. One that several share is given once.
+func Notes(units []*Unit) []string {
+	return Grouped(units, func(u *Unit) []string { return u.Notes })
+}
+
+// Grouped gives one line for each distinct text, led by the units that it is about.
+func Grouped(units []*Unit, textsOf func(*Unit) []string) []string {
+	var order []string
+	names := map[string][]string{}
+	for _, u := range units {
+		for _, text := range textsOf(u) {
+			if names[text] == nil {
+				order = append(order, text)
+			}
+			if name := u.ID.String(); !slices.Contains(names[text], name) {
+				names[text] = append(names[text], name)
+			}
+		}
+	}
+	for i, text := range order {
+		order[i] = manifest.FirstNames(names[text], 3) + ": " + text
+	}
+	return order
+}

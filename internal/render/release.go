@@ -79,9 +79,7 @@ func (a asker) planRelease(ctx context.Context) error {
 		chart, err := from.load(ctx)
 		if chart != nil {
 			u.Files, u.inputs = slices.Sorted(slices.Values(chart.Origins)), cache.KeyOf("local chart", u.inputs, chart.Sum())
-			if u.Chart = (Chart{Name: chart.Name, Version: chart.Version}); from.byVersion {
-				u.Chart.Sum = chart.Sum()
-			}
+			u.Chart = Chart{Name: chart.Name, Version: chart.Version, InGit: from.byVersion, Sum: chart.Sum()}
 		}
 		if err != nil {
 			return err
@@ -163,8 +161,7 @@ func (c *Cluster) RenderAgain(ctx context.Context, u *Unit) ([]manifest.Object, 
 // Render renders the selected units of a cluster that has been walked.
 func (c *Cluster) Render(ctx context.Context, selection Selection) error {
 	err := c.Build(ctx, func(u *Unit) bool {
-		return selection.Has(u) || selection.WantsReleases() &&
-			u.Survey().CouldSupply(manifest.ID{Kind: manifest.HelmRelease, Namespace: selection.Namespace, Name: selection.bareName()})
+		return selection.Has(u) || selection.WantsReleases() && u.Survey().CouldSupply(selection.Release())
 	})
 	if err != nil || !selection.WantsReleases() {
 		return err

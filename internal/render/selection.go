@@ -1,6 +1,8 @@
 package render
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -41,4 +43,38 @@ func (s Selection) Concerns(u *Unit) bool {
 	return s.Namespace == "" || target == "" || target == s.Namespace
 }
 
-func (s Selection) bareName() string { return s.Name[strings.LastIndex(s.Name, "/")+1:] }
+// Release is the release that is asked for, as far as the selection names it.
+func (s Selection) Release() manifest.ID {
+	return manifest.ID{Kind: manifest.HelmRelease, Namespace: s.Namespace, Name: s.Name[strings.LastIndex(s.Name, "/")+1:]}
+}
+
+// CheckFound returns an error if a name was asked for and no unit has it.
+func CheckFound(selection Selection, clusters []*Cluster) error {
+	if selection.Name == "" {
+		return nil
+	}
+	var names []string
+	var unrendered []*Unit
+	for _, c := range clusters {
+		for _, u := range c.ordered {
+			if selection.Has(u) {
+				return nil
+			}
+			if (Selection{Kind: selection.Kind}).Has(u) {
+				names = append(names, u.ID.Name)
+			}
+			if u.Unrendered() && u.MayHold(cmp.Or(selection.Kind, manifest.HelmRelease)) {
+				unrendered = append(unrendered, u)
+			}
+		}
+	}
+	hint := manifest.DidYouMean(selection.Name, names)
+	if len(unrendered) > 0 {
+		hint += fmt.Sprintf("; it may be under %s, which did not render: %v", unrendered[0].ID, unrendered[0].Failure())
+	}
+	where := ""
+	if selection.Namespace != "" {
+		where = " in namespace " + selection.Namespace
+	}
+	return fmt.Errorf("no %s is named %q%s%s", cmp.Or(selection.Kind, "Kustomization or HelmRelease"), selection.Name, where, hint)
+}

@@ -67,8 +67,9 @@ type Unit struct {
 type Chart struct {
 	Name    string
 	Version string
-	// Sum is the hash of a chart in this repository that Flux repackages only when its version changes.
-	Sum cache.Key
+	// InGit marks a chart in this repository that Flux repackages only when its version changes. Sum is then its hash.
+	InGit bool
+	Sum   cache.Key
 	// Volatile is true if the chart may draw values from chance or the clock.
 	Volatile bool
 }

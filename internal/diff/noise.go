@@ -1,0 +1,88 @@
+package diff
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// unstable stands for whatever two renders of one release disagree on.
+const unstable = "(random)"
+
+// withoutNoise returns value with each part masked that differs in a second render.
+func withoutNoise(value, again any) any {
+	if reflect.DeepEqual(value, again) {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		if other, ok := again.(map[string]any); ok {
+			kept := make(map[string]any, len(value))
+			for key, field := range value {
+				if _, inBoth := other[key]; inBoth {
+					kept[key] = withoutNoise(field, other[key])
+				}
+			}
+			return kept
+		}
+	case []any:
+		if other, ok := again.([]any); ok && len(other) == len(value) {
+			kept := make([]any, len(value))
+			for i, item := range value {
+				kept[i] = withoutNoise(item, other[i])
+			}
+			return kept
+		}
+	case string:
+		if other, ok := again.(string); ok && utf8.ValidString(value) {
+			return maskLines(value, other)
+		}
+	}
+	return unstable
+}
+
+// maskLines masks as little as it can, so that a real change beside a random value still shows.
+func maskLines(text, again string) string {
+	if strings.HasPrefix(text, "-----BEGIN ") { // keys and certificates agree in some lines by chance
+		return unstable
+	}
+	lines := maskParts(strings.Split(text, "\n"), strings.Split(again, "\n"), func(line, other string) string {
+		return strings.Join(maskParts(words(line), words(other), func(string, string) string { return unstable }), "")
+	})
+	return strings.Join(slices.CompactFunc(lines, func(a, b string) bool { return a == b && strings.TrimSpace(a) == unstable }), "\n")
+}
+
+// maskParts masks the parts that differ. If there are not as many on each side, all between the common ends is one mask.
+func maskParts(parts, others []string, mask func(part, other string) string) []string {
+	if len(parts) == len(others) {
+		for i := range parts {
+			if parts[i] != others[i] {
+				parts[i] = mask(parts[i], others[i])
+			}
+		}
+		return parts
+	}
+	head, tail, shorter := 0, 0, min(len(parts), len(others))
+	for head < shorter && parts[head] == others[head] {
+		head++
+	}
+	for head+tail < shorter && parts[len(parts)-1-tail] == others[len(others)-1-tail] {
+		tail++
+	}
+	return slices.Concat(parts[:head], []string{unstable}, parts[len(parts)-tail:])
+}
+
+// words splits a line into separators and the runs between them, losing nothing.
+func words(line string) []string {
+	var parts []string
+	for line != "" {
+		end := strings.IndexAny(line, " \t\"',;@&")
+		if end < 0 {
+			end = len(line)
+		}
+		end = max(end, 1)
+		parts, line = append(parts, line[:end]), line[end:]
+	}
+	return parts
+}

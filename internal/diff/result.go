@@ -1,0 +1,166 @@
+// Package diff turns the rendered units of two sides into one result: what is
+// destroyed, what changes, and what was not compared. It does no I/O.
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Version is the version of the JSON form of a Result.
+const Version = 1
+
+// Result is a whole diff. Its JSON field names are a public interface.
+type Result struct {
+	Version  int       `json:"version"`
+	Baseline string    `json:"baseline"`
+	Clusters []Cluster `json:"clusters"`
+	Notices  []string  `json:"notices"`
+}
+
+// Cluster is the diff of one cluster.
+type Cluster struct {
+	Name        string          `json:"name"`
+	Summary     Summary         `json:"summary"`
+	Risks       []Risk          `json:"risks"`
+	Charts      []VersionChange `json:"charts"`
+	Images      []VersionChange `json:"images"`
+	Changes     []Change        `json:"changes"`
+	NotCompared []NotCompared   `json:"notCompared"`
+	Notices     []string        `json:"notices"`
+
+	// Deletes is true if any object will be deleted or may be, shown or not.
+	Deletes bool `json:"-"`
+	// GainedImages are the references that changed objects gain.
+	GainedImages []string `json:"-"`
+}
+
+// Summary counts the objects that are shown.
+type Summary struct {
+	Changed  int `json:"changed"`
+	Added    int `json:"added"`
+	Deleted  int `json:"deleted"`
+	AtRisk   int `json:"atRisk"`
+	Orphaned int `json:"orphaned"`
+	Hidden   int `json:"hidden"`
+}
+
+// Ref names an object or a unit.
+type Ref struct {
+	Group     string `json:"group"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func (r Ref) String() string { return manifest.ID(r).String() }
+
+// The actions of a Change.
+const (
+	Added   = "added"
+	Changed = "changed"
+	Removed = "removed"
+)
+
+// Change is one object that differs.
+type Change struct {
+	Action string `json:"action"`
+	Object Ref    `json:"object"`
+	Owner  Ref    `json:"owner"`
+	// Verdict says what becomes of a removed object.
+	Verdict string `json:"verdict,omitempty"`
+	// Brief stands in for the hunks of a Secret or a CRD.
+	Brief  string  `json:"brief,omitempty"`
+	Fields []Field `json:"fields"`
+	Diff   string  `json:"diff"`
+	// CutLines is how many lines the cap on one object's diff left out.
+	CutLines int `json:"cutLines,omitempty"`
+
+	Hunks         []Hunk          `json:"-"`
+	Before, After manifest.Object `json:"-"` // as shown: masked and stripped
+}
+
+// Field is one value that differs. The side that lacks it has null.
+type Field struct {
+	Path   string `json:"path"`
+	Before any    `json:"before"`
+	After  any    `json:"after"`
+}
+
+// The types of a Risk. The first three are also the verdicts on an object that leaves.
+const (
+	Deleted    = "deleted"
+	AtRisk     = "at-risk"
+	Orphaned   = "orphaned"
+	Immutable  = "immutable"
+	NotApplied = "not-applied"
+)
+
+// Risk is something that a reviewer should see before any hunk.
+type Risk struct {
+	Type   string `json:"type"`
+	Object Ref    `json:"object"`
+	Owner  Ref    `json:"owner"`
+	Reason string `json:"reason"`
+	Advice string `json:"advice,omitempty"`
+	// Critical marks Flux's own root, Namespaces, CRDs and volumes.
+	Critical bool `json:"critical"`
+
+	rank int
+}
+
+func sortRisks(risks []Risk) {
+	order := []string{Deleted, AtRisk, Immutable, NotApplied, Orphaned}
+	group := func(r Risk) int {
+		if r.Critical && r.Type != Orphaned {
+			return 0
+		}
+		return 1 + slices.Index(order, r.Type)
+	}
+	slices.SortStableFunc(risks, func(a, b Risk) int {
+		return cmp.Or(group(a)-group(b), a.rank-b.rank, slices.Index(order, a.Type)-slices.Index(order, b.Type),
+			manifest.ID(a.Object).Compare(manifest.ID(b.Object)))
+	})
+}
+
+// VersionChange is a chart or an image that changes. From or To is empty if it comes or goes.
+type VersionChange struct {
+	Name   string `json:"name"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Object Ref    `json:"object"`
+}
+
+// The outcomes of a unit that was not compared.
+const (
+	Skipped        = "skipped"
+	Failed         = "failed"
+	BaselineFailed = "baseline-failed"
+)
+
+// NotCompared is a unit that the change reaches, but whose objects are unknown on a side.
+type NotCompared struct {
+	Unit    Ref    `json:"unit"`
+	Outcome string `json:"outcome"`
+	Reason  string `json:"reason"`
+}
+
+// HasChanges reports whether there is an object or a risk to show.
+func (c Cluster) HasChanges() bool { return len(c.Changes)+len(c.Risks) > 0 }
+
+// HasChanges reports whether any cluster has something to show.
+func (r Result) HasChanges() bool { return slices.ContainsFunc(r.Clusters, Cluster.HasChanges) }
+
+// Deletes reports whether any object will be deleted or may be, shown or not.
+func (r Result) Deletes() bool {
+	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Deletes })
+}
+
+// HasOutcome reports whether a unit was not compared, with one of these outcomes.
+func (r Result) HasOutcome(outcomes ...string) bool {
+	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool {
+		return slices.ContainsFunc(c.NotCompared, func(n NotCompared) bool { return slices.Contains(outcomes, n.Outcome) })
+	})
+}

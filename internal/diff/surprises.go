@@ -1,0 +1,141 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+)
+
+// surprises lists the ways in which a change will not land as it looks. before is nil for a new object.
+func (c *comparison) surprises(before, after *item) []Risk {
+	risk := func(kind, reason, advice string) []Risk {
+		found := c.riskOf(after, &verdict{Orphaned, reason, advice})
+		if found.Type = kind; kind != AtRisk {
+			found.Critical = false
+		}
+		return []Risk{found}
+	}
+	if reason, advice := c.whyNotApplied(before, after); reason != "" {
+		return risk(NotApplied, reason, advice)
+	}
+	if before == nil || before.id != after.id || after.IsHook() || reinstallCause(before.unit, after.unit) != "" {
+		return nil
+	}
+	field := immutableChange(before.Object, after.Object)
+	switch {
+	case field == "":
+		return nil
+	case after.unit.Is(manifest.Kustomization) && (after.unit.Manifest.Bool("spec", "force") || after.Marked(manifest.KustomizeGroup+"/force", "enabled")):
+		return risk(AtRisk, field+", so force deletes the object and creates it again", "")
+	}
+	return risk(Immutable, field+", so the apply fails", "give the object a new name, or delete it by hand once this is merged")
+}
+
+func (c *comparison) whyNotApplied(before, after *item) (reason, advice string) {
+	owner := after.unit
+	old := UnitOf(c.Before, owner.ID)
+	if suspended := c.suspendedAbove(owner); suspended != nil {
+		return suspended.ID.String() + " is suspended", "resume it"
+	}
+	switch {
+	case owner.Is(manifest.Kustomization) && (after.Marked(manifest.KustomizeGroup+"/reconcile", "disabled") || after.Marked(manifest.KustomizeGroup+"/ssa", "Ignore")):
+		return "it is marked so that Flux leaves it alone", ""
+	case owner.Is(manifest.Kustomization) && before != nil && after.Marked(manifest.KustomizeGroup+"/ssa", "IfNotPresent"):
+		return "it is marked ssa: IfNotPresent, so Flux creates it but never updates it", ""
+	case !owner.Is(manifest.HelmRelease) || old == nil:
+		return "", ""
+	}
+	policy := cmp.Or(owner.Manifest.Text("spec", "upgrade", "crds"), "Create")
+	switch {
+	case release.InCRDsDir(after.template) && (policy == "Skip" || policy == "Create" && before != nil):
+		return "it comes from the chart's crds/, which Helm does not upgrade", "set upgrade.crds: CreateReplace on " + owner.ID.String()
+	case owner.Chart.Sum != old.Chart.Sum && owner.Chart.InGit && old.Chart.InGit && owner.Chart.Version == old.Chart.Version &&
+		reflect.DeepEqual(owner.Manifest.Get("spec", "chart"), old.Manifest.Get("spec", "chart")):
+		return fmt.Sprintf("chart %s is edited but its version is still %s, so Flux keeps the chart that it has", owner.Chart.Name, owner.Chart.Version),
+			"bump the version in Chart.yaml, or set reconcileStrategy: Revision"
+	}
+	return "", ""
+}
+
+// suspendedAbove returns the suspended unit that holds a change back: its
+// owner, or one that would have to apply the owner's new spec.
+func (c *comparison) suspendedAbove(u *render.Unit) *render.Unit {
+	for ; u != nil; u = u.Parent {
+		if u.Manifest.Suspended() {
+			return u
+		}
+		if old := UnitOf(c.Before, u.ID); old != nil && reflect.DeepEqual(old.Manifest, u.Manifest) {
+			break
+		}
+	}
+	return nil
+}
+
+func immutableFields(id manifest.ID) []string {
+	switch id.Group + "/" + id.Kind {
+	case "apps/Deployment", "apps/DaemonSet", "apps/ReplicaSet":
+		return []string{"spec.selector"}
+	case "apps/StatefulSet":
+		return []string{"spec.selector", "spec.volumeClaimTemplates", "spec.serviceName", "spec.podManagementPolicy"}
+	case "batch/Job":
+		return []string{"spec.selector", "spec.template", "spec.completionMode"}
+	case "/PersistentVolumeClaim":
+		return []string{"spec.storageClassName", "spec.accessModes", "spec.volumeMode", "spec.volumeName", "spec.selector", "spec.dataSourceRef"}
+	case "/Service":
+		return []string{"spec.clusterIP"}
+	case "/Secret":
+		return []string{"type"}
+	case "rbac.authorization.k8s.io/RoleBinding", "rbac.authorization.k8s.io/ClusterRoleBinding":
+		return []string{"roleRef"}
+	case "storage.k8s.io/StorageClass":
+		return []string{"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"}
+	}
+	return nil
+}
+
+// immutableChange describes the first change that the API server would refuse, or returns "".
+func immutableChange(before, after manifest.Object) string {
+	fields := immutableFields(after.ID())
+	if before.Bool("immutable") {
+		fields = append(fields, "data", "binaryData")
+	}
+	for _, field := range fields {
+		was, is := before.Get(strings.Split(field, ".")...), after.Get(strings.Split(field, ".")...)
+		// A field that comes or goes may only be spelling out its default.
+		if bothSet := was != nil && is != nil; (bothSet || field == "spec.volumeClaimTemplates") && !reflect.DeepEqual(was, is) {
+			return field + " is immutable"
+		}
+	}
+	size := func(claim manifest.Object) float64 {
+		return quantity(manifest.Scalar(claim.Get("spec", "resources", "requests", "storage")))
+	}
+	if after.ID().Is("", "PersistentVolumeClaim") && size(after) > 0 && size(after) < size(before) {
+		return "a volume claim cannot shrink"
+	}
+	return ""
+}
+
+// quantity returns the bytes in a size such as 5Gi, or 0 if it is none.
+func quantity(text string) float64 {
+	number, step := text, 1000.0
+	if rest, binary := strings.CutSuffix(text, "i"); binary {
+		number, step = rest, 1024
+	}
+	scale := 1.0
+	if number != "" {
+		if power := strings.Index("KMGTPE", strings.ToUpper(number[len(number)-1:])); power >= 0 {
+			number = number[:len(number)-1]
+			for range power + 1 {
+				scale *= step
+			}
+		}
+	}
+	value, _ := strconv.ParseFloat(number, 64)
+	return value * scale
+}
