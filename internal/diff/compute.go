@@ -20,6 +20,8 @@ type Options struct {
 	BriefSecrets bool
 	BriefCRDs    bool
 	LimitBytes   int
+	// ShowOnly, if set, hides a chart's objects from the templates for which it does not hold.
+	ShowOnly func(template string) bool
 }
 
 // comparison is the work on one cluster.
@@ -186,7 +188,7 @@ func (c *comparison) compareObjects(before, after *item) {
 		risks = append(risks, c.surprises(before, after)...)
 	}
 	c.result.Deletes = c.result.Deletes || slices.ContainsFunc(risks, func(r Risk) bool { return r.Type == Deleted || r.Type == AtRisk })
-	if slices.ContainsFunc(c.options.SkipKinds, func(kind string) bool { return strings.EqualFold(kind, subject.id.Kind) }) {
+	if c.isHidden(subject) {
 		if differs || len(risks) > 0 {
 			c.result.Summary.Hidden++
 		}
@@ -197,6 +199,11 @@ func (c *comparison) compareObjects(before, after *item) {
 		c.compareImages(change.Object, was, is)
 		c.describe(change, was, is)
 	}
+}
+
+func (c *comparison) isHidden(it *item) bool {
+	return slices.ContainsFunc(c.options.SkipKinds, func(kind string) bool { return strings.EqualFold(kind, it.id.Kind) }) ||
+		c.options.ShowOnly != nil && it.unit.Is(manifest.HelmRelease) && !c.options.ShowOnly(it.template)
 }
 
 // describe adds a change, unless all that differs is hidden.
@@ -276,7 +283,7 @@ func (c *comparison) finish(noted []*render.Unit) {
 		r.Notices = append(r.Notices, fmt.Sprintf("changes to %s are hidden by --strip-attrs", strings.Join(slices.Sorted(maps.Keys(c.stripped)), ", ")))
 	}
 	if r.Summary.Hidden > 0 {
-		r.Notices = append(r.Notices, "--skip-kinds hides "+manifest.Count(r.Summary.Hidden, "changed object"))
+		r.Notices = append(r.Notices, manifest.Count(r.Summary.Hidden, "changed object")+" hidden by --skip-kinds or --show-only")
 	}
 	if c.masked {
 		r.Notices = append(r.Notices, "values that a chart draws from chance or the clock are left out")

@@ -73,7 +73,7 @@ func stageBatch(dir *tempfs.Dir, batch []*task) (args []string, err error) {
 	var children []byte
 	for i, t := range batch {
 		name := manifest.ID{Namespace: privateSource, Name: "u" + strconv.Itoa(i)}
-		if len(batch) == 1 && isLabel(t.Name.Name) && isLabel(t.Name.Namespace) {
+		if len(batch) == 1 && manifest.IsName(t.Name.Name) && manifest.IsName(t.Name.Namespace) {
 			name = t.Name // it makes the logged command line recognisable
 		}
 		if top, err = t.stage(dir, strconv.Itoa(i), name); err != nil {
@@ -96,10 +96,6 @@ func stageBatch(dir *tempfs.Dir, batch []*task) (args []string, err error) {
 		"--kustomization-file", specFile, "--dry-run",
 		"--ignore-paths", "!*", // the copy is already filtered as the artifact would be
 	}, args...), dir.WriteFile(specFile, manifest.Encode(top), 0o600)
-}
-
-func isLabel(name string) bool {
-	return name != "" && name[0] != '-' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
 }
 
 // explain turns flux's message into one about the repository's own files.

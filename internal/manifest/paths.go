@@ -37,3 +37,8 @@ func WithoutLogin(address string) string {
 	}
 	return address
 }
+
+// IsName reports whether text has only the characters of an object's name, and cannot pass for a flag.
+func IsName(text string) bool {
+	return text != "" && text[0] != '-' && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
+}

@@ -123,10 +123,7 @@ func (a asker) filtered(ctx context.Context, id manifest.ID, spec manifest.Sourc
 			}
 			includes = append(includes, source.Include{Tree: inner, From: include.FromPath, To: cmp.Or(include.ToPath, include.Repository.Name)})
 		}
-		if tree, err = tree.Artifact(id.Kind, spec, includes); err != nil {
-			return nil, fmt.Errorf("%s: %w", id.Kind, err)
-		}
-		return tree, nil
+		return tree.Artifact(id.Kind, spec, includes)
 	}), nil
 }
 

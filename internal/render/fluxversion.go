@@ -95,6 +95,14 @@ func (c *Cluster) readFlux(ctx context.Context, instance manifest.Object) error 
 	return nil
 }
 
+// ParseFluxVersion reads a version such as 2.8.8. Without its patch, it means the newest.
+func ParseFluxVersion(text string) (*semver.Version, error) {
+	if text = strings.TrimSuffix(text, ".x"); strings.Count(text, ".") == 1 {
+		text = fmt.Sprintf("%s.%d", text, latestPatch)
+	}
+	return semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
+}
+
 // chooseVersion resolves a range such as 2.8.x. One that leaves the minor version open does not give it.
 func chooseVersion(wanted string, binary *semver.Version) (version *semver.Version, given bool) {
 	if exact, err := semver.StrictNewVersion(strings.TrimPrefix(wanted, "v")); err == nil {

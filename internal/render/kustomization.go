@@ -46,7 +46,7 @@ func (a asker) planKustomization(ctx context.Context) error {
 	u.prepare = func(ctx context.Context) (*kustomization.Job, error) {
 		tree, err := artifact.open(ctx)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", id, err)
 		}
 		dir := manifest.CleanPath(spec.Path)
 		if !tree.IsDir(dir) && a.renderer.Options.SkipMissingPaths {

@@ -98,11 +98,11 @@ func noteNonStrings(u *Unit, object manifest.Object, field string, variables map
 
 // Notes lists the notes of these units. One that several share is given once.
 func Notes(units []*Unit) []string {
-	return Grouped(units, func(u *Unit) []string { return u.Notes })
+	return grouped(units, 3, func(u *Unit) []string { return u.Notes })
 }
 
-// Grouped gives one line for each distinct text, led by the units that it is about.
-func Grouped(units []*Unit, textsOf func(*Unit) []string) []string {
+// grouped gives one line for each distinct text, led by the units that it is about.
+func grouped(units []*Unit, limit int, textsOf func(*Unit) []string) []string {
 	var order []string
 	names := map[string][]string{}
 	for _, u := range units {
@@ -116,7 +116,12 @@ func Grouped(units []*Unit, textsOf func(*Unit) []string) []string {
 		}
 	}
 	for i, text := range order {
-		order[i] = manifest.FirstNames(names[text], 3) + ": " + text
+		order[i] = manifest.FirstNames(names[text], limit) + ": " + text
 	}
 	return order
+}
+
+// Reasons lists why these units did not render. A reason that several share is given once.
+func Reasons(units []*Unit) []string {
+	return grouped(units, len(units), func(u *Unit) []string { return []string{u.Failure().Error()} })
 }

@@ -2,11 +2,14 @@ package render
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
@@ -123,6 +126,10 @@ func (c *Cluster) RenderReleases(ctx context.Context, units []*Unit) error {
 
 func (c *Cluster) renderRelease(ctx context.Context, u *Unit) error {
 	chart, err := u.release.load(ctx)
+	if _, unfetched := errors.AsType[*source.FetchError](err); unfetched {
+		from, _ := u.Manifest.SourceRef()
+		return fmt.Errorf("%s: %w", from, err)
+	}
 	if err == nil && u.release.complete != nil {
 		err = u.release.complete(ctx, chart)
 	}

@@ -1,0 +1,37 @@
+// Command kubectl-flux_local shows what Flux will apply, with no cluster.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cli"
+)
+
+// version is set by the linker in a release.
+var version string
+
+func main() {
+	os.Exit(run())
+}
+
+func run() int {
+	// Memory that is never touched costs nothing, and spares a short run its first collections.
+	ballast := make([]byte, 48<<20)
+	defer runtime.KeepAlive(ballast)
+
+	// With a handler, a closed stdout is an error that we can clean up after, and not our death.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	go func() {
+		received, _ := (<-signals).(syscall.Signal)
+		stop(cli.SignalError{Signal: received})
+	}()
+	return cli.Run(ctx, cli.Invocation{Args: os.Args, Stdout: os.Stdout, Stderr: os.Stderr, Version: version})
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+)
+
+// kubectlCompleter is the program that kubectl looks for on PATH to complete our arguments.
+const kubectlCompleter = "kubectl_complete-flux_local"
+
+const completerScript = "#!/bin/sh\nexec kubectl flux-local __complete \"$@\"\n"
+
+func (a *app) addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		if command.Name() == "completion" {
+			command.AddCommand(&cobra.Command{
+				Use: "kubectl", Short: "Print the helper through which kubectl completes this plugin", Args: takes(0, 0),
+				Example: a.examples("Put it on PATH", "completion kubectl > ~/.local/bin/"+kubectlCompleter+" && chmod +x ~/.local/bin/"+kubectlCompleter),
+				RunE:    func(*cobra.Command, []string) error { return a.print([]byte(completerScript)) },
+			})
+		}
+		a.completeFlags(command, command.Flags())
+	}
+	a.completeFlags(root, root.PersistentFlags())
+}
+
+func (a *app) completeFlags(command *cobra.Command, flags *pflag.FlagSet) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		complete := map[string]cobra.CompletionFunc{
+			"cluster": a.completeClusters,
+			"fail-on": cobra.FixedCompletions([]string{"delete"}, cobra.ShellCompDirectiveNoFileComp),
+			"silence": cobra.FixedCompletions(check.Names(), cobra.ShellCompDirectiveNoFileComp),
+		}[flag.Name]
+		if choices, ok := flag.Value.(*choice); ok {
+			complete = cobra.FixedCompletions(choices.allowed, cobra.ShellCompDirectiveNoFileComp)
+		}
+		if complete != nil {
+			_ = command.RegisterFlagCompletionFunc(flag.Name, complete) // the flag exists, and has none yet
+		}
+	})
+}
+
+// sideForCompletion returns nil where there is nothing to offer. Completion only reads files, and never builds.
+func (a *app) sideForCompletion(command *cobra.Command) *render.Side {
+	repo, err := a.openRepository(command.Context())
+	if err != nil {
+		return nil
+	}
+	side, _ := a.workingSide(repo)
+	return side
+}
+
+func (a *app) completeClusters(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	if side := a.sideForCompletion(command); side != nil {
+		roots, _ := render.New(a.kit, nil, render.Options{}).Candidates(side, nil)
+		for _, root := range roots {
+			names = append(names, manifest.Printable(root.Dir))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeUnits offers a kind first, if there are any, and then the names of that kind.
+func (a *app) completeUnits(kinds ...string) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		kind := "all"
+		switch {
+		case len(args) == 0 && len(kinds) > 0:
+			return kinds, cobra.ShellCompDirectiveNoFileComp
+		case len(args) > min(1, len(kinds)):
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		case len(args) == 1:
+			if kind = kindOf(args[0]); kind == "clusters" {
+				return a.completeClusters(command, nil, "")
+			}
+		}
+		return unitNames(a.sideForCompletion(command), kind), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func unitNames(side *render.Side, kind string) []string {
+	if side == nil {
+		return nil
+	}
+	var names []string
+	for _, file := range slices.DeleteFunc(side.Tree.Names(), func(name string) bool { return !manifest.IsYAMLFile(name) }) {
+		if data, _ := side.Tree.ReadFile(file); bytes.Contains(data, []byte("toolkit.fluxcd.io/v")) {
+			objects, _ := manifest.Decode(data)
+			for _, object := range objects {
+				id := object.ID()
+				wanted := kind == "sources" && id.Group == manifest.SourceGroup ||
+					kind != "sources" && render.IsUnit(id) && (kind != "ks" && kind != "hr" || kindOf(id.Kind) == kind)
+				if wanted && manifest.IsName(id.Name) {
+					names = append(names, id.Name)
+				}
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

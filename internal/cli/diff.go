@@ -1,0 +1,200 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/compare"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+)
+
+type diffOptions struct {
+	diff.Options
+	base, pathOrig   string
+	output           string
+	showOnly, failOn []string
+	noFold, exitCode bool
+	maxBytes         int
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	o := &diffOptions{}
+	command := &cobra.Command{
+		Use:   "diff [all|ks|hr|images] [NAME]",
+		Short: "Show what changes between the baseline and the working tree",
+		Example: a.examples(
+			"Compare with the merge base of the default branch", "diff",
+			"One release, against a revision", "diff hr podinfo --base HEAD~1",
+			"For a pull request: a comment, and a gate on deletions", "diff -o markdown --fail-on delete"),
+		Args:              takes(0, 2),
+		ValidArgsFunction: a.completeUnits("all", "ks", "hr", "images"),
+		RunE:              func(command *cobra.Command, args []string) error { return a.diff(command.Context(), o, args) },
+	}
+	flags := command.Flags()
+	a.options.addRenderFlags(flags)
+	flags.StringVar(&o.base, "base", "", "the baseline revision (default: the merge base with the default branch)")
+	flags.StringVar(&o.pathOrig, "path-orig", "", "the baseline as a second checkout, at the place that matches --path")
+	var formats []string
+	for _, format := range report.DiffFormats() {
+		formats = append(formats, format.Name)
+	}
+	choiceFlag(flags, &o.output, "output", "o", "the format", formats, legacyDiffFormats())
+	flags.IntVarP(&o.Context, "unified", "u", 3, "lines of context")
+	o.StripAttrs = []string{"helm.sh/chart", "app.kubernetes.io/version", "chart"}
+	listFlag(flags, &o.StripAttrs, "strip-attrs", "", "labels and annotations whose changes are hidden")
+	listFlag(flags, &o.SkipKinds, "skip-kinds", "", "kinds whose changes are hidden")
+	listFlag(flags, &o.showOnly, "show-only", "s", "of a chart, show only the objects from these templates")
+	switchFlag(flags, &o.BriefSecrets, "skip-secrets", true, "give a changed Secret one line", "show a changed Secret in full, with its values masked")
+	switchFlag(flags, &o.BriefCRDs, "skip-crds", true, "give a changed CRD one line", "show a changed CRD in full")
+	flags.BoolVar(&o.noFold, "no-fold", false, "show a repeated change on every object")
+	flags.IntVar(&o.LimitBytes, "limit-bytes", 0, "cap one object's diff")
+	flags.IntVar(&o.maxBytes, "max-bytes", 0, "cap the whole report, but never its summary (default for markdown: 60000)")
+	flags.BoolVar(&o.exitCode, "exit-code", false, "exit with 1 if there are changes")
+	listFlag(flags, &o.failOn, "fail-on", "", "delete: exit with 1 if an object will be deleted, or may be")
+	addLegacyDiffFlags(flags)
+	return command
+}
+
+func (o *diffOptions) check() error {
+	switch {
+	case o.base != "" && o.pathOrig != "":
+		return usagef("--base and --path-orig each name the baseline; give one")
+	case o.Context < 0 || o.LimitBytes < 0 || o.maxBytes < 0:
+		return usagef("--unified, --limit-bytes and --max-bytes cannot be negative")
+	case slices.ContainsFunc(o.failOn, func(gate string) bool { return gate != "delete" }):
+		return usagef("--fail-on takes only delete")
+	}
+	return nil
+}
+
+func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
+	kind, name, err := splitArgs(args, "all", "ks", "hr", "images")
+	if err = cmp.Or(err, o.check()); err != nil {
+		return err
+	}
+	sides, err := a.openSides(ctx, o)
+	if err != nil {
+		return err
+	}
+	o.Context, o.ShowOnly = min(o.Context, 1<<30), templateFilter(o.showOnly)
+	request := compare.Request{Before: sides.before, After: sides.after, Clusters: a.options.clusters, Options: o.Options}
+	if request.Selection, err = a.options.selection(kind, name); cmp.Or(err, o.check()) != nil { // the config file has had its say
+		return cmp.Or(err, o.check())
+	}
+	renderer, err := a.newRenderer(ctx, request.Selection)
+	if err != nil {
+		return err
+	}
+	a.console.notice("baseline", sides.description)
+	outcome, err := compare.Run(ctx, renderer, request)
+	if err != nil {
+		return err
+	}
+	outcome.Baseline, outcome.Notices = sides.description, append(outcome.Notices, sides.notices...)
+	printed, err := a.formatDiff(ctx, o, kind, outcome.Result)
+	if err == nil {
+		err = a.print(printed)
+	}
+	if err != nil {
+		return err
+	}
+	onScreen := o.output == "diff" && kind != "images" && a.options.outputFile == "" && isTerminal(a.console.stdout)
+	a.reportDiff(outcome, onScreen && len(printed) > 0)
+	return a.gate(o, outcome.Result)
+}
+
+func (a *app) formatDiff(ctx context.Context, o *diffOptions, kind string, result diff.Result) ([]byte, error) {
+	format := report.DiffFormats()[slices.IndexFunc(report.DiffFormats(), func(f report.DiffFormat) bool { return f.Name == o.output })]
+	if format.Whole && o.maxBytes > 0 {
+		a.console.notice("note", "--max-bytes has no effect on -o "+o.output+", which is never cut")
+	}
+	switch {
+	case kind == "images" && o.output == "json":
+		return report.JSON(report.GainedImages(result))
+	case kind == "images" && o.output == "yaml":
+		return report.YAML(report.GainedImages(result))
+	case kind == "images" && o.output == "html":
+		return nil, usagef("diff images has no html format")
+	case kind == "images":
+		return report.ImageChanges(result, o.output == "markdown"), nil
+	}
+	options := report.Options{Color: a.useColor(), Fold: !o.noFold, MaxBytes: o.maxBytes}
+	if differ := os.Getenv("DIFF"); differ != "" && o.output == "diff" && result.HasChanges() {
+		var err error
+		if options.Outside, err = a.runDiffer(ctx, differ, result); err != nil {
+			return nil, fmt.Errorf("$DIFF: %w", err)
+		}
+	}
+	return format.Print(result, options)
+}
+
+// runDiffer hands both sides, masked, to the user's own differ.
+func (a *app) runDiffer(ctx context.Context, differ string, result diff.Result) ([]byte, error) {
+	dir, err := a.workspace.NewDir()
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Remove()
+	before, after := report.Streams(result)
+	if err := errors.Join(dir.WriteFile("before.yaml", before, 0o600), dir.WriteFile("after.yaml", after, 0o600)); err != nil {
+		return nil, err
+	}
+	output, err := a.kit.Runner.Run(ctx, runner.Command{
+		Path: "/bin/sh", Args: []string{"-c", differ + ` "$@"`, "sh", filepath.Join(dir.Path(), "before.yaml"), filepath.Join(dir.Path(), "after.yaml")},
+	})
+	if exit, ok := errors.AsType[*runner.ExitError](err); ok && exit.Code == 1 { // a differ's way to say that they differ
+		err = nil
+	}
+	return append([]byte{}, strings.ReplaceAll(string(output.Stdout), dir.Path()+"/", "")...), err
+}
+
+// reportDiff tells stderr what was not compared. Only errors repeat a summary that is on the screen.
+func (a *app) reportDiff(outcome compare.Outcome, summaryOnScreen bool) {
+	if !summaryOnScreen {
+		a.console.notice("note", outcome.Notices...)
+	}
+	for _, cluster := range outcome.Clusters {
+		named := func(lines []string) []string {
+			for i := range lines {
+				if len(outcome.Clusters) > 1 {
+					lines[i] = cluster.Name + ": " + lines[i]
+				}
+			}
+			return lines
+		}
+		if !summaryOnScreen || !cluster.HasChanges() && len(cluster.NotCompared) == 0 {
+			a.console.notice("note", named(slices.Clone(cluster.Notices))...)
+			a.console.notice("warning", named(report.NotCompared(cluster, diff.Skipped, diff.BaselineFailed))...)
+		}
+		a.console.error(named(report.NotCompared(cluster, diff.Failed))...)
+	}
+	a.console.notice("not rendered, but unchanged", render.Reasons(outcome.Unreached)...)
+}
+
+func (a *app) gate(o *diffOptions, result diff.Result) error {
+	gatesDeletion := len(o.failOn) > 0
+	switch {
+	case result.HasOutcome(diff.Failed):
+		return statusIncomplete
+	case (o.exitCode || gatesDeletion) && result.HasOutcome(diff.Skipped):
+		a.console.error("the gate cannot pass, because the change reaches a unit that was skipped")
+		return statusIncomplete
+	case gatesDeletion && result.Deletes():
+		a.console.notice("--fail-on delete", "this change deletes objects, or may")
+		return statusFindings
+	case o.exitCode && (result.HasChanges() || result.HasOutcome(diff.BaselineFailed)):
+		return statusFindings
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
+)
+
+// This file has the commands that answer "what applies this?".
+
+func (a *app) treeCommand() *cobra.Command {
+	var output string
+	var objects bool
+	command := &cobra.Command{
+		Use:   "tree [NAME]",
+		Short: "Show what applies what",
+		Example: a.examples(
+			"Clusters, Kustomizations and releases", "tree",
+			"Down to the objects, below one Kustomization", "tree apps --objects",
+			"As a diagram, with dependsOn", "tree -o mermaid"),
+		Args:              takes(0, 2),
+		ValidArgsFunction: a.completeUnits(),
+		RunE: func(command *cobra.Command, args []string) error {
+			kind, name, err := splitArgs(args, "all", "ks", "hr")
+			if err != nil {
+				return err
+			}
+			r, err := a.render(command.Context(), kind, name, func(selection render.Selection) render.Selection {
+				if objects && a.options.legacy.enableHelm {
+					return render.Selection{}
+				}
+				return allKustomizations(selection)
+			})
+			if err == nil {
+				err = r.check(nil)
+			}
+			if err != nil {
+				return err
+			}
+			draw := map[string]func([]*render.Cluster, render.Selection, bool) []byte{"text": report.Tree, "mermaid": report.Mermaid}[output]
+			if err := a.print(draw(r.clusters, r.selection, objects)); err != nil {
+				return err
+			}
+			return a.reportUnits(r)
+		},
+	}
+	a.options.addRenderFlags(command.Flags())
+	choiceFlag(command.Flags(), &output, "output", "o", "the format", []string{"text", "mermaid"}, nil)
+	command.Flags().BoolVar(&objects, "objects", false, "go down to the objects, which renders the charts")
+	return command
+}
+
+func (a *app) traceCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "trace FILE|KIND/NAME",
+		Short: "Follow a file to the objects it feeds, or an object to its owners and files",
+		Example: a.examples(
+			"What does this file feed?", "trace apps/base/podinfo/release.yaml",
+			"Where does this object come from?", "trace Deployment/podinfo -n podinfo"),
+		Args: takes(1, 1),
+		RunE: func(command *cobra.Command, args []string) error { return a.trace(command.Context(), args[0]) },
+	}
+	a.options.addRenderFlags(command.Flags())
+	return command
+}
+
+func (a *app) trace(ctx context.Context, subject string) error {
+	r, err := a.render(ctx, "all", "", func(selection render.Selection) render.Selection { return render.Selection{Kind: selection.Kind} })
+	if err == nil {
+		err = r.traceAll(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	var printed []byte
+	steps := strings.Split(subject, "/")
+	if file, found := r.repo.file(subject); found {
+		printed = report.TraceFile(r.clusters, file)
+	} else if len(steps) == 2 || len(steps) == 3 {
+		wanted := manifest.ID{Kind: steps[0], Namespace: a.options.namespace, Name: steps[len(steps)-1]}
+		if long := map[string]string{"ks": manifest.Kustomization, "hr": manifest.HelmRelease}[kindOf(steps[0])]; long != "" {
+			wanted.Kind = long
+		}
+		if len(steps) == 3 {
+			wanted.Namespace = steps[1]
+		}
+		printed = report.TraceObject(r.clusters, wanted)
+	}
+	if err := a.print(printed); err != nil {
+		return err
+	}
+	r.selection = render.Selection{}
+	if err = a.reportUnits(r); printed == nil {
+		return fmt.Errorf("%s is neither a file of this repository nor the KIND/NAME of an object that was rendered", subject)
+	}
+	return err
+}
+
+// file finds a file by its path from the working directory, or else from the repository's root.
+func (r *repository) file(name string) (string, bool) {
+	fromHere, _ := filepath.Abs(name) // without a working directory, only the root is tried
+	for _, candidate := range []string{fromHere, filepath.Join(r.Root, name)} {
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(candidate))
+		relative, inside := r.relative(dir)
+		if info, err := os.Lstat(candidate); err == nil && !info.IsDir() && inside {
+			return path.Join(relative, filepath.Base(candidate)), true
+		}
+	}
+	return "", false
+}

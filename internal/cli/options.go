@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/spf13/pflag"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+)
+
+// defaultKubeVersion matches the embedded schemas.
+const defaultKubeVersion = "1.36.0"
+
+// options are the flags that more than one command has.
+type options struct {
+	logLevel, color  string
+	concurrency      int
+	timeout          time.Duration
+	fluxBin, helmBin string
+	cacheDir         string
+	noCache, full    bool
+	outputFile       string
+
+	path, namespace, selector string
+	clusters                  []string
+	sources, mappedSources    []string
+	offline, refresh          bool
+	registryConfig            string
+	variables, assumeFiles    []string
+	kubeVersion, fluxVersion  string
+	render                    render.Options
+
+	legacy legacyOptions
+}
+
+func (o *options) addGeneralFlags(flags *pflag.FlagSet) {
+	choiceFlag(flags, &o.logLevel, "log-level", "", "what goes to stderr; debug adds each command line and why each unit was built",
+		[]string{"info", "debug", "warning", "error"}, map[string]string{"warn": "warning", "critical": "error"})
+	choiceFlag(flags, &o.color, "color", "", "when to use colour", []string{"auto", "always", "never"}, nil)
+	flags.IntVarP(&o.concurrency, "concurrency", "j", 0, "subprocesses at once (default: one for each CPU)")
+	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "limit on each subprocess and each download")
+	flags.StringVar(&o.fluxBin, "flux-bin", "", "the flux program to run")
+	flags.StringVar(&o.helmBin, "helm-bin", "", "the helm program to run")
+	flags.StringVar(&o.cacheDir, "cache-dir", "", "where renders and downloads are kept (default: in the user's cache directory)")
+}
+
+// addRenderFlags adds the flags of every command that renders.
+func (o *options) addRenderFlags(flags *pflag.FlagSet) {
+	flags.StringVarP(&o.path, "path", "p", "", "a cluster's directory, a directory above several, or a subtree (default: the whole repository)")
+	listFlag(flags, &o.clusters, "cluster", "", "only the clusters whose directories end in these names")
+	flags.StringVarP(&o.namespace, "namespace", "n", "", "only the units in this namespace")
+	flags.BoolP("all-namespaces", "A", false, "units in every namespace, which is the default")
+	flags.StringVarP(&o.selector, "selector", "l", "", "only the units whose labels match")
+	flags.StringVar(&o.outputFile, "output-file", "", "write the result to this file, whole or not at all")
+
+	listFlag(flags, &o.sources, "sources", "", "NAME[=DIR]: use only these sources for Kustomizations, each from this checkout or from DIR")
+	listFlag(flags, &o.mappedSources, "map-source", "", "NAME=DIR: take one source from a directory")
+	flags.BoolVar(&o.offline, "offline", false, "use no network; what is not cached is skipped and named")
+	flags.BoolVar(&o.refresh, "refresh", false, "resolve every tag, range and branch again")
+	flags.BoolVar(&o.noCache, "no-cache", false, "neither read nor write the cache")
+	flags.BoolVar(&o.full, "full", false, "take no shortcut: build every unit, alone and afresh")
+	flags.StringVar(&o.registryConfig, "registry-config", "", "a file of registry logins, as in Helm")
+
+	flags.Var(&list{items: &o.variables, split: splitAssignments}, "var", "NAME=VALUE: a value for a variable that is otherwise unknown")
+	listFlag(flags, &o.assumeFiles, "assume", "", "files of objects that exist in the cluster but not in Git")
+	flags.StringVar(&o.kubeVersion, "kube-version", "", "the cluster's Kubernetes version (default "+defaultKubeVersion+")")
+	flags.StringVar(&o.fluxVersion, "flux-version", "", "the cluster's Flux version (default: the repository's, else the flux program's)")
+	listFlag(flags, &o.render.APIVersions, "api-versions", "a", "more APIs for a chart's capabilities")
+	flags.BoolVar(&o.render.Helm.IsUpgrade, "is-upgrade", false, "render charts as an upgrade")
+	flags.BoolVar(&o.render.Helm.NoHooks, "no-hooks", false, "leave out charts' hooks")
+	flags.BoolVar(&o.render.Helm.EnableDNS, "enable-dns", false, "let charts look up host names")
+	flags.BoolVar(&o.render.AllowGenerators, "allow-generators", false, "run the shell commands in a Flux v1 .flux.yaml")
+	o.addLegacyFlags(flags)
+}
+
+// renderOptions checks the flags and reads the files that they name.
+func (o *options) renderOptions() (render.Options, error) {
+	options := o.render
+	options.Helm.Offline, options.Helm.KubeVersion = o.offline, defaultKubeVersion
+	if o.kubeVersion != "" {
+		version, err := semver.NewVersion(o.kubeVersion)
+		if err != nil || version.Major() != 1 {
+			return options, usagef("--kube-version %s is not a version such as 1.34", o.kubeVersion)
+		}
+		options.Helm.KubeVersion = version.String()
+	}
+	if o.fluxVersion != "" {
+		var err error
+		if options.FluxVersion, err = render.ParseFluxVersion(o.fluxVersion); err != nil {
+			return options, usagef("--flux-version %s is not a version such as 2.8 or 2.8.8", o.fluxVersion)
+		}
+	}
+	options.Variables = map[string]string{}
+	for _, assignment := range o.variables {
+		name, value, found := strings.Cut(assignment, "=")
+		if !found || !kustomization.IsVariableName(name) {
+			return options, usagef("--var takes NAME=VALUE, and %q is no variable's name", name)
+		}
+		options.Variables[name] = value
+	}
+	for _, name := range o.assumeFiles {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return options, fmt.Errorf("--assume: %w", err)
+		}
+		objects, err := manifest.Decode(data)
+		if err != nil {
+			return options, fmt.Errorf("--assume %w", manifest.InFile(name, err))
+		}
+		options.Assumed = append(options.Assumed, objects...)
+	}
+	if _, err := os.Stat(o.registryConfig); o.registryConfig != "" && err != nil {
+		return options, fmt.Errorf("--registry-config: %w", err)
+	}
+	return options, nil
+}
+
+// kindOf returns the short name of a kind of thing, or "" if the word is none.
+func kindOf(word string) string {
+	switch strings.ToLower(word) {
+	case "all":
+		return "all"
+	case "ks", "kustomization", "kustomizations":
+		return "ks"
+	case "hr", "helmrelease", "helmreleases":
+		return "hr"
+	case "image", "images":
+		return "images"
+	case "source", "sources":
+		return "sources"
+	case "cluster", "clusters":
+		return "clusters"
+	}
+	return ""
+}
+
+// splitArgs reads "[KIND] [NAME]", where the kind is one of these and defaults to the first.
+func splitArgs(args []string, kinds ...string) (kind, name string, err error) {
+	kind = kinds[0]
+	if len(args) > 0 && (kindOf(args[0]) != "" || len(args) > 1) {
+		if kind = kindOf(args[0]); !slices.Contains(kinds, kind) {
+			return "", "", usagef("%q is not one of %s", args[0], strings.Join(kinds, ", "))
+		}
+		args = args[1:]
+	}
+	return kind, strings.Join(args, ""), nil
+}
+
+func (o *options) selection(kind, name string) (render.Selection, error) {
+	selection := render.Selection{Namespace: o.namespace, Name: name}
+	switch {
+	case kind == "hr" && !o.legacy.enableHelm:
+		return selection, usagef("--no-enable-helm leaves no HelmRelease to show")
+	case kind == "hr":
+		selection.Kind = manifest.HelmRelease
+	case kind == "ks" || !o.legacy.enableHelm:
+		selection.Kind = manifest.Kustomization
+	}
+	var err error
+	if selection.Labels, err = manifest.ParseSelector(o.selector); err != nil {
+		return selection, usageError{err}
+	}
+	return selection, nil
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// repository is a checkout, and the place in it that the user named.
+type repository struct {
+	*source.Checkout
+	path        string
+	workingTree func() (*source.Tree, error)
+	upstream    func() (source.Upstream, error)
+}
+
+func (a *app) openRepository(ctx context.Context) (*repository, error) {
+	if _, err := a.equip(); err != nil {
+		return nil, err
+	}
+	dir, err := realDir("--path", cmp.Or(a.options.path, "."))
+	if err != nil {
+		return nil, err
+	}
+	root := source.GitRoot(dir)
+	inGit := root != ""
+	if !inGit {
+		root = source.InferRoot(dir)
+	}
+	repo := a.repositoryAt(ctx, root)
+	if a.options.path != "" || !inGit {
+		repo.path, _ = repo.relative(dir)
+	}
+	return repo, nil
+}
+
+func (a *app) repositoryAt(ctx context.Context, root string) *repository {
+	checkout := source.NewCheckout(a.kit, root, source.GitRoot(root) == root)
+	checkout.Offline = a.options.offline
+	return &repository{
+		Checkout: checkout, path: ".",
+		workingTree: sync.OnceValues(func() (*source.Tree, error) { return checkout.WorkingTree(ctx) }),
+		upstream:    sync.OnceValues(func() (source.Upstream, error) { return checkout.Upstream(ctx) }),
+	}
+}
+
+// realDir resolves a directory. A file, such as a .flux.yaml, stands for the directory that holds it.
+func realDir(flag, name string) (string, error) {
+	dir, err := filepath.Abs(name)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if errors.Is(err, os.ErrNotExist) {
+		return "", fmt.Errorf("%s %s does not exist", flag, name)
+	} else if err != nil {
+		return "", fmt.Errorf("%s: %w", flag, err)
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	if root := checkoutOfLink(name); root != "" && !manifest.Within(dir, root) {
+		return "", fmt.Errorf("%s %s is a symbolic link that leads out of its repository", flag, name)
+	}
+	return dir, nil
+}
+
+// checkoutOfLink returns the checkout that holds the first link on a path, or "".
+// Such a link may be part of a change, which must not choose what is read.
+func checkoutOfLink(name string) string {
+	root := ""
+	name, _ = filepath.Abs(name) // it has been resolved before
+	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
+		if info, err := os.Lstat(name); err == nil && info.Mode()&os.ModeSymlink != 0 {
+			holder, _ := filepath.EvalSymlinks(filepath.Dir(name))
+			root = cmp.Or(source.GitRoot(holder), root)
+		}
+	}
+	return root
+}
+
+// relative returns an absolute path as a path of the repository, or false if it lies outside.
+func (r *repository) relative(name string) (string, bool) {
+	relative, err := filepath.Rel(r.Root, name)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// configure applies the config file of a tree, which may choose another path or other limits.
+func (a *app) configure(repo *repository, tree *source.Tree) error {
+	hadPath := a.options.path != ""
+	if found, err := a.applyConfig(tree, repo.Root); err != nil || !found {
+		return err
+	}
+	if !hadPath && a.options.path != "" {
+		repo.path, _ = repo.relative(a.options.path)
+	}
+	_, err := a.equip()
+	return err
+}
+
+func (a *app) workingSide(repo *repository) (*render.Side, error) {
+	tree, err := repo.workingTree()
+	if err != nil {
+		return nil, err
+	}
+	if !tree.IsDir(repo.path) {
+		return nil, fmt.Errorf("--path %s: %s", repo.path, cmp.Or(tree.WhyLeftOut(repo.path), "it does not exist"))
+	}
+	return a.side(repo, tree, repo.path)
+}
+
+// side pairs a tree with the sources that are mapped into it. A mapped
+// directory of the repository is taken from that tree, so that edits to it show.
+func (a *app) side(repo *repository, tree *source.Tree, path string) (*render.Side, error) {
+	upstream, err := repo.upstream()
+	if err != nil {
+		return nil, err
+	}
+	working, _ := repo.workingTree() // it was read before any side is made
+	side := &render.Side{Tree: tree, Upstream: upstream, Path: path}
+	for i, entry := range slices.Concat(a.options.mappedSources, a.options.sources) {
+		name, dir, _ := strings.Cut(entry, "=")
+		mapping := render.Mapping{Name: name, Exclusive: i >= len(a.options.mappedSources)}
+		if dir == "" && !mapping.Exclusive {
+			return nil, usagef("--map-source takes NAME=DIR, not %q", entry)
+		}
+		if _, err := os.Stat(dir); !filepath.IsAbs(dir) && (mapping.Exclusive || err != nil) {
+			dir = filepath.Join(repo.Root, dir)
+		}
+		if dir, err = realDir("the directory of source "+name+",", dir); err != nil {
+			return nil, err
+		}
+		switch inside, ok := repo.relative(dir); {
+		case ok && inside == ".":
+			mapping.Tree = tree
+		case ok && len(working.Files(inside)) > 0:
+			mapping.Tree = tree.Sub(inside)
+		default:
+			if mapping.Tree, err = source.ReadDirectory(dir); err != nil {
+				return nil, err
+			}
+		}
+		side.Mappings = append(side.Mappings, mapping)
+	}
+	return side, nil
+}

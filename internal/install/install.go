@@ -1,0 +1,104 @@
+// Package install puts flux and helm on this machine, from their makers' release archives.
+package install
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// The versions that are installed unless others are asked for.
+const (
+	FluxVersion = "2.8.8"
+	HelmVersion = "4.2.0"
+)
+
+// Release is one program's archive for this platform.
+type Release struct {
+	Name, Version      string
+	archive, checksums string
+}
+
+// Flux names a release of flux. A mirror, if given, holds the makers' files under their own names.
+func Flux(version, mirror string) Release {
+	version = strings.TrimPrefix(cmp.Or(version, FluxVersion), "v")
+	base := cmp.Or(strings.TrimRight(mirror, "/"), "https://github.com/fluxcd/flux2/releases/download/v"+version) + "/flux_" + version
+	return Release{"flux", version, fmt.Sprintf("%s_%s_%s.tar.gz", base, runtime.GOOS, runtime.GOARCH), base + "_checksums.txt"}
+}
+
+// Helm names a release of helm.
+func Helm(version, mirror string) Release {
+	version = strings.TrimPrefix(cmp.Or(version, HelmVersion), "v")
+	archive := fmt.Sprintf("%s/helm-v%s-%s-%s.tar.gz", cmp.Or(strings.TrimRight(mirror, "/"), "https://get.helm.sh"), version, runtime.GOOS, runtime.GOARCH)
+	return Release{"helm", version, archive, archive + ".sha256sum"}
+}
+
+// Into installs the releases in dir. It writes nothing until every one has matched its checksum.
+func Into(ctx context.Context, fetcher *source.Fetcher, dir string, releases []Release) error {
+	programs := make([][]byte, len(releases))
+	for i, release := range releases {
+		var err error
+		if programs[i], err = release.download(ctx, fetcher); err != nil {
+			return fmt.Errorf("%s %s: %w; nothing was installed", release.Name, release.Version, err)
+		}
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // programs are not secret
+		return err
+	}
+	for i, release := range releases {
+		if err := cache.WriteWhole(filepath.Join(dir, release.Name), programs[i], 0o755); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Release) download(ctx context.Context, fetcher *source.Fetcher) ([]byte, error) {
+	checksums, err := fetcher.Download(ctx, r.checksums)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := fetcher.Download(ctx, r.archive)
+	if err != nil {
+		return nil, err
+	}
+	name, sum := path.Base(r.archive), manifest.Fingerprint(string(archive))
+	for line := range strings.Lines(string(checksums)) {
+		if fields := strings.Fields(line); len(fields) == 2 && fields[0] == sum && strings.TrimPrefix(fields[1], "*") == name {
+			return extract(archive, r.Name)
+		}
+	}
+	return nil, fmt.Errorf("%s does not match its published checksum", name)
+}
+
+func extract(archive []byte, program string) ([]byte, error) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return nil, err
+	}
+	for entries := tar.NewReader(unzipped); ; {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return nil, fmt.Errorf("the archive holds no %s", program)
+		} else if err != nil {
+			return nil, err
+		}
+		if header.Typeflag == tar.TypeReg && path.Base(header.Name) == program && header.Size <= source.MaxArchiveSize {
+			return io.ReadAll(entries)
+		}
+	}
+}

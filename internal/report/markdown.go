@@ -1,0 +1,70 @@
+package report
+
+import (
+	"cmp"
+	"html"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+)
+
+// defaultMarkdownBytes leaves room under GitHub's limit for a comment.
+const defaultMarkdownBytes = 60_000
+
+// diffMarkdown keeps all text from manifests in code, where it is no markup and mentions nobody.
+func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
+	summaries := summarise(result)
+	if len(summaries) == 0 {
+		return nil, nil
+	}
+	var head strings.Builder
+	for _, s := range summaries {
+		head.WriteString("#### " + code(s.Title) + "\n\n")
+		for _, line := range s.Lines {
+			mark := ""
+			if line.Warning {
+				mark = ":warning: "
+			}
+			head.WriteString("- " + mark + code(strings.TrimSpace(line.Text)) + "\n")
+		}
+		if len(s.Lines) > 0 {
+			head.WriteString("\n")
+		}
+	}
+	var texts []string
+	for _, s := range sections(result, options.Fold) {
+		// A zero-width space keeps an @ from being a mention wherever HTML is read as Markdown.
+		title := strings.ReplaceAll(html.EscapeString(s.Title()), "@", "@&#8203;")
+		texts = append(texts, "<details><summary>"+s.Action+": <code>"+title+"</code></summary>\n\n"+fence("diff", painter(false).section(s))+"\n</details>\n")
+	}
+	texts, cut := fitting(texts, head.Len(), cmp.Or(options.MaxBytes, defaultMarkdownBytes))
+	if cut != "" {
+		texts = append(texts, "\n**"+cut+".**\n")
+	}
+	return []byte(head.String() + strings.Join(texts, "")), nil
+}
+
+// ticks returns more backticks than text has in a row.
+func ticks(text string, atLeast int) string {
+	run := 0
+	for _, r := range text {
+		if run++; r != '`' {
+			run = 0
+		}
+		atLeast = max(atLeast, run+1)
+	}
+	return strings.Repeat("`", atLeast)
+}
+
+func code(text string) string {
+	delimiter := ticks(text, 1)
+	if len(delimiter) > 1 {
+		text = " " + text + " "
+	}
+	return delimiter + text + delimiter
+}
+
+func fence(language, text string) string {
+	delimiter := ticks(text, 3)
+	return delimiter + language + "\n" + text + delimiter + "\n"
+}

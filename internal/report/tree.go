@@ -1,0 +1,101 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+)
+
+// node is a cluster, a unit or an object.
+type node struct {
+	label    string
+	unit     *render.Unit
+	children []*node
+}
+
+// treeOf keeps the selected units, with what lies above and below them.
+func treeOf(c *render.Cluster, selection render.Selection, objects bool) *node {
+	children := map[*render.Unit][]*render.Unit{}
+	for _, u := range c.Units() {
+		children[u.Parent] = append(children[u.Parent], u)
+	}
+	var grow func(u *render.Unit, selected bool) *node
+	grow = func(u *render.Unit, selected bool) *node {
+		selected = selected || selection.Has(u)
+		n := &node{label: u.ID.Kind + "/" + u.ID.Path(), unit: u}
+		if u.Unrendered() {
+			n.label += " (" + u.State.String() + ")"
+		} else if u.Manifest.Suspended() {
+			n.label += " (suspended)"
+		}
+		for _, child := range children[u] {
+			if grown := grow(child, selected); grown != nil {
+				n.children = append(n.children, grown)
+			}
+		}
+		for _, object := range u.Objects {
+			if id := object.ID(); objects && selected && (c.Unit(id) == nil || c.Unit(id).Parent != u) {
+				n.children = append(n.children, &node{label: id.Kind + "/" + id.Path()})
+			}
+		}
+		if !selected && len(n.children) == 0 {
+			return nil
+		}
+		return n
+	}
+	return &node{label: c.Dir, children: slices.DeleteFunc([]*node{grow(c.Root, false)}, func(n *node) bool { return n == nil })}
+}
+
+// Tree draws what applies what, in the manner of flux tree.
+func Tree(clusters []*render.Cluster, selection render.Selection, objects bool) []byte {
+	var out []byte
+	var draw func(n *node, lead, indent string)
+	draw = func(n *node, lead, indent string) {
+		out = fmt.Appendln(out, lead+manifest.Printable(n.label))
+		for i, child := range n.children {
+			if i < len(n.children)-1 {
+				draw(child, indent+"├── ", indent+"│   ")
+			} else {
+				draw(child, indent+"└── ", indent+"    ")
+			}
+		}
+	}
+	for _, c := range clusters {
+		draw(treeOf(c, selection, objects), "", "")
+	}
+	return out
+}
+
+// Mermaid draws the same tree as a flowchart, with a dotted arrow for each dependsOn.
+func Mermaid(clusters []*render.Cluster, selection render.Selection, objects bool) []byte {
+	out := []byte("flowchart LR\n")
+	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "`", "#96;", "&", "#amp;")
+	count := 0
+	for _, c := range clusters {
+		numbers := map[*render.Unit]int{}
+		var draw func(n *node) int
+		draw = func(n *node) int {
+			count++
+			number := count
+			numbers[n.unit] = number
+			out = fmt.Appendf(out, "  n%d[\"%s\"]\n", number, escape.Replace(manifest.Printable(n.label)))
+			for _, child := range n.children {
+				inner := draw(child)
+				out = fmt.Appendf(out, "  n%d --> n%d\n", number, inner)
+			}
+			return number
+		}
+		draw(treeOf(c, selection, objects))
+		for _, u := range c.Units() {
+			for _, id := range u.Manifest.DependsOn() {
+				if needed := c.Unit(id); needed != nil && numbers[u] > 0 && numbers[needed] > 0 {
+					out = fmt.Appendf(out, "  n%d -. dependsOn .-> n%d\n", numbers[u], numbers[needed])
+				}
+			}
+		}
+	}
+	return out
+}
