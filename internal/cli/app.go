@@ -26,13 +26,15 @@ type app struct {
 	console       *console
 	workspace     *tempfs.Workspace
 
-	mu  sync.Mutex // close may come from a signal
-	kit *tools.Kit
+	asking sync.WaitGroup
+	mu     sync.Mutex // close may come from a signal
+	kit    *tools.Kit
 }
 
 // equip sets up the runner, the cache and the log from the options. It is
 // called again once the config file is read, since Git is needed to read that.
 func (a *app) equip() (*tools.Kit, error) {
+	a.asking.Wait()
 	o := a.options
 	if o.concurrency < 0 || o.timeout < 0 {
 		return nil, usagef("--concurrency and --timeout cannot be negative")
@@ -100,6 +102,16 @@ func (a *app) fetcher() *source.Fetcher {
 	return &source.Fetcher{Kit: a.kit, Offline: o.offline, Refresh: o.refresh, Timeout: o.timeout, RegistryConfig: o.registryConfig}
 }
 
+// openForRendering also asks flux for its version. That takes as long as a
+// build, so it overlaps the reading of the files; whoever needs the answer gets any error.
+func (a *app) openForRendering(ctx context.Context) (*repository, error) {
+	repo, err := a.openRepository(ctx)
+	if err == nil {
+		a.asking.Go(func() { _, _ = a.kit.Flux.Version(ctx) })
+	}
+	return repo, err
+}
+
 // newRenderer is called once all options are known.
 func (a *app) newRenderer(ctx context.Context, selection render.Selection) (*render.Renderer, error) {
 	if err := a.checkLegacy(); err != nil {
@@ -111,8 +123,10 @@ func (a *app) newRenderer(ctx context.Context, selection render.Selection) (*ren
 	}
 	a.kit.Forgetful = options.Helm.EnableDNS || options.RevealAssumed && len(options.Assumed) > 0
 	if selection.WantsReleases() {
-		// Asking takes as long as a build, so it overlaps the walk. Whoever needs the answer gets any error.
-		go func() { _, _ = a.kit.Helm.Version(ctx) }()
+		go func() { // after flux's, which the first build is waiting for
+			_, _ = a.kit.Flux.Version(ctx)
+			_, _ = a.kit.Helm.Version(ctx)
+		}()
 	}
 	renderer := render.New(a.kit, a.fetcher(), options)
 	if !a.options.legacy.noProgress && a.options.logLevel != "debug" {
@@ -131,7 +145,7 @@ type rendering struct {
 
 // render walks the working tree's clusters, and renders what widen makes of the selection.
 func (a *app) render(ctx context.Context, kind, name string, widen func(render.Selection) render.Selection) (r rendering, err error) {
-	if r.repo, err = a.openRepository(ctx); err != nil {
+	if r.repo, err = a.openForRendering(ctx); err != nil {
 		return r, err
 	}
 	tree, err := r.repo.workingTree()

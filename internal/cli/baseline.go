@@ -21,7 +21,7 @@ type sides struct {
 
 // openSides reads the config file from the baseline, so that a change cannot configure its own diff.
 func (a *app) openSides(ctx context.Context, o *diffOptions) (s sides, err error) {
-	repo, err := a.openRepository(ctx)
+	repo, err := a.openForRendering(ctx)
 	if err != nil {
 		return s, err
 	}
@@ -39,7 +39,7 @@ func (a *app) openSides(ctx context.Context, o *diffOptions) (s sides, err error
 		var baseline source.Baseline
 		if baseline, err = repo.Baseline(ctx, o.base, repo.upstream); err == nil {
 			s.description = baseline.Description
-			tree, err = repo.Revision(ctx, baseline.Commit)
+			tree, err = repo.Revision(ctx, baseline.Commit, repo.workingTree)
 		}
 	}
 	if reading.Wait(); err != nil {

@@ -76,6 +76,7 @@ func (b *Builder) claim(ctx context.Context, job Job) (*cache.Promise[[]manifest
 		promise.Keep(stored, nil)
 	default:
 		b.Kit.Log.Debug("built", "unit", job.Name, "why", "no result has its key", "key", key.String())
+		job.withoutSchema = !b.Kit.NoShortcuts && job.Survey.schemaIsWasted()
 		return promise, &task{job, promise, storeKey}
 	}
 	return promise, nil
@@ -85,19 +86,24 @@ func (b *Builder) claim(ctx context.Context, job Job) (*cache.Promise[[]manifest
 // Kustomizations goes alone, since flux would descend into them.
 func (b *Builder) batches(tasks []*task) [][]*task {
 	var batches [][]*task
-	var lenient, strict []*task
+	var groups [4][]*task // by what is global to a process: strictness, and the schema
 	for _, t := range tasks {
 		switch {
 		case b.Kit.NoShortcuts || t.Survey.MayEmit() || t.Survey.CustomSchema || t.Survey.Incomplete():
 			batches = append(batches, []*task{t})
-		case t.strict():
-			strict = append(strict, t)
 		default:
-			lenient = append(lenient, t)
+			group := 0
+			if t.strict() {
+				group++
+			}
+			if t.withoutSchema {
+				group += 2
+			}
+			groups[group] = append(groups[group], t)
 		}
 	}
 	processes := b.Kit.Runner.Concurrency()
-	for _, leaves := range [][]*task{lenient, strict} {
+	for _, leaves := range groups {
 		if len(leaves) > 0 {
 			waves := (len(leaves)-1)/(processes*maxBatch) + 1
 			batches = slices.AppendSeq(batches, slices.Chunk(leaves, (len(leaves)-1)/(processes*waves)+1))

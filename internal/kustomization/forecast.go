@@ -145,3 +145,21 @@ func (s *Survey) APIs() (used, defined []manifest.API) {
 	}
 	return used, defined
 }
+
+// schemaIsWasted reports whether kustomize would load its schema of the built-in kinds, which
+// takes longer than most builds, for nothing. Any strategic-merge patch loads it, but one on a Flux kind finds no entry there.
+func (s *Survey) schemaIsWasted() bool {
+	fluxKinds := []string{manifest.Kustomization, manifest.HelmRelease, manifest.HelmRepository, manifest.GitRepository, manifest.OCIRepository}
+	merges := false
+	for _, document := range s.Documents {
+		if fields, isMerge := document.Content.(map[string]any); isMerge && document.Role == discover.RolePatch {
+			if document.Target != nil {
+				fields = document.Target
+			}
+			if merges = true; !slices.Contains(fluxKinds, manifest.Object(fields).Kind()) {
+				return false
+			}
+		}
+	}
+	return merges && !s.CustomSchema && !s.incomplete && !s.rewrites("/kind")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -24,11 +25,17 @@ type Job struct {
 	MergeImages bool
 	// TraceOrigins annotates each object with the file that it came from.
 	TraceOrigins bool
+
+	// withoutSchema spares flux the loading of a schema that cannot matter to this build.
+	withoutSchema bool
 }
 
 // Key is the hash of everything that decides the output, except the tools.
 func (j Job) Key() cache.Key {
-	return cache.KeyOf("kustomization", j.Survey.sum, j.Variables, j.strict(), j.MergeImages, j.TraceOrigins)
+	if len(j.Variables) == 0 {
+		j.Variables = nil
+	}
+	return cache.KeyOf("kustomization", j.Survey.sum, j.Variables, j.strict(), j.MergeImages && len(j.Survey.Overlay.Images) > 0, j.TraceOrigins)
 }
 
 func (j Job) strict() bool { return j.Strict && len(j.Variables) > 0 }
@@ -90,7 +97,7 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 	if overlay.BuildMetadata = nil; j.TraceOrigins {
 		metadata = []string{"originAnnotations"}
 	}
-	if len(metadata) == 0 && !s.MayHold(manifest.Secret) && (len(overlay.Images) == 0 || s.Kustomization == "") {
+	if len(metadata) == 0 && !j.withoutSchema && !s.MayHold(manifest.Secret) && (len(overlay.Images) == 0 || s.Kustomization == "") {
 		return nil
 	}
 	name := path.Join(sourceDir, cmp.Or(s.Kustomization, path.Join(s.Dir, "kustomization.yaml")))
@@ -110,6 +117,11 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 	}
 	if s.MayHold(manifest.Secret) {
 		fields["transformers"] = append(fields.List("transformers"), hideSecrets)
+	}
+	if j.withoutSchema {
+		files[emptySchema] = source.NewFile([]byte(`{"definitions": {}}`))
+		relative, _ := filepath.Rel(path.Dir(name), emptySchema) // both start at the private directory
+		fields["openapi"] = map[string]any{"path": relative}
 	}
 	overlay.Images = j.overrideImages(fields.Maps("images"))
 	files[name] = source.NewFile(manifest.Encode(fields))

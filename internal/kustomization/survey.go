@@ -20,8 +20,9 @@ import (
 
 // The layout of a private directory.
 const (
-	sourceDir = "src"
-	remoteDir = "remote"
+	sourceDir   = "src"
+	remoteDir   = "remote"
+	emptySchema = "schema.json"
 )
 
 const maxRemoteDepth = 10

@@ -158,7 +158,7 @@ func (r remoteGit) archive(ctx context.Context, commit, ref string, filter manif
 	if err != nil {
 		return nil, err
 	}
-	tree, err := (&Checkout{git: git, readWhole: true, Offline: true}).Revision(ctx, commit)
+	tree, err := (&Checkout{git: git, readWhole: true, Offline: true}).Revision(ctx, commit, nil)
 	if err == nil && filter.RecurseSubmodules {
 		err = r.addSubmodules(ctx, git, commit, tree)
 	}

@@ -3,6 +3,9 @@ package source
 import (
 	"bytes"
 	"context"
+	"crypto/sha1" //nolint:gosec // Git names objects by it
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,8 +21,9 @@ import (
 
 // Revision returns the files of a commit, read through Git's plumbing with no worktree.
 // An empty commit, as in a repository that has none yet, has no files.
-func (c *Checkout) Revision(ctx context.Context, commit string) (*Tree, error) {
-	tree, blobs := NewTree(nil), c.newBlobs(ctx)
+// A YAML file that hashes the same in the tree from similar, if given, is shared and not read from Git.
+func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (*Tree, error)) (*Tree, error) {
+	tree, blobs, known := NewTree(nil), c.newBlobs(ctx), NewTree(nil)
 	if commit == "" {
 		return tree, nil
 	}
@@ -27,9 +31,18 @@ func (c *Checkout) Revision(ctx context.Context, commit string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	if similar != nil {
+		if known, err = similar(); err != nil {
+			return nil, err
+		}
+	}
 	for _, record := range records(string(listing)) {
 		entry, name, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(entry); len(fields) == 3 && fs.ValidPath(name) {
+		switch fields := strings.Fields(entry); {
+		case len(fields) != 3 || !fs.ValidPath(name):
+		case fields[0] == "100644" && manifest.IsYAMLFile(name) && known.files[name].isBlob(fields[2]):
+			tree.add(name, known.files[name])
+		default:
 			c.addEntry(ctx, tree, blobs, fields[0], fields[2], name)
 		}
 	}
@@ -40,13 +53,27 @@ func (c *Checkout) Revision(ctx context.Context, commit string) (*Tree, error) {
 	return tree, err
 }
 
+func (f *File) isBlob(object string) bool {
+	if f == nil || f.Executable {
+		return false
+	}
+	data, err := f.Read()
+	hash := sha1.New() //nolint:gosec // Git's choice
+	if len(object) == 2*sha256.Size {
+		hash = sha256.New()
+	}
+	fmt.Fprintf(hash, "blob %d\x00", len(data))
+	hash.Write(data)
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == object
+}
+
 func (c *Checkout) addEntry(ctx context.Context, tree *Tree, blobs *blobs, mode, object, name string) {
 	switch mode {
 	case symlinkMode:
 		tree.addSymlink(name)
 	case submoduleMode:
 		tree.addDir(name)
-		tree.submodules[name] = c.submodule(name, func(inner *Checkout) (*Tree, error) { return inner.Revision(ctx, object) })
+		tree.submodules[name] = c.submodule(name, func(inner *Checkout) (*Tree, error) { return inner.Revision(ctx, object, nil) })
 	default:
 		tree.add(name, &File{Origin: path.Join(c.prefix, name), Executable: mode == "100755", load: blobs.loader(name, object)})
 	}
