@@ -47,7 +47,8 @@ func undefinedVariables(v view) []Finding {
 			continue
 		}
 		for i, object := range u.Written {
-			if !kustomization.Substituted(object) {
+			// The descriptions in a CRD, Flux's own among them, lose nothing that matters.
+			if !kustomization.Substituted(object) || object.Kind() == manifest.CRD && !v.Flux.Strict() {
 				continue
 			}
 			for _, name := range kustomization.RequiredVariables(object) {

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,7 +70,7 @@ func (v view) unmatchedPatch(u *render.Unit, patch discover.Document, candidates
 		at.line = line
 	}
 	isBlanket := name == "" && kind == manifest.Kustomization
-	if isBlanket || at.file == "" || manifest.HasStandIn(strings.Join(described, " ")) {
+	if isBlanket || at.file == "" || v.awaitsBootstrap(path.Dir(at.file)) || manifest.HasStandIn(strings.Join(described, " ")) {
 		return Finding{}, false
 	}
 	for _, object := range candidates {
@@ -83,6 +85,12 @@ func (v view) unmatchedPatch(u *render.Unit, patch discover.Document, candidates
 		fix = "change the kind to " + nearest
 	}
 	return v.finding(u, at, fix, "the patch target {%s} matches nothing, so the patch is dropped in silence", strings.Join(described, ", ")), true
+}
+
+// awaitsBootstrap reports whether a directory has the empty files that flux bootstrap fills in later.
+func (v view) awaitsBootstrap(dir string) bool {
+	data, err := v.Side.Tree.ReadFile(path.Join(dir, "gotk-components.yaml"))
+	return err == nil && !bytes.Contains(data, []byte("apiVersion"))
 }
 
 // placeOfTarget finds the kustomization file that holds a target, which is not the patch's own file if it has one.

@@ -115,9 +115,20 @@ func addCRDs(schemas map[string]any, module string) error {
 		}
 		for _, crd := range crds {
 			for name, openAPI := range schema.Versions(crd) {
-				schemas[name] = schema.ForResource(openAPI)
+				schemas[name] = withOperatorKinds(schema.ForResource(openAPI))
 			}
 		}
 	}
 	return nil
+}
+
+// withOperatorKinds lets alerts and receivers name flux-operator's kinds, as the CRDs that the operator installs do.
+func withOperatorKinds(resource manifest.Object) manifest.Object {
+	for _, list := range []string{"eventSources", "resources"} {
+		field := []string{"properties", "spec", "properties", list, "items", "properties", "kind", "enum"}
+		if kinds := resource.List(field...); kinds != nil {
+			resource = resource.With(append(kinds, manifest.FluxInstance, manifest.ResourceSet, manifest.InputProvider), field...)
+		}
+	}
+	return resource
 }
