@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	_ "embed"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,8 @@ import (
 // kubectlCompleter is the program that kubectl looks for on PATH to complete our arguments.
 const kubectlCompleter = "kubectl_complete-flux_local"
 
-const completerScript = "#!/bin/sh\nexec kubectl flux-local __complete \"$@\"\n"
+//go:embed kubectl_complete-flux_local
+var completerScript string
 
 func (a *app) addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()

@@ -1,0 +1,20 @@
+version: "2"
+run:
+  build-tags: [packaging]
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gochecknoinits, gocritic, gosec, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    gosec:
+      # Reading and running what the user names is the program's job.
+      excludes: [G204, G304, G703]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+    - path: _test\.go
+      linters: [gosec]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

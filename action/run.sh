@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# The logic of both actions. Usage: run.sh diff|test. Inputs come only through INPUT_* variables.
+set -euo pipefail
+PATH=$PATH:${RUNNER_TEMP:-/nonexistent}/flux-local/bin/tools
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "${GITHUB_WORKSPACE:-.}"
+
+flags=(
+  "--api-versions=${INPUT_API_VERSIONS:-}"
+  "--sources=${INPUT_SOURCES:-}"
+  "--registry-config=${INPUT_REGISTRY_CONFIG:-}"
+  "--kustomize-build-flags=${INPUT_KUSTOMIZE_BUILD_FLAGS:-}"
+  "--enable-helm=${INPUT_ENABLE_HELM:-true}"
+  "--skip-invalid-kustomization-paths=${INPUT_SKIP_INVALID_KUSTOMIZATION_PATHS:-false}"
+)
+[[ ${INPUT_DEBUG:-} != true ]] || flags+=(--log-level=debug)
+
+event() { jq -r "$1 // empty" "${GITHUB_EVENT_PATH:-/dev/null}"; }
+
+# api METHOD PATH [BODY_FILE]. The token goes through stdin, to stay out of the process list.
+api() {
+  printf 'Authorization: Bearer %s\n' "${INPUT_TOKEN:-}" |
+    curl --silent --show-error --fail --max-time 60 --request "$1" --header @- --header 'Accept: application/vnd.github+json' \
+      ${3:+--header 'Content-Type: application/json' --data-binary "@$3"} "${GITHUB_API_URL:-https://api.github.com}$2"
+}
+
+# own_comment ISSUE_PATH MARKER prints the ID of the comment that an earlier run made. Anyone can copy a marker, so the author counts too.
+own_comment() {
+  local page=1 comments login
+  login=$(api GET /user 2>/dev/null | jq -r '.login // empty' 2>/dev/null) || true
+  while comments=$(api GET "$1/comments?per_page=100&page=$page") || return; do
+    jq -er --arg marker "$2" --arg login "$login" \
+      'first(.[] | select((.body // "" | startswith($marker)) and (.user.type != "User" or .user.login == $login))) | .id' <<<"$comments" && return
+    (($(jq length <<<"$comments") == 100)) || return 0
+    page=$((page + 1))
+  done
+}
+
+# comment REPORT_FILE HAS_NEWS
+comment() {
+  local number marker id repository=/repos/${GITHUB_REPOSITORY:-}
+  number=$(event '.pull_request.number // .number')
+  [[ $number =~ ^[0-9]+$ ]] || return 0
+  # Each path and kind has a comment of its own, so that the jobs of a matrix do not overwrite each other.
+  marker="<!-- kubectl-flux-local $(printf '%s %s' "${INPUT_PATH:-}" "${INPUT_RESOURCE:-}" | git hash-object --stdin) -->"
+  id=$(own_comment "$repository/issues/$number" "$marker") || return
+  jq --null-input --arg marker "$marker" --rawfile report "$1" '{body: ($marker + "\n" + $report)}' >"$scratch/body.json" || return
+  if [[ -n $id ]]; then
+    api PATCH "$repository/issues/comments/$id" "$scratch/body.json" >/dev/null
+  elif [[ $2 == true ]]; then
+    api POST "$repository/issues/$number/comments" "$scratch/body.json" >/dev/null
+  fi
+}
+
+# Without the action's two checkouts, the workspace is the pull request, and its base is fetched.
+choose_baseline() {
+  if [[ -d pr && -d live ]]; then
+    flags+=("--path=pr/${INPUT_PATH:-}" "--path-orig=live/${INPUT_PATH:-}")
+    return
+  fi
+  local base
+  base=$(event .pull_request.base.sha)
+  if ! git cat-file -e "${base:-none}^{commit}" 2>/dev/null; then
+    git fetch --quiet --no-tags --depth=1 -- origin "${base:-${INPUT_LIVE_BRANCH:-main}}"
+    base=$(git rev-parse FETCH_HEAD)
+  fi
+  flags+=("--path=${INPUT_PATH:-}" "--base=$base")
+}
+
+run_diff() {
+  local status=0 has_news=true delimiter
+  choose_baseline
+  flags+=(
+    "--unified=${INPUT_DIFF_LINES:-6}" "--limit-bytes=${INPUT_LIMIT_BYTES:-10000}" "--fail-on=${INPUT_FAIL_ON:-}"
+    "--skip-secrets=${INPUT_SKIP_SECRETS:-true}" "--skip-crds=${INPUT_SKIP_CRDS:-true}"
+    ${INPUT_STRIP_ATTRS+"--strip-attrs=$INPUT_STRIP_ATTRS"}
+  )
+  # A step's output may hold 1 MB. The second run finds everything in the cache.
+  kubectl-flux_local diff "${flags[@]}" --output=diff --max-bytes=900000 -- "${INPUT_RESOURCE:-kustomization}" >"$scratch/diff" || status=$?
+  kubectl-flux_local diff "${flags[@]}" --output=markdown -- "${INPUT_RESOURCE:-kustomization}" >"$scratch/report" 2>/dev/null || true
+  if ((status > 1)); then
+    printf '\n**The diff is incomplete. The log of the job says why.**\n' >>"$scratch/report"
+  elif [[ ! -s $scratch/report ]]; then
+    has_news=false
+    echo 'No object changes.' >"$scratch/report"
+  fi
+
+  delimiter=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+  { echo "diff<<$delimiter" && cat "$scratch/diff" && echo "$delimiter"; } >>"${GITHUB_OUTPUT:-/dev/stdout}"
+  rm -f diff.patch && cp "$scratch/diff" diff.patch # where flux-local's action leaves it
+  cat "$scratch/report" >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
+  if [[ ${INPUT_COMMENT:-} == true ]] && ! comment "$scratch/report" "$has_news"; then
+    echo '::warning::Could not comment on the pull request, as is usual for a fork. The diff is in the job summary.'
+  fi
+  return "$status"
+}
+
+run_test() {
+  local status=0
+  [[ ${INPUT_STRICT:-} != true ]] || flags+=(--strict)
+  flags+=("--path=${INPUT_PATH:-}")
+  kubectl-flux_local test "${flags[@]}" --output=github || status=$?
+  # Indented text is a code block that nothing in it can close.
+  {
+    printf '### kubectl flux-local test\n\n'
+    kubectl-flux_local test "${flags[@]}" --output=text 2>&1 | sed 's/^/    /' || true
+  } >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
+  return "$status"
+}
+
+case ${1:-} in
+  diff) run_diff ;;
+  test) run_test ;;
+  *) echo 'usage: run.sh diff|test' >&2 && exit 2 ;;
+esac
