@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -42,14 +43,15 @@ func unreferencedFiles(in *inspection) []Finding {
 		v := view{in, cluster}
 		for _, u := range v.units() {
 			for _, list := range u.Files {
-				if !render.IsKustomizationFile(list) || seen[list] || u.State != render.Rendered || !u.Is(manifest.Kustomization) {
+				if !manifest.IsKustomizationFile(list) || seen[list] || u.State != render.Rendered || !u.Is(manifest.Kustomization) {
 					continue
 				}
 				seen[list] = true
 				siblings, _ := v.Side.Tree.ReadDir(path.Dir(list)) // it holds the kustomization file
 				for _, sibling := range siblings {
 					name := path.Join(path.Dir(list), sibling.Name())
-					if !manifest.IsYAMLFile(name) || read[name] || in.ListedElsewhere[name] || bytes.HasPrefix([]byte(sibling.Name()), []byte("gotk-")) ||
+					isBootstrap := strings.Contains("/"+name, "/flux-system/gotk-") // another check has those
+					if !manifest.IsYAMLFile(name) && path.Ext(name) != ".json" || read[name] || in.ListedElsewhere[name] || isBootstrap ||
 						!v.Side.IsManifest(name) || inComment(v.text(list), sibling.Name()) {
 						continue
 					}
@@ -66,7 +68,7 @@ func inComment(text []byte, name string) bool {
 	for line := range bytes.Lines(text) {
 		_, comment, _ := bytes.Cut(line, []byte("#"))
 		for _, word := range bytes.FieldsFunc(comment, func(r rune) bool { return bytes.ContainsRune([]byte(" \t\r\n#\"',[]=:"), r) }) {
-			if path.Base(string(bytes.TrimLeft(word, "-"))) == name {
+			if path.Base(string(bytes.TrimRight(bytes.TrimLeft(word, "-"), ".;)"))) == name {
 				return true
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -25,48 +24,6 @@ func (v view) crds() []manifest.Object {
 		}
 	}
 	return crds
-}
-
-func schemaViolations(v view) []Finding {
-	var findings []Finding
-	validate := v.Schemas.Validator(v.crds())
-	for _, u := range v.units() {
-		for i, written := range u.Objects {
-			object := written.WithStandIns()
-			violations, known := validate(object)
-			if !known {
-				v.withoutSchema++
-			}
-			for _, violation := range violations {
-				field := fieldName(violation.Field)
-				if manifest.HasStandIn(field+manifest.Scalar(valueAt(object, violation.Field))) || violation.Missing && u.Guessed && u.Is(manifest.HelmRelease) {
-					continue
-				}
-				findings = append(findings, v.finding(u, v.placeOf(u, i, violation.Field...), violation.Fix, "%s: %s %s", object.ID(), field, violation.Problem))
-			}
-		}
-	}
-	return findings
-}
-
-func fieldName(steps []string) string {
-	var field *manifest.Field
-	for _, step := range steps {
-		_, err := strconv.Atoi(step)
-		field = &manifest.Field{Parent: field, Name: step, IsItem: err == nil}
-	}
-	return field.String()
-}
-
-func valueAt(object manifest.Object, steps []string) any {
-	var found any
-	object.MapLeaves(func(path []string, leaf any) any {
-		if slices.Equal(path, steps) {
-			found = leaf
-		}
-		return nil
-	})
-	return found
 }
 
 func (v view) scopes() manifest.Scopes {
@@ -167,7 +124,7 @@ func duplicateObjects(v view) []Finding {
 			if !seen {
 				first[key] = applied{u, content}
 			} else if other.unit != u && (v.Selection.Has(u) || v.Selection.Has(other.unit)) && !reflect.DeepEqual(other.content, content) &&
-				!manifest.HasStandIn(fmt.Sprint(content, other.content)) {
+				!v.RestsOnStandIn(u, fmt.Sprint(content, other.content)) {
 				findings = append(findings, v.finding(u, v.placeOf(u, i), "keep it in one of them",
 					"%s is applied by both %s and %s with different content, so they undo each other", object.ID(), other.unit.ID, u.ID))
 			}

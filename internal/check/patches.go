@@ -18,10 +18,14 @@ import (
 // has it, since a shared component's patch, or a parent's for all its children, need not fit each.
 func unmatchedPatches(in *inspection) []Finding {
 	var order []string
+	var ofReleases []Finding
 	unmatched, matched := map[string]Finding{}, map[string]bool{}
 	for _, cluster := range in.Clusters {
 		v := view{in, cluster}
 		for _, u := range v.Units() {
+			if u.Is(manifest.HelmRelease) && v.Selection.Has(u) {
+				ofReleases = append(ofReleases, v.unmatchedPostRenderers(u)...)
+			}
 			if u.Job == nil {
 				continue
 			}
@@ -35,7 +39,7 @@ func unmatchedPatches(in *inspection) []Finding {
 					continue
 				}
 				key := fmt.Sprint(patch.File, target, patch.Content)
-				if u.State != render.Rendered || u.Written == nil && len(u.Objects) > 0 || slices.ContainsFunc(candidates, matcher(target)) {
+				if u.State != render.Rendered || u.Written == nil && len(u.Objects) > 0 || slices.ContainsFunc(candidates, matcher(target)) || matchesHalfway(u, target) {
 					matched[key] = true
 				} else if _, seen := unmatched[key]; !seen && v.Selection.Has(u) {
 					if finding, ok := v.unmatchedPatch(u, patch, candidates); ok {
@@ -45,7 +49,7 @@ func unmatchedPatches(in *inspection) []Finding {
 			}
 		}
 	}
-	var findings []Finding
+	findings := ofReleases
 	for _, key := range order {
 		if !matched[key] {
 			findings = append(findings, unmatched[key])
@@ -54,13 +58,41 @@ func unmatchedPatches(in *inspection) []Finding {
 	return findings
 }
 
+// matchesHalfway covers a target that has the affixes of the bases below it, but not yet those of its own layer.
+func matchesHalfway(u *render.Unit, target manifest.Object) bool {
+	name := target.Text("name")
+	for _, written := range u.Survey().Objects(discover.RoleResource) {
+		if u.Survey().Affixes && strings.Contains(name, written.ID().Name) && slices.ContainsFunc(u.Written, func(final manifest.Object) bool {
+			return final.Kind() == written.Kind() && strings.Contains(final.ID().Name, name) && matcher(target.With(nil, "name"))(final)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// unmatchedPostRenderers sees only the final objects, so it keeps quiet about a release in which a patch deletes or renames any.
+func (v view) unmatchedPostRenderers(u *render.Unit) []Finding {
+	text := fmt.Sprint(u.Manifest.Get("spec", "postRenderers"))
+	if u.State != render.Rendered || u.Guessed || strings.Contains(text, "delete") || strings.Contains(text, "/metadata/name") {
+		return nil
+	}
+	var findings []Finding
+	for i, renderer := range u.Manifest.Maps("spec", "postRenderers") {
+		for j, patch := range renderer.Maps("kustomize", "patches") {
+			// One that names nothing is a blanket patch, often a parent's for all releases.
+			if target := patch.Map("target"); target.Text("name") != "" && !slices.ContainsFunc(u.Objects, matcher(target)) {
+				at := v.placeOfUnit(u, "spec", "postRenderers", fmt.Sprint(i), "kustomize", "patches", fmt.Sprint(j), "target")
+				findings = append(findings, v.unmatchedTarget(u, at, target, u.Objects))
+			}
+		}
+	}
+	return findings
+}
+
 func (v view) unmatchedPatch(u *render.Unit, patch discover.Document, candidates []manifest.Object) (Finding, bool) {
 	target := manifest.Object(patch.Target)
 	name, kind := target.Text("name"), target.Text("kind")
-	var described, names, kinds []string
-	for _, key := range manifest.SortedKeys(target) {
-		described = append(described, key+": "+manifest.Scalar(target[key]))
-	}
 	at := v.placeOfUnit(u, "spec", "patches")
 	if patch.File != "" {
 		at = v.placeOfTarget(u, patch)
@@ -70,8 +102,17 @@ func (v view) unmatchedPatch(u *render.Unit, patch discover.Document, candidates
 		at.line = line
 	}
 	isBlanket := name == "" && kind == manifest.Kustomization
-	if isBlanket || at.file == "" || v.awaitsBootstrap(path.Dir(at.file)) || manifest.HasStandIn(strings.Join(described, " ")) {
+	if isBlanket || at.file == "" || v.awaitsBootstrap(path.Dir(at.file)) || v.RestsOnStandIn(u, fmt.Sprint(target)) {
 		return Finding{}, false
+	}
+	return v.unmatchedTarget(u, at, target, candidates), true
+}
+
+func (v view) unmatchedTarget(u *render.Unit, at place, target manifest.Object, candidates []manifest.Object) Finding {
+	name, kind := target.Text("name"), target.Text("kind")
+	var described, names, kinds []string
+	for _, key := range manifest.SortedKeys(target) {
+		described = append(described, key+": "+manifest.Scalar(target[key]))
 	}
 	for _, object := range candidates {
 		if kinds = append(kinds, object.Kind()); kind == "" || object.Kind() == kind {
@@ -84,7 +125,7 @@ func (v view) unmatchedPatch(u *render.Unit, patch discover.Document, candidates
 	} else if nearest := manifest.Nearest(kind, kinds); nearest != "" && len(names) == 0 {
 		fix = "change the kind to " + nearest
 	}
-	return v.finding(u, at, fix, "the patch target {%s} matches nothing, so the patch is dropped in silence", strings.Join(described, ", ")), true
+	return v.finding(u, at, fix, "the patch target {%s} matches nothing, so the patch is dropped in silence", strings.Join(described, ", "))
 }
 
 // awaitsBootstrap reports whether a directory has the empty files that flux bootstrap fills in later.
@@ -100,7 +141,7 @@ func (v view) placeOfTarget(u *render.Unit, patch discover.Document) place {
 			for i, entry := range settings.Maps(list) {
 				origin := u.Survey().Tree.File(file)
 				if origin != nil && fmt.Sprint(entry["target"]) == fmt.Sprint(patch.Target) && (file == patch.File || entry["path"] != nil) {
-					line, _ := v.positionsIn(origin.Origin).Line("", "", list, fmt.Sprint(i), "target")
+					line, _ := v.positionsIn(origin.Origin).Line(manifest.ID{}, list, fmt.Sprint(i), "target")
 					return place{origin.Origin, line}
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
@@ -58,36 +59,48 @@ func (v view) placeOf(u *render.Unit, index int, field ...string) place {
 		}
 		return v.placeOfUnit(u)
 	}
-	name := v.writtenName(u, file, id)
-	line, whole := v.positionsIn(file).Line(id.Kind, name, field...)
-	if !whole && u.Job != nil {
-		for patchFile, patch := range u.Survey().Objects(discover.RolePatch) {
-			if origin := u.Survey().Tree.File(patchFile); origin != nil && patch.Kind() == id.Kind && patch.ID().Name == name {
-				if line, whole := v.positionsIn(origin.Origin).Line(id.Kind, name, field...); whole {
-					return place{origin.Origin, line}
-				}
-			}
+	written := v.writtenID(u, file, id)
+	line, whole := v.positionsIn(file).Line(written, field...)
+	if u.Job == nil || len(field) < 2 || field[0] == "metadata" && whole {
+		return place{file, max(line, 1)}
+	}
+	at := place{file, max(line, 1)}
+	for _, patch := range u.Survey().Documents {
+		origin := u.Survey().Tree.File(patch.File)
+		if patch.Role != discover.RolePatch || origin == nil {
+			continue
+		}
+		// The last patch that sets the field has the last word.
+		if line, sets := v.positionsIn(origin.Origin).Line(manifest.ID{Kind: id.Kind, Name: written.Name}, field...); sets {
+			at = place{origin.Origin, line}
+		} else if key := field[len(field)-1]; !whole && strings.Contains(fmt.Sprint(patch.Content), key) && v.lineOf(origin.Origin, key) > 0 {
+			at = place{origin.Origin, v.lineOf(origin.Origin, key)}
 		}
 	}
-	return place{file, max(line, 1)}
+	return at
 }
 
-// writtenName is an object's name before variables and affixes, or "" if that is not clear.
-func (v view) writtenName(u *render.Unit, file string, id manifest.ID) string {
+// writtenID is an object's identity before variables and affixes, as far as that is clear.
+func (v view) writtenID(u *render.Unit, file string, id manifest.ID) manifest.ID {
 	if u.Job == nil {
-		return id.Name
+		return manifest.ID{Kind: id.Kind, Name: id.Name}
 	}
-	name := ""
+	best, bestScore := manifest.ID{Kind: id.Kind}, -1
 	for source, object := range u.Survey().Objects(discover.RoleResource) {
 		written := object.ID()
-		expanded := kustomization.Expand(written.Name, u.Job.Variables)
-		if written.Kind == id.Kind && u.Survey().Tree.Display(source) == file && bytes.Contains([]byte(id.Name), []byte(expanded)) {
-			if name = written.Name; expanded == id.Name {
-				break
-			}
+		if written.Kind != id.Kind || u.Survey().Tree.Display(source) != file {
+			continue
+		}
+		name := kustomization.Expand(written.Name, u.Job.Variables)
+		score := 2 * len(name)
+		if written.Namespace == id.Namespace {
+			score++
+		}
+		if strings.Contains(id.Name, name) && score > bestScore {
+			best, bestScore = written, score
 		}
 	}
-	return name
+	return best
 }
 
 // placeOfUnit finds a field of a unit's own manifest.

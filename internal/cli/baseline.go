@@ -54,7 +54,9 @@ func (a *app) openSides(ctx context.Context, o *diffOptions) (s sides, err error
 	if edited {
 		s.notices = append(s.notices, "this change edits "+configFile+"; the diff uses the baseline's")
 	}
-	if err := a.configure(repo, tree); err != nil {
+	if err := a.configure(repo, tree); err != nil && edited { // the change that repairs it must pass
+		s.notices = append(s.notices, "some of the baseline's settings are not used: "+err.Error())
+	} else if err != nil {
 		return s, fmt.Errorf("in the baseline: %w", err)
 	}
 	if s.after, err = a.workingSide(repo); err != nil {

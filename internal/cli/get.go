@@ -48,7 +48,7 @@ func (a *app) get(ctx context.Context, kind, name string, output *string) error 
 		widen = asSelected
 	}
 	r, err := a.render(ctx, kind, name, widen)
-	if err == nil && kind != "sources" {
+	if err == nil && kind != "sources" && name != "" {
 		err = r.check(nil)
 	}
 	if err != nil {

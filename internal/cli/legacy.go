@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// This file has all that is kept only so that scripts for flux-local and flate go on working.
+// This file has the flags that are kept only so that scripts for flux-local and flate go on working.
 
 type legacyOptions struct {
 	enableHelm, enableOCI    bool
@@ -20,8 +20,8 @@ type legacyOptions struct {
 // aliasOf is the annotation by which a flag names the one that it spells differently.
 const aliasOf = "alias-of"
 
-func alias(flags *pflag.FlagSet, name, short, target string) {
-	flag := flags.VarPF(flags.Lookup(target).Value, name, short, "")
+func alias(flags *pflag.FlagSet, name, target string) {
+	flag := flags.VarPF(flags.Lookup(target).Value, name, "", "")
 	flag.Hidden, flag.Annotations = true, map[string][]string{aliasOf: {target}}
 }
 
@@ -33,7 +33,7 @@ func addHidden(flags *pflag.FlagSet, define func(hidden *pflag.FlagSet)) {
 }
 
 func (o *options) addLegacyFlags(flags *pflag.FlagSet) {
-	alias(flags, "label-selector", "", "selector")
+	alias(flags, "label-selector", "selector")
 	addHidden(flags, func(hidden *pflag.FlagSet) {
 		switchFlag(hidden, &o.legacy.enableHelm, "enable-helm", true, "", "")
 		switchFlag(hidden, &o.legacy.enableOCI, "enable-oci", true, "", "")
@@ -51,9 +51,8 @@ func (o *options) addLegacyFlags(flags *pflag.FlagSet) {
 }
 
 func addLegacyDiffFlags(flags *pflag.FlagSet) {
-	alias(flags, "branch-orig", "", "base")
-	alias(flags, "strip-attr", "", "strip-attrs")
-	alias(flags, "original-path", "P", "path-orig")
+	alias(flags, "branch-orig", "base")
+	alias(flags, "strip-attr", "strip-attrs")
 }
 
 func legacyDiffFormats() map[string]string {
@@ -98,7 +97,7 @@ func (a *app) checkLegacy() error {
 // pathInPlaceOfName handles "build all PATH" and "test PATH". It returns the name that is left.
 func (o *options) pathInPlaceOfName(kind, name string) string {
 	info, err := os.Stat(name)
-	if isDir := err == nil && info.IsDir(); o.path != "" || kind != "all" || !isDir && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "/") {
+	if isDir := err == nil && info.IsDir(); o.pathIsFlag || kind != "all" || !isDir && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "/") {
 		return name
 	}
 	o.path = name

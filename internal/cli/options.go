@@ -29,6 +29,7 @@ type options struct {
 	outputFile       string
 
 	path, namespace, selector string
+	pathIsFlag                bool
 	clusters                  []string
 	sources, mappedSources    []string
 	offline, refresh          bool

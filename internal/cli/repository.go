@@ -97,14 +97,15 @@ func (r *repository) relative(name string) (string, bool) {
 // configure applies the config file of a tree, which may choose another path or other limits.
 func (a *app) configure(repo *repository, tree *source.Tree) error {
 	hadPath := a.options.path != ""
-	if found, err := a.applyConfig(tree, repo.Root); err != nil || !found {
-		return err
+	found, faults := a.applyConfig(tree, repo.Root)
+	if !found {
+		return faults
 	}
 	if !hadPath && a.options.path != "" {
 		repo.path, _ = repo.relative(a.options.path)
 	}
 	_, err := a.equip()
-	return err
+	return errors.Join(faults, err)
 }
 
 func (a *app) workingSide(repo *repository) (*render.Side, error) {

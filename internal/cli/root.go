@@ -121,7 +121,7 @@ func (a *app) rootCommand(program string) *cobra.Command {
 		Args:          cobra.ArbitraryArgs,
 		RunE:          showHelp,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			a.command = command
+			a.command, a.options.pathIsFlag = command, command.Flags().Changed("path")
 			return applyVariables(command.Flags())
 		},
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -38,7 +40,7 @@ func isSet(flags *pflag.FlagSet, name string) bool {
 		return append(slices.Clone(flag.Annotations[aliasOf]), flag.Name)[0]
 	}
 	set := false
-	flags.Visit(func(flag *pflag.Flag) { set = set || base(flag) == base(flags.Lookup(name)) })
+	flags.Visit(func(flag *pflag.Flag) { set = set || name != "" && base(flag) == base(flags.Lookup(name)) })
 	return set
 }
 
@@ -46,7 +48,8 @@ func applyVariables(flags *pflag.FlagSet) error {
 	var errs []error
 	flags.VisitAll(func(flag *pflag.Flag) {
 		variable := "FLUX_LOCAL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(variable); value != "" && flag.Name != "version" && flag.Name != "help" && !isSet(flags, flag.Name) {
+		if value := os.Getenv(variable); value != "" && flag.Name != "version" && flag.Name != "help" && !isSet(flags, flag.Name) &&
+			!isSet(flags, map[string]string{"base": "path-orig", "path-orig": "base"}[flag.Name]) {
 			if err := flags.Set(flag.Name, value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", variable, err))
 			}
@@ -70,13 +73,21 @@ func (a *app) applyConfig(tree *source.Tree, root string) (bool, error) {
 	if err != nil {
 		return false, manifest.InFile(configFile, err)
 	}
+	var faults []error
+	positions := manifest.Locate(data)
 	for _, key := range manifest.SortedKeys(settings) {
-		if err := a.applySetting(key, settings[key], tree, root); err != nil {
-			line, _ := manifest.Locate(data).Line("", "", key)
-			return false, &manifest.FileError{File: configFile, Line: line, Err: err}
+		value := manifest.MapLeaves(settings[key], func(field []string, leaf any) any {
+			if _, isNumber := leaf.(json.Number); isNumber {
+				return cmp.Or(positions.Written(append([]string{key}, field...)...), manifest.Scalar(leaf))
+			}
+			return leaf
+		})
+		if err := a.applySetting(key, value, tree, root); err != nil {
+			line, _ := positions.Line(manifest.ID{}, key)
+			faults = append(faults, &manifest.FileError{File: configFile, Line: line, Err: err})
 		}
 	}
-	return true, nil
+	return true, errors.Join(faults...)
 }
 
 func (a *app) applySetting(key string, value any, tree *source.Tree, root string) error {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
@@ -65,6 +66,9 @@ func Run(ctx context.Context, renderer *render.Renderer, request Request) (Outco
 	if err != nil {
 		return outcome, err
 	}
+	if len(before) == 0 && slices.ContainsFunc(request.Before.Tree.Names(), func(name string) bool { return path.Base(name) == fluxv1.FileName }) {
+		outcome.Notices = append(outcome.Notices, "the baseline uses Flux v1 at another path; --path-orig can name its target in a second checkout")
+	}
 	outcome.Unreached = slices.Concat(unreached...)
 	if notice := unreadNotice(request, clusters, unread); notice != "" {
 		outcome.Notices = append(outcome.Notices, notice)
@@ -96,12 +100,15 @@ func pairClusters(ctx context.Context, renderer *render.Renderer, request Reques
 		if at < 0 && len(before) == 1 && len(after) == 1 { // its directory moved, as in a migration from Flux v1
 			at = 0
 		}
+		if moved := movedInstance(old, before, unpaired); moved >= 0 {
+			at = moved
+		}
 		if at >= 0 {
 			sides.After, sides.Name = unpaired[at], unpaired[at].Dir
 			unpaired = slices.Delete(unpaired, at, at+1)
 		}
 		// A change may remove the root's manifest, but the root still runs in the cluster.
-		lostRoot := sides.After == nil || sides.After.Root.Implicit && !old.Root.Implicit && sides.After.Root.ID != old.Root.ID && !sides.After.FromInstance
+		lostRoot := sides.After == nil || sides.After.Root.Implicit && !old.Root.Implicit && !sides.After.FromInstance
 		if lostRoot && request.After.Tree.IsDir(sides.Name) {
 			var err error
 			if sides.After, err = renderer.Walk(ctx, request.After, discover.Root{Dir: sides.Name}, old); err != nil {
@@ -115,4 +122,14 @@ func pairClusters(ctx context.Context, renderer *render.Renderer, request Reques
 	}
 	slices.SortFunc(pairs, func(a, b diff.Sides) int { return cmp.Compare(a.Name, b.Name) })
 	return pairs, nil
+}
+
+// movedInstance returns the index of the new cluster to which the old one's FluxInstance now points, or -1.
+func movedInstance(old *render.Cluster, before, after []*render.Cluster) int {
+	if !old.FromInstance || slices.ContainsFunc(after, func(c *render.Cluster) bool { return c.Dir == old.Dir && (c.FromInstance || !c.Root.Implicit) }) {
+		return -1
+	}
+	return slices.IndexFunc(after, func(c *render.Cluster) bool {
+		return c.FromInstance && c.Follows() == old.Follows() && !slices.ContainsFunc(before, func(other *render.Cluster) bool { return other.Dir == c.Dir })
+	})
 }

@@ -3,7 +3,6 @@ package compare
 import (
 	"cmp"
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -125,40 +124,6 @@ func (d *driver) isReached(pair *diff.Pair) bool {
 			!before.Chart.Volatile && !reflect.DeepEqual(before.Objects, after.Objects)
 }
 
-// isEndangered reports whether a unit, or one above it, leaves its owner even for a moment.
-func (d *driver) isEndangered(u *render.Unit) bool {
-	for ; u.Parent != nil; u = u.Parent {
-		twin, owner := diff.UnitOf(d.After, u.ID), d.reached[u.Parent.ID]
-		if twin == nil || twin.Parent == nil || twin.Parent.ID != u.Parent.ID || owner != nil && owner.Raced != nil && !owner.Raced[u.ID] {
-			return true
-		}
-	}
-	return d.rootLeaves()
-}
-
-func (d *driver) race(ctx context.Context, pair *diff.Pair) error {
-	before := pair.Before
-	if before == nil || d.After == nil || before.Job == nil || !before.Manifest.Bool("spec", "prune") || before.Manifest.Suspended() ||
-		pair.After != nil && reflect.DeepEqual(before.Manifest["spec"], pair.After.Manifest["spec"]) || waitsForParent(before) {
-		return nil
-	}
-	objects, built, err := d.Before.OldSpecOnNewFiles(ctx, before, d.request.After)
-	if built {
-		pair.Raced = diff.RacedSet(objects, d.Before.Capabilities().Scopes)
-	}
-	return err
-}
-
-// waitsForParent reports whether a Kustomization always gets its new spec before it sees the new files.
-func waitsForParent(u *render.Unit) bool {
-	if u.Parent == nil {
-		return false
-	}
-	own, _ := u.Manifest.SourceRef()
-	parents, _ := u.Parent.Manifest.SourceRef()
-	return own == parents && slices.Contains(u.Manifest.DependsOn(), u.Parent.ID)
-}
-
 func (d *driver) planReleases(ctx context.Context) error {
 	if !d.request.Selection.WantsReleases() {
 		return nil
@@ -243,25 +208,6 @@ func (d *driver) mayHideChange(u *render.Unit, reach reach) bool {
 		return true
 	}
 	return u.Job != nil && (u.MayEmit() && d.hasUnread || d.request.Selection.WantsReleases() && reach.namesReferenceOf(u))
-}
-
-// buildHeirs builds the Kustomizations that could still apply an object that is about to be reported as deleted.
-func (d *driver) buildHeirs(ctx context.Context) error {
-	leaving := map[manifest.ID]bool{}
-	for _, pair := range d.Reached {
-		maps.Copy(leaving, changedObjects(pair, func(_, after manifest.Object) bool { return after == nil }))
-	}
-	if d.After == nil || len(leaving) == 0 {
-		return nil
-	}
-	var ids []manifest.ID
-	for id := range leaving {
-		if clusterScoped, _ := d.After.Capabilities().Scopes.ClusterScoped(id); clusterScoped {
-			id.Namespace = ""
-		}
-		ids = append(ids, id)
-	}
-	return d.After.BuildSuppliers(ctx, ids)
 }
 
 func (d *driver) unreached() []*render.Unit {

@@ -77,12 +77,3 @@ func (r reach) mayTouchReleasesOf(u *render.Unit) bool {
 func (r reach) namesReferenceOf(u *render.Unit) bool {
 	return u.Survey().MayHold(manifest.HelmRelease) && slices.ContainsFunc(r.names, u.Survey().ReleaseReferences().MayName)
 }
-
-// rootLeaves reports whether Flux's own root was applied by something in the baseline, and no longer is.
-func (d *driver) rootLeaves() bool {
-	if d.leaves == nil {
-		d.leaves = new(d.After != nil && !d.After.Root.Unrendered() &&
-			d.Before.SupplierOf(d.Before.Root.ID) != nil && d.After.SupplierOf(d.Before.Root.ID) == nil)
-	}
-	return *d.leaves
-}

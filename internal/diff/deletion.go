@@ -28,7 +28,8 @@ func (c *comparison) judge(before, after *item) *verdict {
 	if c.isMigration() && len(heirs) > 0 {
 		return nil
 	}
-	v := c.fate(before, slices.ContainsFunc(heirs, func(u *render.Unit) bool { return u.ID == owner.ID }))
+	becomesHook := after != nil && owner.Is(manifest.HelmRelease) && after.IsHook() && !before.IsHook()
+	v := c.fate(before, !becomesHook && slices.ContainsFunc(heirs, func(u *render.Unit) bool { return u.ID == owner.ID }))
 	switch {
 	case v == nil || len(heirs) == 0:
 		return v
@@ -54,7 +55,7 @@ func protectAdvice(owner *render.Unit) string {
 // fate is what the object's old owner does with it. stays says whether that owner still lists it.
 func (c *comparison) fate(it *item, stays bool) *verdict {
 	v := c.threat(it, stays)
-	if why := protection(it); v != nil && v.kind != Orphaned && why != "" {
+	if why := c.protection(it); v != nil && v.kind != Orphaned && why != "" {
 		return newVerdict(Orphaned, "%s", why)
 	}
 	return v
@@ -65,7 +66,7 @@ func (c *comparison) threat(it *item, stays bool) *verdict {
 	successor := UnitOf(c.After, owner.ID)
 	switch {
 	case c.After == nil:
-		return newVerdict(Orphaned, "the cluster's directory is gone, so Flux stops and prunes nothing")
+		return cmp.Or(c.raceOver(nil, it), newVerdict(Orphaned, "the cluster's directory is gone, so its root stops and prunes nothing"))
 	case owner.Is(render.FluxV1) && !stays && c.isMigration():
 		return newVerdict(Orphaned, "Flux 2 does not prune what Flux v1 applied")
 	case owner.Is(render.FluxV1) && !stays:
@@ -86,7 +87,7 @@ func (c *comparison) threat(it *item, stays bool) *verdict {
 	case !stays:
 		own = onLeaving(owner, successor)
 	}
-	return cmp.Or(reinstallVerdict(Deleted, owner, successor), c.raceOver(own, it), own)
+	return cmp.Or(c.reinstallVerdict(Deleted, owner, successor), c.raceOver(own, it), own)
 }
 
 // unitFate is what happens to a unit itself, as an object of the unit that applies it.
@@ -108,7 +109,7 @@ func (c *comparison) unitFate(u *render.Unit) *verdict {
 }
 
 func (c *comparison) judgeUnit(self *item) *verdict {
-	if self.unit.ID == self.id && len(c.owners[self.place]) == 0 && protection(self) == "" { // it runs its old spec on the new files
+	if self.unit.ID == self.id && len(c.owners[self.place]) == 0 && c.protection(self) == "" { // it runs its old spec on the new files
 		return onLeaving(self.unit, self.unit)
 	}
 	return c.judge(self, nil)
@@ -156,7 +157,7 @@ func (c *comparison) raceOver(v *verdict, it *item) *verdict {
 	if pair == nil || pair.Raced == nil || pair.Raced[it.id] || v != nil && v.kind != Orphaned {
 		return nil
 	}
-	if stem, generated := withoutHashSuffix(it.id); generated && pair.Raced[stem] {
+	if stem, generated := it.stem(); generated && pair.Raced[stem] {
 		return nil
 	}
 	return &verdict{
@@ -177,7 +178,7 @@ func RacedSet(objects []manifest.Object, scopes manifest.Scopes) map[manifest.ID
 }
 
 // protection says why the owner never deletes this object, judging by the live one: the baseline's.
-func protection(it *item) string {
+func (c *comparison) protection(it *item) string {
 	switch it.unit.ID.Kind {
 	case manifest.HelmRelease:
 		switch {
@@ -194,7 +195,7 @@ func protection(it *item) string {
 		}
 	case manifest.Kustomization:
 		for _, marker := range [][2]string{{"prune", "disabled"}, {"reconcile", "disabled"}, {"ssa", "Ignore"}} {
-			if it.Marked(manifest.KustomizeGroup+"/"+marker[0], marker[1]) {
+			if it.Marked(manifest.KustomizeGroup+"/"+marker[0], marker[1]) && (marker[0] != "ssa" || !c.Before.Flux.Predates(8)) {
 				return fmt.Sprintf("it is marked %s/%s: %s", manifest.KustomizeGroup, marker[0], marker[1])
 			}
 		}

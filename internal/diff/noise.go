@@ -2,8 +2,10 @@ package diff
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -47,9 +49,7 @@ func maskLines(text, again string) string {
 	if strings.HasPrefix(text, "-----BEGIN ") { // keys and certificates agree in some lines by chance
 		return unstable
 	}
-	lines := maskParts(strings.Split(text, "\n"), strings.Split(again, "\n"), func(line, other string) string {
-		return strings.Join(maskParts(words(line), words(other), func(string, string) string { return unstable }), "")
-	})
+	lines := maskParts(strings.Split(text, "\n"), strings.Split(again, "\n"), maskWords)
 	return strings.Join(slices.CompactFunc(lines, func(a, b string) bool { return a == b && strings.TrimSpace(a) == unstable }), "\n")
 }
 
@@ -73,16 +73,16 @@ func maskParts(parts, others []string, mask func(part, other string) string) []s
 	return slices.Concat(parts[:head], []string{unstable}, parts[len(parts)-tail:])
 }
 
-// words splits a line into separators and the runs between them, losing nothing.
-func words(line string) []string {
-	var parts []string
-	for line != "" {
-		end := strings.IndexAny(line, " \t\"',;@&")
-		if end < 0 {
-			end = len(line)
-		}
-		end = max(end, 1)
-		parts, line = append(parts, line[:end]), line[end:]
-	}
-	return parts
+// The patterns are compiled on first use, to keep start-up short.
+var (
+	// A date or a time is one word, since any part of it could agree by chance.
+	wordPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|\d\d:\d\d(?::\d\d)?|[^ \t"',;@&:=-]+|.`)
+	})
+	maskRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(random\)(?:[:=-]*\(random\))*=*`) })
+)
+
+func maskWords(line, other string) string {
+	words := maskParts(wordPattern().FindAllString(line, -1), wordPattern().FindAllString(other, -1), func(string, string) string { return unstable })
+	return maskRun().ReplaceAllString(strings.Join(words, ""), unstable)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// This file turns an object into what is compared, and then into what may be shown.
+// This file turns an object into what is compared.
 
 // normalise removes what makes no difference once the object is applied.
 func normalise(object manifest.Object, scopes manifest.Scopes) manifest.Object {
@@ -22,7 +22,9 @@ func normalise(object manifest.Object, scopes manifest.Scopes) manifest.Object {
 	if object.IsSecret() {
 		data := map[string]any{}
 		for key, value := range object.Data() {
-			data[key] = value
+			if data[key] = value; object.Get("stringData", key) == nil && value == object.Text("data", key) && !manifest.IsCiphertext(value) && value != "" {
+				data[key] = "not base64: " + value
+			}
 		}
 		object = object.With(nil, "stringData").With(data, "data")
 	}
@@ -71,75 +73,6 @@ func stripBoth(before, after manifest.Object, attributes []string) (strippedBefo
 	strippedBefore, _ = strip(map[string]any(before), attributes, was).(map[string]any)
 	strippedAfter, _ = strip(map[string]any(after), attributes, is).(map[string]any)
 	return strippedBefore, strippedAfter, slices.DeleteFunc(slices.Clone(attributes), func(name string) bool { return reflect.DeepEqual(was[name], is[name]) })
-}
-
-// conceal returns value with the data of every Secret in it masked, and
-// ciphertext shortened. A masked value shows only whether other has the same one.
-func conceal(value, other any, changed string) any {
-	switch value := value.(type) {
-	case string:
-		if manifest.IsCiphertext(value) {
-			return "(encrypted " + manifest.Fingerprint(value)[:8] + ")"
-		}
-	case []any:
-		others, _ := other.([]any)
-		kept := make([]any, len(value))
-		for i, item := range value {
-			var partner any
-			if i < len(others) {
-				partner = others[i]
-			}
-			kept[i] = conceal(item, partner, changed)
-		}
-		return kept
-	case map[string]any:
-		others, _ := other.(map[string]any)
-		kept := make(map[string]any, len(value))
-		for key, field := range value {
-			kept[key] = conceal(field, others[key], changed)
-		}
-		if manifest.Object(value).IsSecret() {
-			return concealSecret(kept, value, others, changed)
-		}
-		return kept
-	}
-	return value
-}
-
-func concealSecret(kept, secret, other manifest.Object, changed string) map[string]any {
-	mask := func(keys ...string) any {
-		value, partner := secret.Get(keys...), other.Get(keys...)
-		switch {
-		case value == nil:
-			return nil
-		case partner != nil && !reflect.DeepEqual(partner, value):
-			return "(hidden, " + changed + " value)"
-		}
-		return "(hidden)"
-	}
-	for _, field := range []string{"data", "stringData"} {
-		masked := mask(field)
-		if data := secret.Map(field); data != nil {
-			byKey := map[string]any{}
-			for key := range data {
-				byKey[key] = mask(field, key)
-			}
-			masked = byKey
-		}
-		kept = kept.With(masked, field)
-	}
-	copyOfItself := []string{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"}
-	return kept.With(mask(copyOfItself...), copyOfItself...)
-}
-
-func concealBoth(before, after manifest.Object) (concealedBefore, concealedAfter manifest.Object) {
-	if before != nil {
-		concealedBefore, _ = conceal(map[string]any(before), map[string]any(after), "old").(map[string]any)
-	}
-	if after != nil {
-		concealedAfter, _ = conceal(map[string]any(after), map[string]any(before), "new").(map[string]any)
-	}
-	return concealedBefore, concealedAfter
 }
 
 // withoutHashSuffix returns the name of a generated ConfigMap or Secret without its hash, or false.

@@ -12,7 +12,7 @@ import (
 )
 
 // reinstallCause says which change makes helm-controller uninstall a release and install it afresh, or "".
-func reinstallCause(before, after *render.Unit) string {
+func (c *comparison) reinstallCause(before, after *render.Unit) string {
 	if before == nil || after == nil || !before.Is(manifest.HelmRelease) || after.Manifest.Suspended() {
 		return ""
 	}
@@ -30,7 +30,7 @@ func reinstallCause(before, after *render.Unit) string {
 		return "release name"
 	case namespace(before, "storageNamespace") != namespace(after, "storageNamespace"):
 		return "storage namespace"
-	case was != "" && is != "" && was != is && after.Manifest.Text("spec", "upgrade", "chartNameChangeStrategy") != "InPlaceUpdate":
+	case was != "" && is != "" && was != is && (after.Manifest.Text("spec", "upgrade", "chartNameChangeStrategy") != "InPlaceUpdate" || c.After.Flux.Predates(9)):
 		return "chart name"
 	}
 	return ""
@@ -43,8 +43,8 @@ func specChartName(u *render.Unit) string {
 	return ""
 }
 
-func reinstallVerdict(kind string, before, after *render.Unit) *verdict {
-	cause := reinstallCause(before, after)
+func (c *comparison) reinstallVerdict(kind string, before, after *render.Unit) *verdict {
+	cause := c.reinstallCause(before, after)
 	if cause == "" {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (c *comparison) warnOfReinstalls() {
 			c.pairs[before.ID] != nil && !c.inDoubt(before.ID) {
 			continue
 		}
-		if v := reinstallVerdict(AtRisk, before, UnitOf(c.After, before.ID)); v != nil {
+		if v := c.reinstallVerdict(AtRisk, before, UnitOf(c.After, before.ID)); v != nil {
 			if c.result.Deletes = true; !slices.Contains(c.options.SkipKinds, manifest.HelmRelease) {
 				c.result.Risks = append(c.result.Risks, c.riskOf(&item{place: place{id: before.ID}, unit: before.Parent}, v))
 			}

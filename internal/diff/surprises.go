@@ -24,7 +24,7 @@ func (c *comparison) surprises(before, after *item) []Risk {
 	if reason, advice := c.whyNotApplied(before, after); reason != "" {
 		return risk(NotApplied, reason, advice)
 	}
-	if before == nil || before.id != after.id || after.IsHook() || reinstallCause(before.unit, after.unit) != "" {
+	if before == nil || before.id != after.id || after.IsHook() || c.reinstallCause(before.unit, after.unit) != "" {
 		return nil
 	}
 	field := immutableChange(before.Object, after.Object)
@@ -43,13 +43,8 @@ func (c *comparison) whyNotApplied(before, after *item) (reason, advice string) 
 	if suspended := c.suspendedAbove(owner); suspended != nil {
 		return suspended.ID.String() + " is suspended", "resume it"
 	}
-	switch {
-	case owner.Is(manifest.Kustomization) && (after.Marked(manifest.KustomizeGroup+"/reconcile", "disabled") || after.Marked(manifest.KustomizeGroup+"/ssa", "Ignore")):
-		return "it is marked so that Flux leaves it alone", ""
-	case owner.Is(manifest.Kustomization) && before != nil && after.Marked(manifest.KustomizeGroup+"/ssa", "IfNotPresent"):
-		return "it is marked ssa: IfNotPresent, so Flux creates it but never updates it", ""
-	case !owner.Is(manifest.HelmRelease) || old == nil:
-		return "", ""
+	if !owner.Is(manifest.HelmRelease) || old == nil {
+		return WhyLeftAlone(owner, after.Object, before != nil), ""
 	}
 	policy := cmp.Or(owner.Manifest.Text("spec", "upgrade", "crds"), "Create")
 	switch {
@@ -61,6 +56,20 @@ func (c *comparison) whyNotApplied(before, after *item) (reason, advice string) 
 			"bump the version in Chart.yaml, or set reconcileStrategy: Revision"
 	}
 	return "", ""
+}
+
+// WhyLeftAlone says why a unit will not apply one of its objects, or returns "".
+func WhyLeftAlone(owner *render.Unit, object manifest.Object, exists bool) string {
+	switch marked := func(key, value string) bool { return object.Marked(manifest.KustomizeGroup+"/"+key, value) }; {
+	case owner.Manifest.Suspended():
+		return owner.ID.String() + " is suspended"
+	case !owner.Is(manifest.Kustomization):
+	case marked("reconcile", "disabled") || marked("ssa", "Ignore"):
+		return "it is marked so that Flux leaves it alone"
+	case exists && marked("ssa", "IfNotPresent"):
+		return "it is marked ssa: IfNotPresent, so Flux creates it but never updates it"
+	}
+	return ""
 }
 
 // suspendedAbove returns the suspended unit that holds a change back: its

@@ -70,6 +70,8 @@ func (s Sides) obstacle(id manifest.ID) *NotCompared {
 			continue
 		} else if had[reference] && !stillFound && hides(s.After, s.Before, reference) {
 			return found(Skipped, "it needs %s, whose Kustomization did not render", reference)
+		} else if had[reference] && !stillFound && slices.Contains(after.Missing, reference) {
+			return found(Skipped, "it needs %s, which this change removes from Git; unless something else supplies that, Flux fails the unit", reference)
 		} else if !had[reference] && stillFound && hides(s.Before, s.After, reference) {
 			return found(BaselineFailed, "it needs %s, whose Kustomization did not render in the baseline", reference)
 		}
@@ -108,4 +110,15 @@ func (c *comparison) inDoubt(id manifest.ID) bool {
 	}
 	c.doubts[id] = doubt
 	return doubt
+}
+
+// warnOfAnotherSource covers a change that points the cluster at another repository or revision, for which the working tree cannot stand.
+func (c *comparison) warnOfAnotherSource() {
+	if c.Before == nil || c.After == nil {
+		return
+	}
+	if was, is := c.Before.Follows(), c.After.Follows(); was != is && was != "" && is != "" {
+		reason := fmt.Sprintf("the cluster will follow %s in place of %s, and the working tree may not be what that holds", is, was)
+		c.result.NotCompared = append(c.result.NotCompared, NotCompared{Ref(c.After.Self()), Skipped, reason})
+	}
 }

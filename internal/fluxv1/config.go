@@ -57,7 +57,7 @@ type checker struct {
 }
 
 func (c *checker) line(field ...string) int {
-	line, _ := c.positions.Line("", "", field...)
+	line, _ := c.positions.Line(manifest.ID{}, field...)
 	return max(line, 1)
 }
 
@@ -122,9 +122,7 @@ func (c *checker) readMode(config *Config, mode string, fields manifest.Object) 
 		return
 	case mode == "commandUpdated":
 		c.onlyKeys(fields, at, "generators", "updaters")
-		for i, updater := range fields.Maps("updaters") {
-			c.onlyKeys(updater, []string{mode, "updaters", strconv.Itoa(i)}, "containerImage", "policy")
-		}
+		c.checkUpdaters(fields, []string{mode, "updaters"})
 	default:
 		c.onlyKeys(fields, at, "generators", "patchFile")
 		config.PatchFile, config.patchLine = fields.Text("patchFile"), c.line(mode, "patchFile")
@@ -138,6 +136,22 @@ func (c *checker) readMode(config *Config, mode string, fields manifest.Object) 
 	for i, item := range fields.List("generators") {
 		entry, _ := item.(map[string]any)
 		config.Generators = append(config.Generators, c.readGenerator(entry, []string{mode, "generators", strconv.Itoa(i)}))
+	}
+}
+
+// checkUpdaters is strict although they never run here, since fluxd refuses the whole file for a bad one.
+func (c *checker) checkUpdaters(fields manifest.Object, at []string) {
+	if fields["updaters"] != nil && (fields.List("updaters") == nil || len(fields.Maps("updaters")) < len(fields.List("updaters"))) {
+		c.fault(at, "updaters must be a list of maps; give each a containerImage or a policy")
+	}
+	for i, updater := range fields.Maps("updaters") {
+		here := []string{at[0], at[1], strconv.Itoa(i)}
+		c.onlyKeys(updater, here, "containerImage", "policy")
+		for _, key := range []string{"containerImage", "policy"} {
+			if updater[key] != nil {
+				c.onlyKeys(updater.Map(key), append(here, key), "command", "timeout")
+			}
+		}
 	}
 }
 

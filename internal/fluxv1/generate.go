@@ -40,6 +40,10 @@ func (t Target) Render(ctx context.Context, builder *kustomization.Builder, allo
 	if err != nil {
 		return Output{}, err
 	}
+	if name := path.Join(t.Dir, config.PatchFile); !fs.ValidPath(name) || !t.Tree.IsDir(path.Dir(name)) {
+		return Output{}, &manifest.FileError{File: config.File, Line: config.patchLine,
+			Err: fmt.Errorf("the directory of patchFile %s is not in the repository; the path starts at %s", config.PatchFile, t.Dir)}
+	}
 	found := objectSet{origins: map[manifest.ID]string{}}
 	output := Output{Files: []string{t.Config}}
 	switch {

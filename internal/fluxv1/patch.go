@@ -18,10 +18,6 @@ import (
 // patch applies the patch file: a strategic merge for built-in kinds, and a JSON merge for the rest.
 func (t Target) patch(ctx context.Context, builder *kustomization.Builder, config Config, objects []manifest.Object) ([]manifest.Object, error) {
 	name := path.Join(t.Dir, config.PatchFile)
-	if !fs.ValidPath(name) || !t.Tree.IsDir(path.Dir(name)) {
-		return nil, &manifest.FileError{File: config.File, Line: config.patchLine,
-			Err: fmt.Errorf("the directory of patchFile %s is not in the repository; the path starts at %s", config.PatchFile, t.Dir)}
-	}
 	data, err := t.Tree.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return objects, nil
@@ -36,7 +32,7 @@ func (t Target) patch(ctx context.Context, builder *kustomization.Builder, confi
 	for _, patch := range patches {
 		at := slices.IndexFunc(objects, func(object manifest.Object) bool { return identity(object) == identity(patch) })
 		if at < 0 {
-			line, _ := manifest.Locate(data).Line(patch.Kind(), patch.ID().Name, "metadata", "name")
+			line, _ := manifest.Locate(data).Line(patch.ID(), "metadata", "name")
 			return nil, &manifest.FileError{File: name, Line: line,
 				Err: fmt.Errorf("the patch for %s matches nothing; correct its kind, namespace and name, or remove it", patch.ID())}
 		}

@@ -163,3 +163,8 @@ func (s *Survey) schemaIsWasted() bool {
 	}
 	return merges && !s.CustomSchema && !s.incomplete && !s.rewrites("/kind")
 }
+
+// Writes reports whether a file gives an object exactly this name, which is then not a generated one.
+func (s *Survey) Writes(id manifest.ID) bool {
+	return slices.ContainsFunc(s.declared[id.Kind], func(written manifest.ID) bool { return written.Name == id.Name })
+}

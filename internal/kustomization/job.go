@@ -108,6 +108,11 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 			return manifest.InFile(s.Tree.Display(s.Kustomization), err)
 		}
 	}
+	add := func(beside, content string) (reference string) {
+		files[beside] = source.NewFile([]byte(content))
+		reference, _ = filepath.Rel(path.Dir(name), beside) // both start at the private directory
+		return reference
+	}
 	if len(metadata) > 0 {
 		var list []any
 		for _, option := range metadata {
@@ -116,12 +121,11 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 		fields["buildMetadata"] = list
 	}
 	if s.MayHold(manifest.Secret) {
-		fields["transformers"] = append(fields.List("transformers"), hideSecrets)
+		// In a file, since kustomize runs inline transformers before the user's own.
+		fields["transformers"] = append(fields.List("transformers"), add("hide-secrets.yaml", hideSecrets))
 	}
 	if j.withoutSchema {
-		files[emptySchema] = source.NewFile([]byte(`{"definitions": {}}`))
-		relative, _ := filepath.Rel(path.Dir(name), emptySchema) // both start at the private directory
-		fields["openapi"] = map[string]any{"path": relative}
+		fields["openapi"] = map[string]any{"path": add("schema.json", `{"definitions": {}}`)}
 	}
 	overlay.Images = j.overrideImages(fields.Maps("images"))
 	files[name] = source.NewFile(manifest.Encode(fields))

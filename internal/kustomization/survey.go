@@ -20,9 +20,8 @@ import (
 
 // The layout of a private directory.
 const (
-	sourceDir   = "src"
-	remoteDir   = "remote"
-	emptySchema = "schema.json"
+	sourceDir = "src"
+	remoteDir = "remote"
 )
 
 const maxRemoteDepth = 10
@@ -102,7 +101,7 @@ func (b *Builder) gather(ctx context.Context, s *Survey, under string, tree *sou
 }
 
 func (b *Builder) gatherRemote(ctx context.Context, s *Survey, remote discover.Remote, depth int) (target string, err error) {
-	tree, name, err := b.Fetcher.Remote(ctx, remote.URL, remote.OnlyFile)
+	tree, name, err := b.Fetcher.Remote(ctx, remote.URL, remote.FileOnly)
 	if err != nil {
 		return "", err
 	}
@@ -112,7 +111,7 @@ func (b *Builder) gatherRemote(ctx context.Context, s *Survey, remote discover.R
 		return target, nil
 	}
 	if file := tree.File(name); file != nil {
-		if s.files[target] = file; remote.OnlyFile {
+		if s.files[target] = file; remote.FileOnly {
 			return target, nil
 		}
 		// Scanning a directory of this one file reads it as a resource.

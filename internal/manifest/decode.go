@@ -234,8 +234,3 @@ func UTF8(data []byte) []byte {
 	}
 	return []byte(string(utf16.Decode(units)))
 }
-
-// IsYAMLFile reports whether Flux's scan of a directory takes a file of this name.
-func IsYAMLFile(name string) bool {
-	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
-}

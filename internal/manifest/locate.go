@@ -8,7 +8,7 @@ import (
 )
 
 // Positions knows the line of each field in a file. It is built on yaml/v3,
-// whose values differ from Kubernetes' own, so it gives out nothing but lines.
+// whose values differ from Kubernetes' own, so it gives out nothing but lines and text as written.
 type Positions struct {
 	documents []*yaml.Node
 }
@@ -31,13 +31,14 @@ func Locate(data []byte) Positions {
 	}
 }
 
-// Line returns the line of a field in the document that has this kind and name,
-// where an empty kind or name matches any. If the field is not all there, it
+// Line returns the line of a field in the document that has this kind, name and
+// namespace, where an empty one matches any. If the field is not all there, it
 // returns the line of the nearest enclosing one and false. No document gives 0.
-func (p Positions) Line(kind, name string, field ...string) (line int, whole bool) {
+func (p Positions) Line(id ID, field ...string) (line int, whole bool) {
 	deepest := -1
 	for _, document := range p.documents {
-		if kind != "" && textAt(document, "kind") != kind || name != "" && textAt(document, "metadata", "name") != name {
+		differs := func(wanted string, at ...string) bool { return wanted != "" && textAt(document, at...) != wanted }
+		if differs(id.Kind, "kind") || differs(id.Name, "metadata", "name") || differs(id.Namespace, "metadata", "namespace") {
 			continue
 		}
 		if _, at, depth := descend(document, field); depth > deepest {
@@ -45,6 +46,14 @@ func (p Positions) Line(kind, name string, field ...string) (line int, whole boo
 		}
 	}
 	return line, deepest == len(field)
+}
+
+// Written returns a scalar of the first document as it is written, so that 1.30 keeps its zero.
+func (p Positions) Written(field ...string) string {
+	if len(p.documents) == 0 {
+		return ""
+	}
+	return textAt(p.documents[0], field...)
 }
 
 func textAt(document *yaml.Node, field ...string) string {

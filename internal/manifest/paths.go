@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -28,17 +29,17 @@ func Below(name, dir string) (string, bool) {
 	return strings.CutPrefix(name, dir+"/")
 }
 
-// WithoutLogin removes a user and password from a URL, even from one that does not parse.
-func WithoutLogin(address string) string {
-	scheme, rest, found := strings.Cut(address, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndex(authority, "@"); found && at >= 0 && (scheme != "ssh" || strings.Contains(authority[:at], ":")) {
-		return scheme + "://" + rest[at+1:]
-	}
-	return address
+// IsYAMLFile reports whether Flux's scan of a directory takes a file of this name.
+func IsYAMLFile(name string) bool {
+	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
 }
 
-// IsName reports whether text has only the characters of an object's name, and cannot pass for a flag.
-func IsName(text string) bool {
-	return text != "" && text[0] != '-' && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
+// KustomizationFiles lists the names that kustomize takes for its own, the one that Flux prefers first.
+func KustomizationFiles() []string {
+	return []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+}
+
+// IsKustomizationFile reports whether a path ends in one of KustomizationFiles.
+func IsKustomizationFile(name string) bool {
+	return slices.Contains(KustomizationFiles(), path.Base(name))
 }

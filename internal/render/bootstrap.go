@@ -1,12 +1,9 @@
 package render
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,11 +29,17 @@ func (c *Cluster) bootstrap(ctx context.Context, instance manifest.Object, befor
 			instance = built
 		}
 	}
+	if root == nil {
+		root = c.findMovedRoot(before)
+	}
 	implicit := root == nil
 	switch {
 	case root != nil:
 	case instance.Text("spec", "sync", "path") != "":
 		c.FromInstance = true
+		if dir := manifest.CleanPath(instance.Text("spec", "sync", "path")); c.Side.Tree.IsDir(dir) {
+			c.rootDir = dir
+		}
 		var err error
 		if root, err = c.instanceRoot(ctx, instance); err != nil {
 			return err
@@ -101,6 +104,20 @@ func (c *Cluster) findRoot() manifest.Object {
 	return root
 }
 
+// findMovedRoot returns a root that the directory holds but that points at another, which it then builds.
+func (c *Cluster) findMovedRoot(before *Cluster) manifest.Object {
+	id := manifest.ID{Group: manifest.KustomizeGroup, Kind: manifest.Kustomization, Namespace: manifest.FluxSystem, Name: manifest.FluxSystem}
+	if before != nil {
+		id = before.Root.ID
+	}
+	dir := manifest.CleanPath(c.seed[id].Text("spec", "path"))
+	if c.seed[id] == nil || !c.declared || strings.Contains(dir, "$") || before == nil && !c.Side.Tree.IsDir(dir) {
+		return nil
+	}
+	c.rootDir = dir
+	return c.seed[id]
+}
+
 // isElsewhere reports whether a source is plainly another repository: its name
 // differs from that of every remote, and another source has a remote's URL or doubt is enough.
 func (c *Cluster) isElsewhere(id manifest.ID, onDoubt bool) bool {
@@ -148,50 +165,4 @@ func newRoot(id, from manifest.ID, dir string) manifest.Object {
 			"sourceRef": map[string]any{"kind": from.Kind, "name": from.Name, "namespace": from.Namespace},
 		},
 	}
-}
-
-// instanceRoot makes the Kustomization and the source that flux-operator would, with the instance's patches.
-func (c *Cluster) instanceRoot(ctx context.Context, instance manifest.Object) (manifest.Object, error) {
-	sync := instance.Map("spec", "sync")
-	namespace := cmp.Or(instance.ID().Namespace, manifest.FluxSystem)
-	from := manifest.Reference{Kind: cmp.Or(sync.Text("kind"), manifest.GitRepository), Name: cmp.Or(sync.Text("name"), namespace)}.Source(namespace)
-	refField := "name"
-	if from.Kind == manifest.OCIRepository {
-		refField = "tag"
-	}
-	objects := []manifest.Object{newRoot(from, from, c.Dir), {
-		"apiVersion": manifest.SourceGroup + "/v1", "kind": from.Kind,
-		"metadata": map[string]any{"name": from.Name, "namespace": namespace},
-		"spec":     map[string]any{"url": sync.Text("url"), "interval": "1m", "ref": map[string]any{refField: sync.Text("ref")}},
-	}}
-	if secret := sync.Text("pullSecret"); secret != "" {
-		objects[1] = objects[1].With(secret, "spec", "secretRef", "name")
-	}
-	var patches []manifest.Patch
-	_ = manifest.Convert(instance.Get("spec", "kustomize", "patches"), &patches) // the schema check reports a bad one
-	patches = slices.DeleteFunc(patches, func(patch manifest.Patch) bool { return !mayPatch(patch, manifest.Kustomization, from.Kind) })
-	if len(patches) > 0 {
-		patched, err := c.renderer.kustomize.Patch(ctx, instance.ID(), objects, patches, nil)
-		if err != nil {
-			return nil, &manifest.FileError{File: c.Dir, Err: fmt.Errorf("the patches of the FluxInstance: %w", err)}
-		}
-		objects = append(objects, patched...)
-	}
-	for _, object := range objects {
-		c.seed[object.ID()] = object
-	}
-	return c.seed[objects[0].ID()], nil
-}
-
-// mayPatch leaves out the patches for Flux's own Deployments, which are not rendered.
-func mayPatch(patch manifest.Patch, kinds ...string) bool {
-	pattern := manifest.Object(patch.Target).Text("kind")
-	if patch.Target == nil {
-		fields, _ := manifest.DecodeMap([]byte(patch.Patch)) // with no target and no kind it patches nothing
-		return slices.Contains(kinds, fields.Kind())
-	} else if pattern == "" {
-		return strings.Contains(manifest.Object(patch.Target).Text("group"), "fluxcd.io") || manifest.Object(patch.Target).Text("name") == manifest.FluxSystem
-	}
-	compiled, err := regexp.Compile("^(?:" + pattern + ")$")
-	return err == nil && slices.ContainsFunc(kinds, compiled.MatchString)
 }

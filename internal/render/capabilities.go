@@ -33,6 +33,16 @@ func ShareCapabilities(sides ...*Cluster) {
 		used, defined[i] = append(used, ownUsed...), ownDefined
 		scopes.Add(ownDefined)
 	}
+	// The CRDs of a unit that did not render are unknown, not gone.
+	for i, c := range sides {
+		if slices.ContainsFunc(c.ordered, func(u *Unit) bool {
+			return u.Unrendered() && u.MayHold(manifest.CRD) && slices.ContainsFunc(sides, func(other *Cluster) bool {
+				return other.Unit(u.ID) != nil && !other.Unit(u.ID).Unrendered()
+			})
+		}) {
+			defined[i] = slices.Concat(defined...)
+		}
+	}
 	// The table knows best which versions of the built-in kinds are served.
 	builtin := manifest.KubernetesAPIs()
 	tabled := map[string]bool{}

@@ -30,6 +30,8 @@ type Cluster struct {
 	renderer *Renderer
 	units    map[manifest.ID]*Unit
 	ordered  []*Unit
+	// rootDir is what the root builds. It is Dir, unless the root there points elsewhere.
+	rootDir string
 	// self is the source that stands for this repository.
 	self manifest.ID
 	// seed holds what exists before anything is reconciled: bootstrap's output.

@@ -72,7 +72,7 @@ func IsNamed(dir, name string) bool { return strings.HasSuffix("/"+dir, "/"+mani
 // Walk opens a cluster and finds its Kustomizations. before is the same cluster in the baseline, or nil.
 func (r *Renderer) Walk(ctx context.Context, side *Side, root discover.Root, before *Cluster) (*Cluster, error) {
 	c := &Cluster{
-		Dir: root.Dir, Side: side, renderer: r, declared: root.Declared || before != nil,
+		Dir: root.Dir, rootDir: root.Dir, Side: side, renderer: r, declared: root.Declared || before != nil,
 		seed: map[manifest.ID]manifest.Object{}, standIns: map[string]bool{},
 	}
 	if config := fluxv1.Find(side.Tree, root.Dir); config != "" && !root.Declared && !r.holdsFlux2(side, root.Dir) {
@@ -118,7 +118,7 @@ func (c *Cluster) isPartOf(other *Cluster) bool {
 		if u.Job == nil || u.foreign {
 			return false
 		}
-		if u.Survey().Dir == c.Dir && len(u.Files) > 0 {
+		if u.Survey().Dir == c.Dir && len(u.Files) > 0 && (u.Parent != nil || !c.declared) {
 			return true
 		}
 		// A declared cluster stays one even if another borrows its files.

@@ -19,6 +19,9 @@ func (a asker) expandResourceSet() error {
 	for _, reference := range u.Manifest.Maps("spec", "inputsFrom") {
 		id := manifest.ID{Group: manifest.OperatorGroup, Kind: manifest.InputProvider, Namespace: u.ID.Namespace, Name: reference.Text("name")}
 		if id.Name == "" {
+			if a.ask(id).blocked {
+				return source.Skip("its inputs may come from a Kustomization that did not render")
+			}
 			selector := manifest.SelectorOf(reference.Map("selector"))
 			providers = append(providers, slices.DeleteFunc(slices.Clone(a.all(id.Group, id.Kind, id.Namespace)), func(provider manifest.Object) bool {
 				return !selector.Matches(provider.Map("metadata", "labels"))

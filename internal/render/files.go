@@ -32,21 +32,16 @@ func (s *Side) IsManifest(name string) bool {
 	data, _ := s.Tree.ReadFile(name)
 	documents, _ := manifest.Documents(data[:min(len(data), largest)]) // what comes before a fault still counts
 	objects, _ := manifest.Objects(documents)
-	return IsKustomizationFile(name) || slices.ContainsFunc(objects, func(object manifest.Object) bool {
+	return manifest.IsKustomizationFile(name) || slices.ContainsFunc(objects, func(object manifest.Object) bool {
 		return object.APIVersion() != "" && object.Kind() != "" && object.ID().Name != ""
 	})
-}
-
-// IsKustomizationFile reports whether kustomize takes a file of this name for its own.
-func IsKustomizationFile(name string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name))
 }
 
 // FilesListed is the set of files that any kustomization file of the side leads to, whether or not a cluster uses it.
 func (r *Renderer) FilesListed(side *Side) map[string]bool {
 	listed := map[string]bool{}
 	for _, name := range side.Tree.Names() {
-		if IsKustomizationFile(name) && !listed[name] {
+		if manifest.IsKustomizationFile(name) && !listed[name] {
 			inputs, _ := r.index.Inputs(side.Tree, discover.Build{Dir: path.Dir(name)}) // what was found before a fault still counts
 			for _, file := range inputs.Files {
 				listed[file] = true

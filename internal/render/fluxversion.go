@@ -39,6 +39,9 @@ func (f Flux) AtLeast(minor, patch uint64) bool {
 	return f.Minor > minor || f.Minor == minor && f.Patch >= patch
 }
 
+// Predates reports whether the cluster is known to run something older than Flux 2.minor.
+func (f Flux) Predates(minor uint64) bool { return f.Given && f.Minor < minor }
+
 // Strict reports whether a variable with no value and no default fails a build.
 func (f Flux) Strict() bool {
 	if on, set := f.Gates["StrictPostBuildSubstitutions"]; set {

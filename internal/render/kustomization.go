@@ -29,7 +29,7 @@ func (a asker) planKustomization(ctx context.Context) error {
 		return err
 	}
 	if u.Parent == nil {
-		spec.Path = a.Dir
+		spec.Path = a.rootDir
 	}
 	id := spec.SourceRef.Source(u.ID.Namespace)
 	if !slices.Contains([]string{manifest.GitRepository, manifest.OCIRepository, "Bucket", manifest.ExternalArtifact}, id.Kind) || id.Name == "" {
@@ -147,25 +147,4 @@ func legacyPatches(u *Unit, fields manifest.Object) []manifest.Patch {
 		patches = append(patches, manifest.Patch{Patch: string(manifest.Encode(patch["patch"])), Target: patch.Map("target")})
 	}
 	return patches
-}
-
-// OldSpecOnNewFiles builds what a Kustomization of the baseline would apply if it
-// met the new revision before its own new spec. It returns false if that build
-// cannot differ from the unit's own, or if it fails, since Flux then prunes nothing.
-func (c *Cluster) OldSpecOnNewFiles(ctx context.Context, old *Unit, after *Side) ([]manifest.Object, bool, error) {
-	mixed := *c
-	mixed.Side = after
-	probe := &Unit{ID: old.ID, Manifest: old.Manifest, Parent: old.Parent}
-	if err := (asker{&mixed, probe}).planKustomization(ctx); err != nil || probe.foreign {
-		return nil, false, nil
-	}
-	job, err := probe.prepare(ctx)
-	if err != nil || job.Key() == old.Job.Key() {
-		return nil, false, nil
-	}
-	result := c.renderer.build(ctx, *job)[0]
-	if result.Err != nil && !IsRepositoryFault(result.Err) {
-		return nil, false, result.Err
-	}
-	return result.Objects, result.Err == nil, nil
 }

@@ -19,7 +19,9 @@ type question struct {
 
 func (c *Cluster) answer(asker *Unit, id manifest.ID) question {
 	q := question{id: id}
+	blocks := func(u *Unit) bool { return u != asker && u.Survey().CouldSupply(id) }
 	if id.Name == "" {
+		q.blocked = slices.ContainsFunc(c.unrendered, blocks)
 		for _, other := range slices.SortedFunc(maps.Keys(c.supplied), manifest.ID.Compare) {
 			if other.Is(id.Group, id.Kind) && other.Namespace == id.Namespace {
 				q.answer = append(q.answer, c.supplied[other])
@@ -35,7 +37,7 @@ func (c *Cluster) answer(asker *Unit, id manifest.ID) question {
 		q.answer = []manifest.Object{object}
 		return q
 	}
-	q.blocked = slices.ContainsFunc(c.unrendered, func(u *Unit) bool { return u != asker && u.Job != nil && u.Survey().CouldSupply(id) })
+	q.blocked = slices.ContainsFunc(c.unrendered, blocks)
 	return q
 }
 
@@ -142,8 +144,11 @@ func (a asker) data(reference manifest.DataReference) (data map[string]string, u
 	if namespace, name, copies := strings.Cut(object.Text("metadata", "annotations", manifest.OperatorGroup+"/copyFrom"), "/"); copies {
 		object, blocked = a.object(manifest.ID{Kind: id.Kind, Namespace: namespace, Name: name}), true
 	}
+	if unknown = object == nil && (blocked || !reference.Optional); unknown {
+		a.unit.Missing = append(a.unit.Missing, id)
+	}
 	if object == nil {
-		return nil, blocked || !reference.Optional
+		return nil, unknown
 	}
 	return object.Data(), false
 }

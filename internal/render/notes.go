@@ -29,7 +29,7 @@ func noteSpec(u *Unit, flux Flux) {
 			u.note("spec.%s is not a known field, and is left out of the build%s", field, manifest.DidYouMean(field, known))
 		}
 	}
-	if flux.Given && !flux.AtLeast(9, 0) && (u.Manifest.Get("spec", "buildMetadata") != nil || u.Manifest.Get("spec", "postBuild", "substituteStrategy") != nil) {
+	if flux.Predates(9) && (u.Manifest.Get("spec", "buildMetadata") != nil || u.Manifest.Get("spec", "postBuild", "substituteStrategy") != nil) {
 		u.note("buildMetadata and substituteStrategy need Flux 2.9, but the cluster runs %s", flux)
 	}
 }
@@ -46,11 +46,11 @@ func noteOutput(u *Unit) {
 		case IsUnit(id) && u.Destination() != "":
 			u.note("Flux objects that it applies to another cluster are not followed")
 		}
-		noteNonStrings(u, object, "annotations", nil)
 	}
-	// flux 2.8 turns a label into a string, so only the files show what the controller gets.
+	// flux turns some of these into strings, so only the files show what the controller gets.
 	for _, object := range survey.Objects(discover.RoleResource) {
 		noteNonStrings(u, object, "labels", u.Job.Variables)
+		noteNonStrings(u, object, "annotations", u.Job.Variables)
 	}
 	for _, document := range survey.Documents {
 		fields, _ := document.Content.(map[string]any)

@@ -48,16 +48,17 @@ func (s Selection) Release() manifest.ID {
 	return manifest.ID{Kind: manifest.HelmRelease, Namespace: s.Namespace, Name: s.Name[strings.LastIndex(s.Name, "/")+1:]}
 }
 
-// CheckFound returns an error if a name was asked for and no unit has it.
+// CheckFound returns an error if a name, a namespace or labels were asked for, and no unit has them.
 func CheckFound(selection Selection, clusters []*Cluster) error {
-	if selection.Name == "" {
+	if selection.Name == "" && selection.Namespace == "" && selection.Labels == nil {
 		return nil
 	}
 	var names []string
 	var unrendered []*Unit
 	for _, c := range clusters {
 		for _, u := range c.ordered {
-			if selection.Has(u) {
+			unbuilt := u.State != Rendered && u.Job != nil && selection.WantsReleases() && u.Survey().CouldSupply(selection.Release())
+			if selection.Has(u) || selection.Name == "" && (unbuilt || u.Unrendered() && u.MayEmit()) {
 				return nil
 			}
 			if (Selection{Kind: selection.Kind}).Has(u) {
@@ -67,6 +68,9 @@ func CheckFound(selection Selection, clusters []*Cluster) error {
 				unrendered = append(unrendered, u)
 			}
 		}
+	}
+	if selection.Name == "" {
+		return fmt.Errorf("no %s matches --namespace and --selector", cmp.Or(selection.Kind, "Kustomization or HelmRelease"))
 	}
 	hint := manifest.DidYouMean(selection.Name, names)
 	if len(unrendered) > 0 {

@@ -51,6 +51,8 @@ type Unit struct {
 	Job *kustomization.Job
 	// Guessed is true if some of its variables or values are not known.
 	Guessed bool
+	// Missing are the ConfigMaps and Secrets that it cannot do without, but that are not in Git.
+	Missing []manifest.ID
 	// Chart and Templates are set for a release. Templates has an entry for each object.
 	Chart     Chart
 	Templates []string

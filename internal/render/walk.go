@@ -68,7 +68,7 @@ func (c *Cluster) replan(ctx context.Context) (changed bool) {
 			continue
 		}
 		changed = true
-		u.planned, u.questions, u.prepare, u.Guessed = true, nil, nil, false
+		u.planned, u.questions, u.prepare, u.Guessed, u.Missing = true, nil, nil, false, nil
 		if err := c.planUnit(ctx, u); err != nil {
 			u.Job, u.Files = nil, nil
 			c.conclude(u, cache.KeyOf("unplanned", u.Manifest["spec"], u.inputs), nil, err)
@@ -160,7 +160,7 @@ func (c *Cluster) prepareAll(ctx context.Context, units []*Unit) {
 				c.standIns[value] = true
 			}
 		}
-		if key := cache.KeyOf("unit", u.Job.Key(), u.common, u.Destination()); key != u.Key || u.State == Skipped {
+		if key := cache.KeyOf("unit", u.Job.Key(), u.common, u.Destination(), u.Manifest.Get("spec", "decryption") != nil); key != u.Key || u.State == Skipped {
 			u.Key, u.State, u.Err = key, Pending, nil // the old output stands until there is a new one
 		} else if u.State == Rendered {
 			noteOutput(u)
@@ -177,6 +177,9 @@ func (c *Cluster) buildAll(ctx context.Context, units []*Unit) {
 		u := units[i]
 		objects := make([]manifest.Object, len(result.Objects))
 		for j, object := range result.Objects {
+			if object.Kind() != manifest.CRD {
+				object = object.With(nil, "status")
+			}
 			objects[j] = u.common.Apply(object.OwnedBy(manifest.KustomizeGroup, u.ID))
 		}
 		if c.conclude(u, u.Key, objects, result.Err); u.State == Rendered {

@@ -131,7 +131,7 @@ func ImageNames(t Table) []string {
 
 // Clusters lists the clusters.
 func Clusters(clusters []*render.Cluster, _ render.Selection) Table {
-	t := Table{Columns: []string{"name", "flux", "kustomizations", "helmReleases", "path", "root", "source"}, Narrow: 4}
+	t := Table{Columns: []string{"name", "fluxVersion", "kustomizations", "helmReleases", "path", "root", "source"}, Narrow: 4}
 	for _, c := range clusters {
 		version := ""
 		if c.Root.Is(render.FluxV1) {

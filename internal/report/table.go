@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -43,7 +44,7 @@ func (t Table) Print(format string) ([]byte, error) {
 	columns := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
 	header := Row{}
 	for _, column := range t.Columns {
-		header = append(header, strings.ToUpper(column))
+		header = append(header, strings.ToUpper(regexp.MustCompile(`[A-Z]`).ReplaceAllString(column, "-$0")))
 	}
 	// With one cluster, its name on every row says nothing.
 	first := 0

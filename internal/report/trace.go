@@ -26,6 +26,10 @@ func TraceFile(clusters []*render.Cluster, file string) []byte {
 			if !slices.Contains(u.Files, file) {
 				continue
 			}
+			if u.Is(render.FluxV1) && !slices.Contains(u.Origins, file) { // a command can read anything
+				out.add("%s: may be read by %s%s", c.Dir, u.ID, stateOf(u))
+				continue
+			}
 			out.add("%s: read by %s%s", c.Dir, u.ID, stateOf(u))
 			for _, id := range objectsFedBy(u, file) {
 				fed[id] = true
@@ -70,7 +74,7 @@ func stateOf(u *render.Unit) string {
 func objectsFedBy(u *render.Unit, file string) []manifest.ID {
 	var own, all []manifest.ID
 	for i, object := range u.Objects {
-		if all = append(all, object.ID()); u.Origin(i) == file && !render.IsKustomizationFile(file) || slices.Contains(filesShaping(u, object), file) {
+		if all = append(all, object.ID()); u.Origin(i) == file && !manifest.IsKustomizationFile(file) || slices.Contains(filesShaping(u, object), file) {
 			own = append(own, object.ID())
 		}
 	}
@@ -95,7 +99,7 @@ func filesShaping(u *render.Unit, object manifest.Object) []string {
 		if target := manifest.Object(document.Target); target != nil {
 			kind, name = target.Text("kind"), target.Text("name")
 		}
-		if document.Role == discover.RolePatch && document.File != "" && !render.IsKustomizationFile(document.File) &&
+		if document.Role == discover.RolePatch && document.File != "" && !manifest.IsKustomizationFile(document.File) &&
 			(kind == "" || kind == id.Kind) && strings.Contains(id.Name, name) {
 			files = append(files, survey.Tree.Display(document.File))
 		}
@@ -126,7 +130,7 @@ func whyUnread(clusters []*render.Cluster, file string) string {
 	}
 	why, nearest := "no Kustomization's path leads to it", ""
 	for name := range render.FilesRead(clusters) {
-		if dir := path.Dir(name); render.IsKustomizationFile(name) && manifest.Within(file, dir) && len(dir) > len(nearest) {
+		if dir := path.Dir(name); manifest.IsKustomizationFile(name) && manifest.Within(file, dir) && len(dir) > len(nearest) {
 			why, nearest = name+" does not list it", dir
 		}
 	}

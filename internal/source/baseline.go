@@ -117,25 +117,3 @@ func (c *Checkout) mergeBase(ctx context.Context, upstream Upstream) (Baseline, 
 	return Baseline{}, errors.New("there is no merge base with the default branch, as happens in a shallow clone; " +
 		"fetch the history (fetch-depth: 0 in actions/checkout), or name the baseline with --base or --path-orig")
 }
-
-// CanonicalURL gives one spelling to the HTTPS, SSH and scp forms of a
-// repository's address. It is "" for a path on this machine.
-func CanonicalURL(address string) string {
-	scheme, rest, found := strings.Cut(strings.ToLower(address), "://")
-	if !found {
-		host, repository, isSCP := strings.Cut(scheme, ":")
-		if !isSCP || strings.Contains(host, "/") {
-			return ""
-		}
-		scheme, rest = "ssh", host+"/"+strings.TrimPrefix(repository, "/")
-	}
-	if scheme == "file" {
-		return ""
-	}
-	host, repository, _ := strings.Cut(rest, "/")
-	host = host[strings.LastIndex(host, "@")+1:]
-	if name, port, _ := strings.Cut(host, ":"); scheme == "ssh" || port == "443" {
-		host = name
-	}
-	return host + "/" + strings.TrimSuffix(strings.Trim(repository, "/"), ".git")
-}

@@ -98,17 +98,3 @@ func parseRemoteBase(reference string) (base remoteBase, isGit bool) {
 	base.url, base.dir = scheme+"://"+host+"/"+repository[:end], manifest.CleanPath(repository[end:])
 	return base, isGit
 }
-
-// asGitURL gives a scheme to the short forms of an address.
-func asGitURL(address string) string {
-	host, repository, hasColon := strings.Cut(address, ":")
-	switch {
-	case strings.Contains(address, "://") || strings.HasPrefix(address, "."):
-		return address
-	case hasColon && strings.Contains(host, "@"):
-		return "ssh://" + host + "/" + strings.TrimPrefix(repository, "/")
-	case strings.HasPrefix(strings.ToLower(address), "github.com"):
-		return "https://" + strings.Replace(address, ":", "/", 1)
-	}
-	return "unsupported://" + address
-}

@@ -48,7 +48,7 @@ type Document struct {
 type Remote struct {
 	File     string
 	URL      string
-	OnlyFile bool // it must be one file, and cannot be a Git repository
+	FileOnly bool // it must be one file, and cannot be a Git repository
 }
 
 // Inputs is what one build reads.

@@ -72,7 +72,7 @@ func isKnownKey(key string) bool {
 // kustomizationsIn returns the kustomization files of a directory, the one that Flux takes first.
 func kustomizationsIn(fsys fs.FS, dir string) []string {
 	var names []string
-	for _, base := range []string{"kustomization.yaml", "kustomization.yml", "Kustomization"} {
+	for _, base := range manifest.KustomizationFiles() {
 		if info, err := fs.Stat(fsys, path.Join(dir, base)); err == nil && !info.IsDir() {
 			names = append(names, path.Join(dir, base))
 		}
@@ -163,7 +163,7 @@ func (w *walker) follow(k *kustomizationFile, here place) {
 }
 
 func (w *walker) remote(from place, reference string, onlyFile bool) {
-	w.Remotes = append(w.Remotes, Remote{File: from.file, URL: reference, OnlyFile: onlyFile})
+	w.Remotes = append(w.Remotes, Remote{File: from.file, URL: reference, FileOnly: onlyFile})
 }
 
 func isHTTP(reference string) bool {

@@ -1,0 +1,124 @@
+package diff
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// conceal returns value with the data of every Secret in it masked, and
+// ciphertext shortened. A masked value shows only whether other has the same one.
+func conceal(value, other any, changed string) any {
+	switch value := value.(type) {
+	case string:
+		if manifest.IsCiphertext(value) {
+			return "(encrypted " + manifest.Fingerprint(value)[:8] + ")"
+		}
+	case []any:
+		others, _ := other.([]any)
+		kept := make([]any, len(value))
+		for i, item := range value {
+			var partner any
+			if i < len(others) {
+				partner = others[i]
+			}
+			kept[i] = conceal(item, partner, changed)
+		}
+		return kept
+	case map[string]any:
+		others, _ := other.(map[string]any)
+		kept := make(map[string]any, len(value))
+		for key, field := range value {
+			kept[key] = conceal(field, others[key], changed)
+		}
+		if manifest.Object(value).IsSecret() {
+			return concealSecret(kept, value, others, changed)
+		}
+		for _, key := range []string{"patch", "resourcesTemplate"} {
+			if text, ok := value[key].(string); ok {
+				kept[key] = concealText(text, manifest.Object(others).Text(key), manifest.Object(value).Text("target", "kind") == manifest.Secret, changed)
+			}
+		}
+		return kept
+	}
+	return value
+}
+
+func concealSecret(kept, secret, other manifest.Object, changed string) map[string]any {
+	mask := func(keys ...string) any {
+		value, partner := secret.Get(keys...), other.Get(keys...)
+		switch {
+		case value == nil:
+			return nil
+		case partner != nil && !reflect.DeepEqual(partner, value):
+			return "(hidden, " + changed + " value)"
+		}
+		return "(hidden)"
+	}
+	for field := range secret { // a misspelt stringData holds the same values
+		if slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, field) {
+			continue
+		}
+		masked := mask(field)
+		if data := secret.Map(field); data != nil {
+			byKey := map[string]any{}
+			for key := range data {
+				byKey[key] = mask(field, key)
+			}
+			masked = byKey
+		}
+		kept = kept.With(masked, field)
+	}
+	copyOfItself := []string{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"}
+	return kept.With(mask(copyOfItself...), copyOfItself...)
+}
+
+func concealBoth(before, after manifest.Object) (concealedBefore, concealedAfter manifest.Object) {
+	if before != nil {
+		concealedBefore, _ = conceal(map[string]any(before), map[string]any(after), "old").(map[string]any)
+	}
+	if after != nil {
+		concealedAfter, _ = conceal(map[string]any(after), map[string]any(before), "new").(map[string]any)
+	}
+	return concealedBefore, concealedAfter
+}
+
+// concealText masks the Secrets in a patch or a template, which need not parse.
+func concealText(text, other string, targetsSecret bool, changed string) string {
+	masked, maskedOther := maskSecretLines(text, targetsSecret), maskSecretLines(other, targetsSecret)
+	if masked == maskedOther && text != other {
+		return strings.ReplaceAll(masked, "(hidden)", "(hidden, "+changed+" value)")
+	}
+	return masked
+}
+
+func maskSecretLines(text string, targetsSecret bool) string {
+	if !targetsSecret && !strings.Contains(text, manifest.Secret) {
+		return text
+	}
+	isSecret := regexp.MustCompile(`(?m)(^|[{,]\s*)"?kind"?:\s*["']?Secret\b`)
+	holdsValues := regexp.MustCompile(`(?i)^(\s*)(|.*?[\s{,])("?(?:data|stringData|value)"?:)`)
+	documents := strings.Split(text, "\n---")
+	for i, document := range documents {
+		if !targetsSecret && !isSecret.MatchString(document) {
+			continue
+		}
+		var kept []string
+		below := -1 // the indentation of the key whose value is being left out
+		for line := range strings.SplitSeq(document, "\n") {
+			if indent := len(line) - len(strings.TrimLeft(line, " ")); below >= 0 && (indent > below || strings.TrimSpace(line) == "") {
+				continue
+			}
+			below = -1
+			if match := holdsValues.FindStringSubmatch(line); match != nil {
+				line, below = match[0]+" (hidden)", len(match[1])
+			}
+			kept = append(kept, line)
+		}
+		documents[i] = strings.Join(kept, "\n")
+	}
+	return strings.Join(documents, "\n---")
+}

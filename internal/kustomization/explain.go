@@ -1,0 +1,77 @@
+package kustomization
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+)
+
+// explain turns flux's message into one about the repository's own files.
+func (s *Survey) explain(exit *runner.ExitError, private string) error {
+	if names := manifest.SortedKeys(s.Unparsed); len(names) > 0 {
+		return s.shown(s.Unparsed[names[0]])
+	}
+	message := strings.Join(strings.Fields(strings.ReplaceAll(exit.Stderr, "✗", "")), " ")
+	if message == "" {
+		return exit
+	}
+	if strings.Contains(message, "already defined") { // kustomize does not say in which file
+		for file := range s.Objects(discover.RoleResource) {
+			if data, err := s.Tree.ReadFile(file); err == nil {
+				if _, err := manifest.StrictDocuments(data); err != nil {
+					return s.shown(manifest.InFile(file, err))
+				}
+			}
+		}
+	}
+	if strings.Contains(message, "invalid literal source") {
+		message = "a literal of a generator is not KEY=VALUE"
+	}
+	message = strings.NewReplacer(private+"/"+sourceDir+"/", "", private+"/"+sourceDir, ".", private+"/", "", "0/"+sourceDir+"/", "").Replace(message)
+	// kustomize tries each directory as a file first, and reports that at every level.
+	message = regexp.MustCompile(`kustomize build failed: |accumulating (resources|components): |accumulation err='.*? must resolve to a file': `+
+		`|accumulateDirectory: "|recursed (accumulation of path '[^']*'|merging from path '[^']*'): |envsubst error: variable substitution failed: `).ReplaceAllString(message, "")
+	// It also quotes whole patches and objects, which may hold a Secret.
+	message = regexp.MustCompile("`.*`"+`|\[patch: .*\]|\{\{.*\}\}|\{".*\}|\[[\d ]{5,}\]|patch from \[.*\]`).ReplaceAllString(message, "(…)")
+	cause := errors.New(manifest.Redact(message, s.secretValues()))
+	return s.shown(&manifest.FileError{File: s.culprit(message), Err: cause})
+}
+
+// culprit is the file that a message is most likely about.
+func (s *Survey) culprit(message string) string {
+	for file, object := range s.Objects(discover.RoleResource) {
+		if strings.Contains(message, "var substitution failed for '"+object.ID().Name+"'") && strings.Contains(fmt.Sprint(object), "${") {
+			return file
+		}
+	}
+	culprit := ""
+	for _, name := range s.Files {
+		below, _ := manifest.Below(name, s.Dir)
+		if len(name) > len(culprit) && (strings.Contains(message, name) || below != "" && strings.Contains(message, "'"+below+"'")) {
+			culprit = name
+		}
+	}
+	if culprit == "" && len(s.Overlay.Patches) == 0 {
+		return s.Kustomization
+	}
+	return culprit
+}
+
+func (s *Survey) secretValues() []string {
+	var values []string
+	for _, role := range []discover.Role{discover.RoleResource, discover.RolePatch} {
+		for _, object := range s.Objects(role) {
+			if object.IsSecret() {
+				for _, value := range object.Data() {
+					values = append(values, value)
+				}
+			}
+		}
+	}
+	return values
+}
