@@ -18,11 +18,11 @@ demo: build tools
 	@scripts/demo.sh $(CURDIR)/$(PLUGIN)
 
 test:
-	@scripts/tools.sh flux helm helm3 helm4
+	@scripts/tools.sh flux helm helm3 helm4 ps
 	go test $(RACE) -count=1 ./...
 
 test-all: test dist
-	@scripts/tools.sh kubectl kubectl-krew task actionlint jq chromium
+	@scripts/tools.sh kubectl kubectl-krew task actionlint jq curl zsh fish chromium
 	go test -count=1 -tags packaging -run '^TestPackaging' ./test
 
 lint:

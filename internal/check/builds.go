@@ -19,7 +19,7 @@ func failedBuilds(v view) []Finding {
 			continue
 		}
 		faults := []error{u.Err}
-		if joined, ok := u.Err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only a join at the top lists separate faults
+		if joined, ok := u.Err.(interface{ Unwrap() []error }); ok { // only a join at the top lists separate faults
 			faults = joined.Unwrap()
 		}
 		for _, fault := range faults {

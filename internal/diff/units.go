@@ -66,13 +66,14 @@ func (s Sides) obstacle(id manifest.ID) *NotCompared {
 	// Stand-ins on one side only would show as changes, and names made from them as deletions.
 	had, has := before.References(), after.References()
 	for _, reference := range slices.SortedFunc(maps.Keys(had), manifest.ID.Compare) {
-		if stillFound, stillAsked := has[reference]; !stillAsked || reference == s.After.Self() {
-			continue
-		} else if had[reference] && !stillFound && hides(s.After, s.Before, reference) {
+		stillFound, stillAsked := has[reference]
+		switch lost := had[reference] && !stillFound; {
+		case !stillAsked || reference == s.After.Self():
+		case lost && hides(s.After, s.Before, reference):
 			return found(Skipped, "it needs %s, whose Kustomization did not render", reference)
-		} else if had[reference] && !stillFound && slices.Contains(after.Missing, reference) {
+		case lost && slices.Contains(after.Missing, reference):
 			return found(Skipped, "it needs %s, which this change removes from Git; unless something else supplies that, Flux fails the unit", reference)
-		} else if !had[reference] && stillFound && hides(s.Before, s.After, reference) {
+		case !had[reference] && stillFound && hides(s.Before, s.After, reference):
 			return found(BaselineFailed, "it needs %s, whose Kustomization did not render in the baseline", reference)
 		}
 	}

@@ -118,13 +118,13 @@ func (o Object) With(value any, keys ...string) Object {
 	}
 	changed := make(Object, len(o)+1)
 	maps.Copy(changed, o)
-	switch {
-	case len(keys) > 1:
-		changed[keys[0]] = map[string]any(o.Map(keys[0]).With(value, keys[1:]...))
+	switch key, rest := keys[0], keys[1:]; {
+	case len(rest) > 0:
+		changed[key] = map[string]any(o.Map(key).With(value, rest...))
 	case value == nil:
-		delete(changed, keys[0])
+		delete(changed, key)
 	default:
-		changed[keys[0]] = value
+		changed[key] = value
 	}
 	return changed
 }

@@ -138,7 +138,7 @@ func (s section) CutNotice() string {
 	return manifest.Count(s.CutLines, "more line") + " cut by --limit-bytes"
 }
 
-// fitting returns the texts that fit in maxBytes beside what is used, in order, and a notice of the rest..
+// fitting returns the texts that fit in maxBytes beside what is used, in order, and a notice of the rest.
 func fitting(texts []string, used, maxBytes int) (kept []string, notice string) {
 	const reserve = 100 // for the notice
 	total := used

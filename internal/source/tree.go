@@ -4,7 +4,6 @@ package source
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -208,7 +207,7 @@ func (a absence) Error() string {
 	return "not found" + manifest.DidYouMean(path.Base(a.name), siblings)
 }
 
-func (absence) Is(target error) bool { return errors.Is(fs.ErrNotExist, target) }
+func (absence) Is(target error) bool { return target == fs.ErrNotExist }
 
 // Display is the name by which a user knows a file of this tree.
 func (t *Tree) Display(name string) string {

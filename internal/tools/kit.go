@@ -1,4 +1,4 @@
-// Package tools finds, identifies and installs the programs that do the
+// Package tools finds and identifies the programs that do the
 // rendering, and bundles them with what a run needs in order to use them.
 package tools
 

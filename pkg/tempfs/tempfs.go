@@ -156,7 +156,7 @@ func removeAll(dir string) error {
 	}
 	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700) // the second removal reports any failure
+			_ = os.Chmod(name, 0o700) //nolint:gosec // a directory; the second removal reports any failure
 		}
 		return nil
 	})
