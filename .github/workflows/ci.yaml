@@ -13,4 +13,5 @@ jobs:
     - uses: actions/setup-go@v6
       with:
         go-version: "1.26"
+    - run: sudo apt-get update -qq && sudo apt-get install -qq -y fish zsh
     - run: bash .ci/run

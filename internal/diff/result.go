@@ -32,7 +32,7 @@ type Cluster struct {
 	Notices     []string        `json:"notices"`
 
 	// Deletes is true if any object will be deleted or may be, shown or not.
-	Deletes bool `json:"-"`
+	Deletes bool `json:"deletes"`
 	// GainedImages are the references that changed objects gain.
 	GainedImages []string `json:"-"`
 }

@@ -1,9 +1,12 @@
 package kustomization
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -33,17 +36,38 @@ func (s *Survey) explain(exit *runner.ExitError, private string) error {
 		message = "a literal of a generator is not KEY=VALUE"
 	}
 	message = strings.NewReplacer(private+"/"+sourceDir+"/", "", private+"/"+sourceDir, ".", private+"/", "", "0/"+sourceDir+"/", "").Replace(message)
+	layer := s.failingLayer(message)
 	// kustomize tries each directory as a file first, and reports that at every level.
-	message = regexp.MustCompile(`kustomize build failed: |accumulating (resources|components): |accumulation err='.*? must resolve to a file': `+
+	message = regexp.MustCompile(`kustomize build failed: |accumulating (resources|components): |accumulation err='.*? (must resolve to a file|is a directory)': `+
 		`|accumulateDirectory: "|recursed (accumulation of path '[^']*'|merging from path '[^']*'): |envsubst error: variable substitution failed: `).ReplaceAllString(message, "")
 	// It also quotes whole patches and objects, which may hold a Secret.
-	message = regexp.MustCompile("`.*`"+`|\[patch: .*\]|\{\{.*\}\}|\{".*\}|\[[\d ]{5,}\]|patch from \[.*\]`).ReplaceAllString(message, "(…)")
+	message = regexp.MustCompile("`.*`"+`|\[patch: .*\]|\{\{.*\}\}|\{".*\}|\[[\d ]{5,}\]|from \[(path|patch).*\]`).ReplaceAllString(message, "(…)")
+	if strings.Count(message, `"`)%2 == 1 { // it closed the quote of a level that was removed
+		message = strings.TrimSuffix(message, `"`)
+	}
 	cause := errors.New(manifest.Redact(message, s.secretValues()))
-	return s.shown(&manifest.FileError{File: s.culprit(message), Err: cause})
+	return s.shown(&manifest.FileError{File: s.culprit(message, layer), Err: cause})
+}
+
+// failingLayer is the kustomization file of the innermost base or component that a message names, or a patch of it.
+func (s *Survey) failingLayer(message string) string {
+	dir, names := s.Dir, []string(nil)
+	for _, match := range regexp.MustCompile(`recursed (?:accumulation of|merging from) path '([^']*)'`).FindAllStringSubmatch(message, -1) {
+		dir, names = match[1], manifest.KustomizationFiles()
+	}
+	if match := regexp.MustCompile(`\[path: \\*"([^"\\]+)`).FindStringSubmatch(message); match != nil {
+		names = append([]string{match[1]}, names...)
+	}
+	for _, name := range names {
+		if name = path.Join(dir, name); slices.Contains(s.Files, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // culprit is the file that a message is most likely about.
-func (s *Survey) culprit(message string) string {
+func (s *Survey) culprit(message, layer string) string {
 	for file, object := range s.Objects(discover.RoleResource) {
 		if strings.Contains(message, "var substitution failed for '"+object.ID().Name+"'") && strings.Contains(fmt.Sprint(object), "${") {
 			return file
@@ -56,10 +80,10 @@ func (s *Survey) culprit(message string) string {
 			culprit = name
 		}
 	}
-	if culprit == "" && len(s.Overlay.Patches) == 0 {
-		return s.Kustomization
+	if len(s.Overlay.Patches) > 0 { // the fault may lie in the Kustomization itself
+		return cmp.Or(culprit, layer)
 	}
-	return culprit
+	return cmp.Or(culprit, layer, s.Kustomization)
 }
 
 func (s *Survey) secretValues() []string {
