@@ -98,11 +98,16 @@ func (o *origin) addChart(name, version string, files map[string]string) {
 }
 
 func (o *origin) push(repository, tag, mediaType string, layer []byte) (digest string) {
+	descriptor := func(mediaType string, blob []byte) map[string]any {
+		return map[string]any{"mediaType": mediaType, "digest": digestOf(blob), "size": len(blob)}
+	}
+	config := []byte("{}")
 	described, _ := json.Marshal(map[string]any{
-		"schemaVersion": 2, "layers": []any{map[string]any{"mediaType": mediaType, "digest": digestOf(layer), "size": len(layer)}},
+		"schemaVersion": 2, "config": descriptor("application/vnd.cncf.helm.config.v1+json", config), "layers": []any{descriptor(mediaType, layer)},
 	})
 	o.change(func() {
 		base := "/v2/" + repository
+		o.pages[base+"/blobs/"+digestOf(config)] = config
 		o.pages[base+"/blobs/"+digestOf(layer)], o.pages[base+"/manifests/"+tag], o.pages[base+"/manifests/"+digestOf(described)] = layer, described, described
 		o.tags[base+"/tags/list"] = append(o.tags[base+"/tags/list"], tag)
 	})
