@@ -19,7 +19,7 @@ import (
 func unmatchedPatches(in *inspection) []Finding {
 	var order []string
 	var ofReleases []Finding
-	unmatched, matched, sameAs := map[string]Finding{}, map[string]bool{}, map[string]string{}
+	unmatched, matched := map[string]Finding{}, map[string]bool{}
 	for _, cluster := range in.Clusters {
 		v := view{in, cluster}
 		for _, u := range v.Units() {
@@ -39,16 +39,11 @@ func unmatchedPatches(in *inspection) []Finding {
 					continue
 				}
 				key := fmt.Sprint(patch.File, target, patch.Content)
-				// One file may declare many Kustomizations, with other variables in the patch of each.
-				written := ""
-				if patch.File == "" {
-					written = fmt.Sprint(u.File(), target)
-				}
 				if u.State != render.Rendered || u.Written == nil && len(u.Objects) > 0 || slices.ContainsFunc(candidates, matcher(target)) || matchesHalfway(u, target) {
-					matched[key], matched[written] = true, written != ""
+					matched[key] = true
 				} else if _, seen := unmatched[key]; !seen && v.Selection.Has(u) {
 					if finding, ok := v.unmatchedPatch(u, patch, candidates); ok {
-						order, unmatched[key], sameAs[key] = append(order, key), finding, written
+						order, unmatched[key] = append(order, key), finding
 					}
 				}
 			}
@@ -56,7 +51,7 @@ func unmatchedPatches(in *inspection) []Finding {
 	}
 	findings := ofReleases
 	for _, key := range order {
-		if !matched[key] && !matched[sameAs[key]] {
+		if !matched[key] {
 			findings = append(findings, unmatched[key])
 		}
 	}
@@ -101,8 +96,8 @@ func (v view) unmatchedPatch(u *render.Unit, patch discover.Document, candidates
 	at := v.placeOfUnit(u, "spec", "patches")
 	if patch.File != "" {
 		at = v.placeOfTarget(u, patch)
-	} else if v.lineOf(at.file, "patches:") == 0 && v.lineOf(at.file, "patches\"") == 0 && name == "" {
-		return Finding{}, false // it came from the parent
+	} else if name == "" && v.handsDownPatches(cmp.Or(u.Parent, u), at.file) {
+		return Finding{}, false
 	} else if line := v.lineOf(at.file, cmp.Or(name, kind)); name != "" && line > at.line {
 		at.line = line
 	}
@@ -111,6 +106,17 @@ func (v view) unmatchedPatch(u *render.Unit, patch discover.Document, candidates
 		return Finding{}, false
 	}
 	return v.unmatchedTarget(u, at, target, candidates), true
+}
+
+// handsDownPatches reports whether the spec.patches found in this file are a parent's, for all its children.
+func (v view) handsDownPatches(parent *render.Unit, file string) bool {
+	if v.lineOf(file, "patches:") == 0 && v.lineOf(file, "patches\"") == 0 {
+		return true
+	}
+	return parent.Job != nil && slices.ContainsFunc(parent.Survey().Documents, func(patch discover.Document) bool {
+		origin := parent.Survey().Tree.File(patch.File)
+		return patch.Role == discover.RolePatch && patch.Target != nil && patch.Target["name"] == nil && origin != nil && origin.Origin == file
+	})
 }
 
 func (v view) unmatchedTarget(u *render.Unit, at place, target manifest.Object, candidates []manifest.Object) Finding {
