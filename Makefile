@@ -36,7 +36,7 @@ dist:
 	scripts/dist.sh
 
 bench: tools
-	go test -run '^$$' -bench . -benchtime 5x -timeout 30m ./test
+	go test -run '^$$' -bench . -benchtime 9x -timeout 30m ./test
 
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)

@@ -4,8 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
 var apps = flag.Int("apps", 100, "the size of the benchmark's repository")
@@ -36,53 +40,67 @@ func newBench(b *testing.B) *sandbox {
 	return s
 }
 
-// measure times whole runs, each of which must print the marker that prepare returns.
-func measure(b *testing.B, s *sandbox, line string, prepare func(round int) (marker string)) {
-	round, peak, words := 0, int64(0), strings.Fields(line)
+// measure reports the median time of each command line. They take turns, so that a machine whose speed
+// drifts slows them alike. Every run must print the marker that prepare returns.
+func measure(b *testing.B, s *sandbox, lines []string, prepare func() (marker string)) {
+	seconds, peak := make([][]float64, len(lines)), int64(0)
 	for b.Loop() {
-		b.StopTimer()
-		round++
-		marker := prepare(round)
-		b.StartTimer()
-		got := s.exec(words[0], words[1:]...)
-		if peak = max(peak, got.peakMiB); got.status != 0 || !strings.Contains(got.stdout, marker) {
-			b.Fatalf("%s: no %q, or status %d: %.2000s", line, marker, got.status, got.stderr)
+		for i, line := range lines {
+			marker, words := prepare(), strings.Fields(line)
+			start := time.Now()
+			got := s.exec(words[0], words[1:]...)
+			seconds[i] = append(seconds[i], time.Since(start).Seconds())
+			if got.status != 0 || !strings.Contains(got.stdout, marker) {
+				b.Fatalf("%s: no %q, or status %d: %.2000s", line, marker, got.status, got.stderr)
+			}
+			if words[0] == plugin {
+				peak = max(peak, got.peakMiB)
+			}
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(b.Elapsed().Seconds()/float64(round), "s/run")
 	b.ReportMetric(float64(peak), "peak-MiB")
+	for i, line := range lines {
+		slices.Sort(seconds[i])
+		b.ReportMetric(seconds[i][len(seconds[i])/2], "s/"+strings.Fields(line)[0])
+	}
 }
 
 func BenchmarkFleet(b *testing.B) {
 	s := newBench(b)
 	const diff, build = " diff all --path clusters/prod --path-orig ../base/clusters/prod", " build all --path clusters/prod"
-	lines := [][2]string{{"diff", plugin + diff}, {"build", plugin + build}, {"test", plugin + " test"}}
-	for _, peer := range [][2]string{{"diff", "flate" + diff}, {"build", "flate" + build}, {"build", "flux-local build all clusters/prod --enable-helm"}} {
-		if _, err := exec.LookPath(strings.Fields(peer[1])[0]); err == nil {
-			lines = append(lines, peer)
-		}
+	jobs := map[string][]string{
+		"diff":  {plugin + diff, "flate" + diff},
+		"build": {plugin + build, "flate" + build, "flux-local build all clusters/prod --enable-helm"},
+		"test":  {plugin + " test"},
 	}
 	edits := 0
-	for _, cache := range []string{"cold", "warm"} {
-		for _, line := range lines {
-			words := strings.Fields(line[1])
-			b.Run(line[0]+"/"+cache+"/"+words[0], func(b *testing.B) {
-				measure(b, s, line[1], func(round int) string {
-					if cache == "cold" {
-						s.must("rm", "-rf", s.work+"/cache", s.work+"/home")
-					} else if round == 1 {
-						s.must(words[0], words[1:]...)
-					}
-					if line[0] != "diff" {
-						return fmt.Sprint("app", *apps-1)
-					}
-					edits++
-					s.write(map[string]string{"apps/0/release.yaml": benchApp(0, fmt.Sprint("edit", edits))})
-					return fmt.Sprint("edit", edits)
-				})
-			})
+	for _, job := range manifest.SortedKeys(jobs) {
+		lines := slices.DeleteFunc(jobs[job], func(line string) bool {
+			_, err := exec.LookPath(strings.Fields(line)[0])
+			return err != nil
+		})
+		edit := func() string {
+			if job != "diff" {
+				return fmt.Sprint("app", *apps-1)
+			}
+			edits++
+			s.write(map[string]string{"apps/0/release.yaml": benchApp(0, fmt.Sprint("edit", edits))})
+			return fmt.Sprint("edit", edits)
 		}
+		b.Run(job+"/cold", func(b *testing.B) {
+			measure(b, s, lines, func() string {
+				s.must("rm", "-rf", s.work+"/cache", s.work+"/home")
+				return edit()
+			})
+		})
+		b.Run(job+"/warm", func(b *testing.B) {
+			for _, line := range lines {
+				words := strings.Fields(line)
+				s.must(words[0], words[1:]...)
+			}
+			measure(b, s, lines, edit)
+		})
 	}
 }
 
@@ -111,11 +129,11 @@ func BenchmarkLargeDiff(b *testing.B) {
 			s := newSandbox(b, files("before"))
 			s.write(files("after"))
 			s.must(plugin, "diff")
-			measure(b, s, plugin+" diff", func(int) string { return "after" })
+			measure(b, s, []string{plugin + " diff"}, func() string { return "after" })
 		})
 	}
 }
 
 func BenchmarkStart(b *testing.B) {
-	measure(b, newSandbox(b, nil), plugin+" --help", func(int) string { return "Usage:" })
+	measure(b, newSandbox(b, nil), []string{plugin + " --help"}, func() string { return "Usage:" })
 }
