@@ -29,7 +29,7 @@ func TestTheCacheNeverGivesAWrongResult(t *testing.T) {
 
 	for how, damage := range map[string]func(string) string{
 		"truncated": func(entry string) string { return entry[:len(entry)/2] },
-		"altered":   func(entry string) string { return strings.ToLower(entry) },
+		"altered":   strings.ToLower,
 	} {
 		for name, entry := range filesIn(cache, cache+"/") {
 			_ = writeFile(name, damage(entry))

@@ -118,9 +118,9 @@ func (o Object) With(value any, keys ...string) Object {
 	}
 	changed := make(Object, len(o)+1)
 	maps.Copy(changed, o)
-	switch key, rest := keys[0], keys[1:]; {
-	case len(rest) > 0:
-		changed[key] = map[string]any(o.Map(key).With(value, rest...))
+	switch key := keys[0]; {
+	case len(keys) > 1:
+		changed[key] = map[string]any(o.Map(key).With(value, keys[1:]...))
 	case value == nil:
 		delete(changed, key)
 	default:
