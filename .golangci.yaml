@@ -7,7 +7,8 @@ linters:
   settings:
     gosec:
       # Reading and running what the user names is the program's job.
-      excludes: [G204, G304, G703]
+      # G602 does not see a length check that guards a recursive call.
+      excludes: [G204, G304, G602, G703]
   exclusions:
     presets: [std-error-handling]
     rules:
