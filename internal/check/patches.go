@@ -19,7 +19,7 @@ import (
 func unmatchedPatches(in *inspection) []Finding {
 	var order []string
 	var ofReleases []Finding
-	unmatched, matched := map[string]Finding{}, map[string]bool{}
+	unmatched, matched, sameAs := map[string]Finding{}, map[string]bool{}, map[string]string{}
 	for _, cluster := range in.Clusters {
 		v := view{in, cluster}
 		for _, u := range v.Units() {
@@ -39,11 +39,16 @@ func unmatchedPatches(in *inspection) []Finding {
 					continue
 				}
 				key := fmt.Sprint(patch.File, target, patch.Content)
+				// One file may be the template of many Kustomizations, with other variables in the patch of each.
+				written := ""
+				if patch.File == "" && target["name"] == nil {
+					written = fmt.Sprint(u.File(), target)
+				}
 				if u.State != render.Rendered || u.Written == nil && len(u.Objects) > 0 || slices.ContainsFunc(candidates, matcher(target)) || matchesHalfway(u, target) {
-					matched[key] = true
+					matched[key], matched[written] = true, written != ""
 				} else if _, seen := unmatched[key]; !seen && v.Selection.Has(u) {
 					if finding, ok := v.unmatchedPatch(u, patch, candidates); ok {
-						order, unmatched[key] = append(order, key), finding
+						order, unmatched[key], sameAs[key] = append(order, key), finding, written
 					}
 				}
 			}
@@ -51,7 +56,7 @@ func unmatchedPatches(in *inspection) []Finding {
 	}
 	findings := ofReleases
 	for _, key := range order {
-		if !matched[key] {
+		if !matched[key] && !matched[sameAs[key]] {
 			findings = append(findings, unmatched[key])
 		}
 	}
