@@ -2,11 +2,13 @@ package check
 
 import (
 	"cmp"
+	"encoding/base64"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 )
 
 func schemaViolations(v view) []Finding {
@@ -22,7 +24,7 @@ func schemaViolations(v view) []Finding {
 					findings = append(findings, v.finding(u, v.placeOf(u, i, "apiVersion"), fix, "%s has no kind %s", object.APIVersion(), object.Kind()))
 				}
 			}
-			for _, violation := range violations {
+			for _, violation := range append(violations, notBase64(object)...) {
 				field := fieldName(violation.Field)
 				text := field + manifest.Scalar(valueAt(object, violation.Field))
 				if v.RestsOnStandIn(u, text) || written.IsEncrypted() && manifest.HasStandIn(text) || violation.Missing && u.Guessed && u.Is(manifest.HelmRelease) {
@@ -33,6 +35,20 @@ func schemaViolations(v view) []Finding {
 		}
 	}
 	return findings
+}
+
+// notBase64 finds the values of a Secret that the API server cannot decode.
+func notBase64(object manifest.Object) (violations []schema.Violation) {
+	if !object.IsSecret() {
+		return nil
+	}
+	for _, key := range manifest.SortedKeys(object.Map("data")) {
+		text := object.Text("data", key)
+		if _, err := base64.StdEncoding.DecodeString(text); err != nil && !manifest.IsCiphertext(text) {
+			violations = append(violations, schema.Violation{Field: []string{"data", key}, Problem: "is not base64", Fix: "encode it, or move it to stringData"})
+		}
+	}
+	return violations
 }
 
 // unknownAPI returns a fix if the object is in a group of Kubernetes or Flux that has no such kind, and else "".
@@ -51,6 +67,8 @@ func unknownAPI(object manifest.Object) string {
 			kinds, knownGroup = append(kinds, api.Kind), true
 		}
 	}
+	// The group of a CRD has a dot, so one without is a misspelt group of Kubernetes.
+	knownGroup = knownGroup || fix != "" && !strings.Contains(id.Group, ".")
 	// Alpha and beta versions come and go faster than any list of them.
 	if !knownGroup || strings.Contains(apiVersion, "alpha") || strings.Contains(apiVersion, "beta") || manifest.HasStandIn(apiVersion+id.Kind) {
 		return ""

@@ -56,7 +56,10 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	filter := report.Filter{Selection: r.selection, SkipKinds: o.skipKinds, ShowOnly: templateFilter(o.showOnly), WipeSecrets: a.options.legacy.wipeSecrets}
+	filter := report.Filter{
+		Selection: r.selection, SkipKinds: o.skipKinds, ShowOnly: templateFilter(o.showOnly),
+		RevealSecrets: a.options.render.RevealAssumed, WipeSecrets: a.options.legacy.wipeSecrets,
+	}
 	if o.skipSecrets {
 		filter.SkipKinds = append(filter.SkipKinds, manifest.Secret)
 	}

@@ -163,6 +163,9 @@ func (d *driver) renderReleases(ctx context.Context) error {
 		if u := pair.After; u != nil && u.State == render.Rendered && u.Chart.Volatile {
 			pair.AfterAgain, _ = d.After.RenderAgain(ctx, u)
 		}
+		if diff.KeepsOldChart(pair.Before, pair.After) && !either(pair, (*render.Unit).Unrendered) {
+			pair.OnOldChart, _ = d.After.RenderOnChartOf(ctx, pair.After, pair.Before) // if that fails, nothing lands
+		}
 	})
 	for _, pair := range due {
 		d.reached[pair.ID] = pair

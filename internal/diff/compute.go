@@ -34,6 +34,8 @@ type comparison struct {
 	// owners are the units that apply each object after the change.
 	owners   map[place][]*render.Unit
 	verdicts map[manifest.ID]*verdict
+	// holders are the Namespaces and CRDs that take other objects with them.
+	holders  []item
 	stripped map[string]bool
 	masked   bool
 	result   Cluster
@@ -66,6 +68,7 @@ func Compute(sides Sides, options Options) Cluster {
 		}
 	}
 	c.findOwners(after)
+	c.holders = c.doomed(before)
 	for _, match := range pairUp(before, after) {
 		c.compareObjects(match[0], match[1])
 	}
@@ -91,6 +94,7 @@ func (c *comparison) compareObjects(before, after *item) {
 	if before != nil {
 		was = before.Object
 		if v := c.judge(before, after); v != nil {
+			v = c.despiteProtection(before, v)
 			risks, change.Verdict = append(risks, c.riskOf(before, v)), v.kind
 		}
 	}

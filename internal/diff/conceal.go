@@ -9,12 +9,18 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// conceal returns value with the data of every Secret in it masked, and
-// ciphertext shortened. A masked value shows only whether other has the same one.
+// Conceal returns an object with the data of every Secret in it masked, be that in a patch, a template or values.
+func Conceal(object manifest.Object) manifest.Object {
+	concealed, _ := conceal(map[string]any(object), nil, "").(map[string]any)
+	return concealed
+}
+
+// conceal masks Secrets. On a side of a diff, which changed names, it also shortens
+// ciphertext, and a masked value shows whether other has the same one.
 func conceal(value, other any, changed string) any {
 	switch value := value.(type) {
 	case string:
-		if manifest.IsCiphertext(value) {
+		if changed != "" && manifest.IsCiphertext(value) {
 			return "(encrypted " + manifest.Fingerprint(value)[:8] + ")"
 		}
 	case []any:
@@ -34,7 +40,7 @@ func conceal(value, other any, changed string) any {
 		for key, field := range value {
 			kept[key] = conceal(field, others[key], changed)
 		}
-		if manifest.Object(value).IsSecret() {
+		if isWholeSecret(value) {
 			return concealSecret(kept, value, others, changed)
 		}
 		for _, key := range []string{"patch", "resourcesTemplate"} {
@@ -45,6 +51,11 @@ func conceal(value, other any, changed string) any {
 		return kept
 	}
 	return value
+}
+
+// isWholeSecret tells a Secret from a reference to one, which has its kind too.
+func isWholeSecret(object manifest.Object) bool {
+	return object.IsSecret() && (object["metadata"] != nil || object["data"] != nil || object["stringData"] != nil)
 }
 
 func concealSecret(kept, secret, other manifest.Object, changed string) map[string]any {
@@ -58,19 +69,34 @@ func concealSecret(kept, secret, other manifest.Object, changed string) map[stri
 		}
 		return "(hidden)"
 	}
-	for field := range secret { // a misspelt stringData holds the same values
-		if slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, field) {
-			continue
-		}
-		masked := mask(field)
-		if data := secret.Map(field); data != nil {
+	hide := func(keys ...string) {
+		masked := mask(keys...)
+		if data := secret.Map(keys...); data != nil {
 			byKey := map[string]any{}
 			for key := range data {
-				byKey[key] = mask(field, key)
+				byKey[key] = mask(append(slices.Clip(keys), key)...)
 			}
 			masked = byKey
 		}
-		kept = kept.With(masked, field)
+		kept = kept.With(masked, keys...)
+	}
+	// A stringData that is misspelt, or indented too far, holds the same values.
+	for field := range secret {
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, field) {
+			hide(field)
+		}
+	}
+	for field := range secret.Map("metadata") {
+		if !slices.Contains([]string{"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}, field) {
+			hide("metadata", field)
+		}
+	}
+	for _, field := range []string{"labels", "annotations"} {
+		for key := range secret.Map("metadata", field) {
+			if secret.Map("metadata", field, key) != nil {
+				hide("metadata", field, key)
+			}
+		}
 	}
 	copyOfItself := []string{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"}
 	return kept.With(mask(copyOfItself...), copyOfItself...)
@@ -89,7 +115,7 @@ func concealBoth(before, after manifest.Object) (concealedBefore, concealedAfter
 // concealText masks the Secrets in a patch or a template, which need not parse.
 func concealText(text, other string, targetsSecret bool, changed string) string {
 	masked, maskedOther := maskSecretLines(text, targetsSecret), maskSecretLines(other, targetsSecret)
-	if masked == maskedOther && text != other {
+	if changed != "" && masked == maskedOther && text != other {
 		return strings.ReplaceAll(masked, "(hidden)", "(hidden, "+changed+" value)")
 	}
 	return masked
@@ -99,11 +125,12 @@ func maskSecretLines(text string, targetsSecret bool) string {
 	if !targetsSecret && !strings.Contains(text, manifest.Secret) {
 		return text
 	}
-	isSecret := regexp.MustCompile(`(?m)(^|[{,]\s*)"?kind"?:\s*["']?Secret\b`)
+	isSecret := regexp.MustCompile(`(?m)(^[ -]*|[{,]\s*)"?kind"?:\s*["']?Secret\b`)
+	hasData := regexp.MustCompile(`(?i)\b(data|stringData)"?:`) // which a reference to a Secret lacks
 	holdsValues := regexp.MustCompile(`(?i)^(\s*)(|.*?[\s{,])("?(?:data|stringData|value)"?:)`)
 	documents := strings.Split(text, "\n---")
 	for i, document := range documents {
-		if !targetsSecret && !isSecret.MatchString(document) {
+		if !targetsSecret && (!isSecret.MatchString(document) || !hasData.MatchString(document)) {
 			continue
 		}
 		var kept []string

@@ -42,6 +42,29 @@ func (c *comparison) judge(before, after *item) *verdict {
 	return &verdict{AtRisk, v.reason, v.advice}
 }
 
+// doomed lists the Namespaces and CRDs that will be deleted or may be.
+func (c *comparison) doomed(before []item) []item {
+	return slices.DeleteFunc(slices.Clone(before), func(it item) bool {
+		if !it.id.Is("", "Namespace") && !it.id.Is(manifest.CRDGroup, manifest.CRD) {
+			return true
+		}
+		v := c.judge(&it, nil)
+		return v == nil || v.kind == Orphaned
+	})
+}
+
+// despiteProtection corrects the verdict on an orphan that goes with its Namespace or its CRD.
+func (c *comparison) despiteProtection(it *item, v *verdict) *verdict {
+	for _, holder := range c.holders {
+		holds := holder.id.Is("", "Namespace") && holder.id.Name == it.id.Namespace ||
+			it.id.Is(holder.Text("spec", "group"), holder.Text("spec", "names", "kind"))
+		if v.kind == Orphaned && holds && holder.destination == it.destination {
+			return newVerdict(c.judge(&holder, nil).kind, "it goes with %s", holder.id)
+		}
+	}
+	return v
+}
+
 func protectAdvice(owner *render.Unit) string {
 	switch owner.ID.Kind {
 	case manifest.HelmRelease:
@@ -141,6 +164,8 @@ func onLeaving(owner, successor *render.Unit) *verdict {
 		return newVerdict(Orphaned, "%s does not prune", owner.ID)
 	case successor.Manifest.Suspended():
 		return newVerdict(Orphaned, "it stays while %s is suspended, and is deleted when that resumes", owner.ID)
+	case KeepsOldChart(owner, successor):
+		return newVerdict(Deleted, "removed by the upgrade of %s, which may wait for its chart's next version", owner.ID)
 	case owner.Is(manifest.HelmRelease):
 		return newVerdict(Deleted, "removed by the upgrade of %s", owner.ID)
 	case owner.Is(manifest.Kustomization) && !pruned:

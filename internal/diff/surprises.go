@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,8 +41,8 @@ func (c *comparison) surprises(before, after *item) []Risk {
 func (c *comparison) whyNotApplied(before, after *item) (reason, advice string) {
 	owner := after.unit
 	old := UnitOf(c.Before, owner.ID)
-	if suspended := c.suspendedAbove(owner); suspended != nil {
-		return suspended.ID.String() + " is suspended", "resume it"
+	if reason, advice := c.whyHeldBack(owner); reason != "" {
+		return reason, advice
 	}
 	if !owner.Is(manifest.HelmRelease) || old == nil {
 		return WhyLeftAlone(owner, after.Object, before != nil), ""
@@ -50,8 +51,7 @@ func (c *comparison) whyNotApplied(before, after *item) (reason, advice string) 
 	switch {
 	case release.InCRDsDir(after.template) && (policy == "Skip" || policy == "Create" && before != nil):
 		return "it comes from the chart's crds/, which Helm does not upgrade", "set upgrade.crds: CreateReplace on " + owner.ID.String()
-	case owner.Chart.Sum != old.Chart.Sum && owner.Chart.InGit && old.Chart.InGit && owner.Chart.Version == old.Chart.Version &&
-		reflect.DeepEqual(owner.Manifest.Get("spec", "chart"), old.Manifest.Get("spec", "chart")):
+	case KeepsOldChart(old, owner) && !c.comesFromOldChart(after):
 		return fmt.Sprintf("chart %s is edited but its version is still %s, so Flux keeps the chart that it has", owner.Chart.Name, owner.Chart.Version),
 			"bump the version in Chart.yaml, or set reconcileStrategy: Revision"
 	}
@@ -72,18 +72,46 @@ func WhyLeftAlone(owner *render.Unit, object manifest.Object, exists bool) strin
 	return ""
 }
 
-// suspendedAbove returns the suspended unit that holds a change back: its
-// owner, or one that would have to apply the owner's new spec.
-func (c *comparison) suspendedAbove(u *render.Unit) *render.Unit {
+// KeepsOldChart reports whether a release's chart is edited in a way that Flux does not notice.
+func KeepsOldChart(before, after *render.Unit) bool {
+	return before != nil && after != nil && after.Chart.Sum != before.Chart.Sum && after.Chart.InGit && before.Chart.InGit &&
+		after.Chart.Version == before.Chart.Version && reflect.DeepEqual(after.Manifest.Get("spec", "chart"), before.Manifest.Get("spec", "chart"))
+}
+
+// comesFromOldChart reports whether the release's new values alone give this object.
+func (c *comparison) comesFromOldChart(it *item) bool {
+	return slices.ContainsFunc(c.pairs[it.unit.ID].OnOldChart, func(object manifest.Object) bool {
+		return reflect.DeepEqual(normalise(object, c.scopes), it.Object)
+	})
+}
+
+// whyHeldBack looks for a unit that does not reconcile: the owner of a change,
+// or one that would have to apply the owner's new spec.
+func (c *comparison) whyHeldBack(u *render.Unit) (reason, advice string) {
 	for ; u != nil; u = u.Parent {
 		if u.Manifest.Suspended() {
-			return u
+			return u.ID.String() + " is suspended", "resume it"
+		}
+		if u.Parent == nil && c.Before != nil && c.Before.LosesItsRoot(c.After) {
+			return "the running " + u.ID.String() + " still reads " + c.Before.Dir + ", which is gone",
+				"keep the old directory until it has applied the new path, or run flux bootstrap with the new one"
 		}
 		if old := UnitOf(c.Before, u.ID); old != nil && reflect.DeepEqual(old.Manifest, u.Manifest) {
 			break
 		}
 	}
-	return nil
+	return "", ""
+}
+
+// orDefault gives an immutable field that is left out its value in the cluster, or nil if that is not known.
+func orDefault(object manifest.Object, field string) any {
+	if value := object.Get(strings.Split(field, ".")...); value != nil {
+		return value
+	}
+	return map[string]any{
+		"type": "Opaque", "spec.volumeMode": "Filesystem", "spec.podManagementPolicy": "OrderedReady", "spec.completionMode": "NonIndexed",
+		"spec.volumeClaimTemplates": []any{}, "parameters": map[string]any{}, "reclaimPolicy": "Delete", "volumeBindingMode": "Immediate",
+	}[field]
 }
 
 func immutableFields(id manifest.ID) []string {
@@ -115,9 +143,9 @@ func immutableChange(before, after manifest.Object) string {
 		fields = append(fields, "data", "binaryData")
 	}
 	for _, field := range fields {
-		was, is := before.Get(strings.Split(field, ".")...), after.Get(strings.Split(field, ".")...)
-		// A field that comes or goes may only be spelling out its default.
-		if bothSet := was != nil && is != nil; (bothSet || field == "spec.volumeClaimTemplates") && !reflect.DeepEqual(was, is) {
+		was, is := orDefault(before, field), orDefault(after, field)
+		// A field that comes or goes may only spell out what the cluster chose, but that is never a headless Service.
+		if known := was != nil && is != nil || field == "spec.clusterIP" && is == "None"; known && !reflect.DeepEqual(was, is) {
 			return field + " is immutable"
 		}
 	}

@@ -27,6 +27,8 @@ type Pair struct {
 	Raced map[manifest.ID]bool
 	// BeforeAgain and AfterAgain are second renders of a chart that may draw on chance or the clock.
 	BeforeAgain, AfterAgain []manifest.Object
+	// OnOldChart is what a release's new values give on the chart that Flux keeps.
+	OnOldChart []manifest.Object
 }
 
 // UnitOf returns a unit of a cluster that may be nil.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,9 @@ import (
 // Nearest returns the known name that a misspelt one most likely means, or "".
 func Nearest(name string, known []string) string {
 	nearest, least := "", max(2, len(name)/4)+1
-	for _, candidate := range slices.Sorted(slices.Values(known)) {
+	// Of two that are as near, one of the same length is more likely: its letters were swapped.
+	gap := func(candidate string) int { return max(len(candidate)-len(name), len(name)-len(candidate)) }
+	for _, candidate := range slices.SortedFunc(slices.Values(known), func(a, b string) int { return cmp.Or(gap(a)-gap(b), strings.Compare(a, b)) }) {
 		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil)
 		if distance < least && distance < len(name) && candidate != name {
 			nearest, least = candidate, distance

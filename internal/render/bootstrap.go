@@ -37,7 +37,7 @@ func (c *Cluster) bootstrap(ctx context.Context, instance manifest.Object, befor
 	case root != nil:
 	case instance.Text("spec", "sync", "path") != "":
 		c.FromInstance = true
-		if dir := manifest.CleanPath(instance.Text("spec", "sync", "path")); c.Side.Tree.IsDir(dir) {
+		if dir := manifest.CleanPath(instance.Text("spec", "sync", "path")); c.Side.Tree.IsDir(dir) || before != nil && before.FromInstance {
 			c.rootDir = dir
 		}
 		var err error
@@ -111,7 +111,7 @@ func (c *Cluster) findMovedRoot(before *Cluster) manifest.Object {
 		id = before.Root.ID
 	}
 	dir := manifest.CleanPath(c.seed[id].Text("spec", "path"))
-	if c.seed[id] == nil || !c.declared || strings.Contains(dir, "$") || before == nil && !c.Side.Tree.IsDir(dir) {
+	if c.seed[id] == nil || !c.declared || strings.Contains(dir, "$") {
 		return nil
 	}
 	c.rootDir = dir

@@ -55,6 +55,12 @@ func (c *Cluster) Unit(id manifest.ID) *Unit { return c.units[id] }
 // Self is the source that stands for this repository.
 func (c *Cluster) Self() manifest.ID { return c.self }
 
+// LosesItsRoot reports whether the running root, which only applies itself, finds its directory gone on another side.
+func (c *Cluster) LosesItsRoot(after *Cluster) bool {
+	return after != nil && !c.Root.Implicit && !c.FromInstance && c.Root.Is(manifest.Kustomization) &&
+		after.Root.ID == c.Root.ID && c.Side.Path == after.Side.Path && !after.Side.Tree.IsDir(c.rootDir)
+}
+
 // IsUnit reports whether an object is one that the walk follows.
 func IsUnit(id manifest.ID) bool {
 	return id.Is(manifest.KustomizeGroup, manifest.Kustomization) || id.Is(manifest.HelmGroup, manifest.HelmRelease) ||

@@ -81,7 +81,12 @@ func (r *Renderer) Walk(ctx context.Context, side *Side, root discover.Root, bef
 	} else if err := c.bootstrap(ctx, root.Instance, before); err != nil {
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
-	return c, c.Build(ctx, func(u *Unit) bool { return u == c.Root })
+	err := c.Build(ctx, func(u *Unit) bool { return u == c.Root })
+	if placed, ok := errors.AsType[*manifest.FileError](c.Root.Err); ok && c.Dir == "." && c.Root.Implicit && !c.declared {
+		c.Root.Err = &manifest.FileError{File: placed.File, Line: placed.Line, Err: fmt.Errorf(
+			"%w (no cluster's directory was found, so the whole repository was read as one; --path can name it)", placed.Err)}
+	}
+	return c, err
 }
 
 func (r *Renderer) holdsFlux2(side *Side, dir string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
 // planKustomization resolves a Kustomization's references, and leaves the reading of its source to prepare.
@@ -30,12 +31,16 @@ func (a asker) planKustomization(ctx context.Context) error {
 	}
 	if u.Parent == nil {
 		spec.Path = a.rootDir
+		a.noteGuessedRoot()
 	}
 	id := spec.SourceRef.Source(u.ID.Namespace)
 	if !slices.Contains([]string{manifest.GitRepository, manifest.OCIRepository, "Bucket", manifest.ExternalArtifact}, id.Kind) || id.Name == "" {
 		return fmt.Errorf("spec.sourceRef must name a GitRepository, OCIRepository, Bucket or ExternalArtifact, not %q", strings.TrimSpace(id.Kind+" "+id.Name))
 	}
 	if mapping, exclusive := a.mapping(id); exclusive && mapping == nil && u.Parent != nil {
+		if id == a.self { // it is not built, but a diff must still see that its files changed
+			u.inputs = cache.KeyOf("inputs", u.inputs, a.sumsOfFiles(spec))
+		}
 		return source.Skip("its source %s is not among --sources", id)
 	}
 	artifact, err := a.artifact(ctx, id, 0)
@@ -59,6 +64,17 @@ func (a asker) planKustomization(ctx context.Context) error {
 		}, nil
 	}
 	return nil
+}
+
+// sumsOfFiles hashes the files of this repository that a Kustomization would read.
+func (a asker) sumsOfFiles(spec manifest.KustomizationSpec) map[string]cache.Key {
+	build := discover.Build{Dir: manifest.CleanPath(spec.Path), Components: spec.Components, IgnoreMissingComponents: true}
+	inputs, _ := a.renderer.index.Inputs(a.Side.Tree, build) // what was found before a fault still counts
+	sums := map[string]cache.Key{}
+	for _, name := range inputs.Files {
+		sums[name] = a.Side.Tree.File(name).Sum()
+	}
+	return sums
 }
 
 // variables are those of one Kustomization, before it is known which ones its files use.

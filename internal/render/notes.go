@@ -34,6 +34,12 @@ func noteSpec(u *Unit, flux Flux) {
 	}
 }
 
+func (a asker) noteGuessedRoot() {
+	if a.IsSubtree() {
+		a.unit.note("no cluster has its root in %s, so it is built without what its owner adds, such as a namespace; leave out --path to get that", a.Dir)
+	}
+}
+
 func noteOutput(u *Unit) {
 	survey := u.Survey()
 	for _, object := range u.Objects {

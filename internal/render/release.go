@@ -165,6 +165,14 @@ func (c *Cluster) RenderAgain(ctx context.Context, u *Unit) ([]manifest.Object, 
 	return output.Objects, err
 }
 
+// RenderOnChartOf renders a release with the chart of another. Both have been rendered.
+func (c *Cluster) RenderOnChartOf(ctx context.Context, u, other *Unit) ([]manifest.Object, error) {
+	job := u.release.job
+	job.Chart = other.release.job.Chart
+	output, err := c.renderer.helm.Render(ctx, job)
+	return output.Objects, err
+}
+
 // Render renders the selected units of a cluster that has been walked.
 func (c *Cluster) Render(ctx context.Context, selection Selection) error {
 	err := c.Build(ctx, func(u *Unit) bool {

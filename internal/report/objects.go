@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 )
@@ -12,8 +13,8 @@ import (
 type Filter struct {
 	Selection render.Selection
 	SkipKinds []string
-	// WipeSecrets replaces the values of Secrets with stand-ins.
-	WipeSecrets bool
+	// RevealSecrets prints the Secrets inside other objects. WipeSecrets replaces the values of Secrets with stand-ins.
+	RevealSecrets, WipeSecrets bool
 	// ShowOnly, if set, keeps only a chart's objects from the templates for which it holds.
 	ShowOnly func(template string) bool
 }
@@ -49,12 +50,15 @@ func Objects(clusters []*render.Cluster, filter Filter, asJSON bool) (out []byte
 }
 
 func (f Filter) shown(object manifest.Object) manifest.Object {
-	if object = object.WithStandIns(); !f.WipeSecrets || !object.IsSecret() {
+	switch object = object.WithStandIns(); {
+	case f.RevealSecrets:
 		return object
+	case !f.WipeSecrets || !object.IsSecret():
+		return diff.Conceal(object)
 	}
 	wiped := map[string]any{}
 	for key := range object.Data() {
 		wiped[key] = manifest.StandIn(key)
 	}
-	return object.With(nil, "data").With(wiped, "stringData")
+	return diff.Conceal(object).With(nil, "data").With(wiped, "stringData")
 }

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -20,7 +21,8 @@ type Root struct {
 	Instance map[string]any
 }
 
-// Roots returns the candidates at or below dir, in order. If it finds none, the one candidate is dir itself.
+// Roots returns the candidates at or below dir, in order. If it finds none, the one candidate is
+// dir itself, or the absent directory that a FluxInstance syncs.
 func (x *Index) Roots(fsys fs.FS, dir string) ([]Root, error) {
 	var files []string
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -32,21 +34,24 @@ func (x *Index) Roots(fsys fs.FS, dir string) ([]Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	roots := x.declaredRoots(fsys, files)
+	roots, absent := x.declaredRoots(fsys, files)
 	maps.DeleteFunc(roots, func(name string, _ Root) bool { return !manifest.Within(name, dir) })
 	files = slices.DeleteFunc(files, func(name string) bool { return !manifest.Within(name, dir) })
 	x.addClusterDirs(fsys, files, roots)
 	if len(roots) == 0 {
 		x.addSelfApplying(fsys, files, dir, roots)
 	}
-	if len(roots) == 0 {
+	if len(roots) == 0 && absent.Declared && dir == "." {
+		return []Root{absent}, nil // its build names the path, where a scan of everything would blame some other file
+	} else if len(roots) == 0 {
 		return []Root{{Dir: dir}}, nil
 	}
 	return slices.SortedFunc(maps.Values(roots), func(a, b Root) int { return strings.Compare(a.Dir, b.Dir) }), nil
 }
 
-func (x *Index) declaredRoots(fsys fs.FS, files []string) map[string]Root {
-	roots := map[string]Root{}
+// declaredRoots also returns one FluxInstance whose directory is absent: a mistake, or else another repository's.
+func (x *Index) declaredRoots(fsys fs.FS, files []string) (roots map[string]Root, absent Root) {
+	roots = map[string]Root{}
 	for _, name := range files {
 		if dir := path.Dir(path.Dir(name)); name == path.Join(dir, manifest.FluxSystem, "gotk-sync.yaml") {
 			roots[dir] = Root{Dir: dir, Declared: true, Instance: roots[dir].Instance}
@@ -54,13 +59,18 @@ func (x *Index) declaredRoots(fsys fs.FS, files []string) map[string]Root {
 		objects, _ := x.mentions(fsys, name, "sync")
 		for _, object := range objects {
 			instance := asInstance(object)
-			dir := manifest.CleanPath(instance.Text("spec", "sync", "path"))
-			if info, err := fs.Stat(fsys, dir); instance != nil && err == nil && info.IsDir() && roots[dir].Instance == nil {
-				roots[dir] = Root{Dir: dir, Declared: true, Instance: instance}
+			if instance == nil {
+				continue
+			}
+			root := Root{Dir: manifest.CleanPath(instance.Text("spec", "sync", "path")), Declared: true, Instance: instance}
+			if info, err := fs.Stat(fsys, root.Dir); err == nil && info.IsDir() && roots[root.Dir].Instance == nil {
+				roots[root.Dir] = root
+			} else if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(root.Dir, "${<") {
+				absent = root
 			}
 		}
 	}
-	return roots
+	return roots, absent
 }
 
 // asInstance returns the FluxInstance that an object is, or that it configures as a release or a values file.
