@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"path"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
@@ -26,6 +27,8 @@ func failedBuilds(v view) []Finding {
 			at, cause := v.placeOfUnit(u), fault.Error()
 			if placed, ok := errors.AsType[*manifest.FileError](fault); ok && placed.File != "" {
 				at, cause = place{placed.File, max(placed.Line, 1)}, placed.Err.Error()
+			} else if sync := path.Join(v.Dir, manifest.FluxSystem, "gotk-sync.yaml"); u == v.Root && v.lineOf(sync, "path:") > 0 {
+				at = place{sync, v.lineOf(sync, "path:")}
 			}
 			fix := "correct the cause; until then Flux applies nothing of " + u.ID.String()
 			if at := strings.LastIndex(cause, "; "); at > 0 && u.Is(render.FluxV1) {

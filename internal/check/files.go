@@ -15,7 +15,7 @@ import (
 
 func unmanagedFlux(v view) []Finding {
 	read, dir := render.FilesRead([]*render.Cluster{v.Cluster}), path.Join(v.Dir, manifest.FluxSystem)
-	if v.Root.Job == nil || v.Side.Tree.File(path.Join(dir, "gotk-sync.yaml")) == nil ||
+	if v.Root.Job == nil || v.Root.Unrendered() || v.Side.Tree.File(path.Join(dir, "gotk-sync.yaml")) == nil ||
 		slices.ContainsFunc(v.Units(), func(u *render.Unit) bool { return u.Unrendered() && u.Job != nil && u.MayEmit() }) {
 		return nil
 	}

@@ -92,6 +92,11 @@ func both(before, after func() error) error {
 // pairClusters matches clusters by their place below each side's path.
 func pairClusters(ctx context.Context, renderer *render.Renderer, request Request, before, after []*render.Cluster) ([]diff.Sides, error) {
 	var pairs []diff.Sides
+	if len(after) == 1 && after[0].IsLastResort() && slices.ContainsFunc(before, func(c *render.Cluster) bool {
+		return c.Dir != "." && c.Root.Is(manifest.Kustomization)
+	}) {
+		after = nil // the change removes the last cluster, which does not make one of the rest
+	}
 	unpaired := slices.Clone(after)
 	for _, old := range before {
 		below, _ := manifest.Below(old.Dir, request.Before.Path)

@@ -82,7 +82,7 @@ func (r *Renderer) Walk(ctx context.Context, side *Side, root discover.Root, bef
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
 	err := c.Build(ctx, func(u *Unit) bool { return u == c.Root })
-	if placed, ok := errors.AsType[*manifest.FileError](c.Root.Err); ok && c.Dir == "." && c.Root.Implicit && !c.declared {
+	if placed, ok := errors.AsType[*manifest.FileError](c.Root.Err); ok && c.IsLastResort() {
 		c.Root.Err = &manifest.FileError{File: placed.File, Line: placed.Line, Err: fmt.Errorf(
 			"%w (no cluster's directory was found, so the whole repository was read as one; --path can name it)", placed.Err)}
 	}
@@ -104,6 +104,9 @@ func (c *Cluster) IsEmpty() bool {
 	}
 	return c.Root.State == Rendered || IsRepositoryFault(c.Root.Err) && !c.Root.MayEmit() && !c.Root.Survey().MayHold(manifest.HelmRelease) && c.Dir == c.Side.Path
 }
+
+// IsLastResort reports whether the whole repository is read as a cluster, for want of anything that names one.
+func (c *Cluster) IsLastResort() bool { return c.Dir == "." && c.Root.Implicit && !c.declared }
 
 // IsSubtree reports whether the directory is only a part of a cluster whose root lies elsewhere.
 func (c *Cluster) IsSubtree() bool {
