@@ -82,6 +82,9 @@ func (a *app) checkLegacy() error {
 		words != "--load-restrictor LoadRestrictionsNone" && words != "--load-restrictor none" {
 		return usagef("--kustomize-build-flags %q cannot be honoured: Flux takes no such flags, and its load restrictor is always off", o.buildFlags)
 	}
+	if !o.enableHelm {
+		a.console.notice("note", "--no-enable-helm leaves out what every HelmRelease renders")
+	}
 	if !o.enableOCI {
 		a.console.notice("note", "--no-enable-oci has no effect: OCI sources are always rendered; --offline skips what is not cached")
 	}

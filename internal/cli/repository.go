@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -31,6 +32,9 @@ func (a *app) openRepository(ctx context.Context) (*repository, error) {
 	dir, err := realDir("--path", cmp.Or(a.options.path, "."))
 	if err != nil {
 		return nil, err
+	}
+	if info, err := os.Stat(a.options.path); err == nil && !info.IsDir() && info.Name() != fluxv1.FileName {
+		a.console.notice("note", "--path "+a.options.path+" is a file, so its whole directory is read")
 	}
 	root := source.GitRoot(dir)
 	inGit := root != ""

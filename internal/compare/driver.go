@@ -141,7 +141,10 @@ func (d *driver) renderReleases(ctx context.Context) error {
 	var due []*diff.Pair
 	for _, pair := range d.pairs() {
 		if isRelease(pair) && either(pair, d.request.Selection.Has) && (d.isReached(pair) || isReinstalled(pair) || d.renderer.Kit.NoShortcuts) {
-			due = append(due, pair)
+			if due = append(due, pair); pair.Before != nil && pair.After != nil {
+				pair.Before.ExpectUpgrade()
+				pair.After.ExpectUpgrade()
+			}
 		}
 	}
 	err := d.onBothSides(func(c *render.Cluster) error {

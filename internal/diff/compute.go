@@ -98,7 +98,7 @@ func (c *comparison) compareObjects(before, after *item) {
 			risks, change.Verdict = append(risks, c.riskOf(before, v)), v.kind
 		}
 	}
-	differs := !reflect.DeepEqual(was, is)
+	differs := !reflect.DeepEqual(was, is) && !onlySpellsOutProtocol(was, is)
 	if differs && after != nil {
 		risks = append(risks, c.surprises(before, after)...)
 	}

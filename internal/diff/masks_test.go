@@ -13,7 +13,9 @@ func TestNoiseIsMaskedNarrowly(t *testing.T) {
 	for _, c := range [][3]string{ // one render, another, what is compared
 		{"user=me password=Ab1 port=1", "user=me password=Zx9 port=1", "user=me password=(random) port=1"},
 		{"kept\nat 2020-01-02T03:04:05", "kept\nat 2021-01-02T03:04:06", "kept\nat (random)"},
-		{"-----BEGIN KEY-----\nab\n", "-----BEGIN KEY-----\ncd\n", "(random)"},
+		{"prodAbcd.x", "prodqqqq.x", "prod(random).x"},
+		{"12Abcd", "34qqqq", "(random)"},
+		{"kept\n-----BEGIN KEY-----\nab\nsame\n-----END KEY-----\n", "kept\n-----BEGIN KEY-----\ncd\nsame\n-----END KEY-----\n", "kept\n(random)\n"},
 	} {
 		if got := withoutNoise(c[0], c[1]); got != c[2] {
 			t.Errorf("%q gives %q", c, got)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
 )
 
 // unstable stands for whatever two renders of one release disagree on.
@@ -46,9 +48,16 @@ func withoutNoise(value, again any) any {
 
 // maskLines masks as little as it can, so that a real change beside a random value still shows.
 func maskLines(text, again string) string {
-	if strings.HasPrefix(text, "-----BEGIN ") { // keys and certificates agree in some lines by chance
-		return unstable
+	// Keys and certificates agree in some lines by chance, so each is masked whole.
+	withoutDrawnKeys := func(text, other string) string {
+		return pemPattern().ReplaceAllStringFunc(text, func(block string) string {
+			if strings.Contains(other, block) {
+				return block
+			}
+			return unstable
+		})
 	}
+	text, again = withoutDrawnKeys(text, again), withoutDrawnKeys(again, text)
 	lines := maskParts(strings.Split(text, "\n"), strings.Split(again, "\n"), maskWords)
 	return strings.Join(slices.CompactFunc(lines, func(a, b string) bool { return a == b && strings.TrimSpace(a) == unstable }), "\n")
 }
@@ -79,10 +88,21 @@ var (
 	wordPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|\d\d:\d\d(?::\d\d)?|[^ \t"',;@&:=-]+|.`)
 	})
-	maskRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(random\)(?:[:=-]*\(random\))*=*`) })
+	pemPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z0-9 ]+-----`) })
+	drawPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + release.Drawn + `{3,}`) })
+	maskRun     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(random\)(?:[:=-]*\(random\))*=*`) })
 )
 
 func maskWords(line, other string) string {
-	words := maskParts(wordPattern().FindAllString(line, -1), wordPattern().FindAllString(other, -1), func(string, string) string { return unstable })
+	words := maskParts(wordPattern().FindAllString(line, -1), wordPattern().FindAllString(other, -1), maskWord)
 	return maskRun().ReplaceAllString(strings.Join(words, ""), unstable)
+}
+
+// maskWord keeps the text around a random string, if the second render shows where that is.
+func maskWord(word, other string) string {
+	around := drawPattern().Split(other, -1)
+	if len(around) == 2 && len(word) >= len(around[0])+len(around[1]) && strings.HasPrefix(word, around[0]) && strings.HasSuffix(word, around[1]) {
+		return around[0] + unstable + around[1]
+	}
+	return unstable
 }

@@ -31,6 +31,35 @@ func normalise(object manifest.Object, scopes manifest.Scopes) manifest.Object {
 	return object
 }
 
+// onlySpellsOutProtocol reports whether two versions of a built-in object differ in nothing but a port's default protocol.
+func onlySpellsOutProtocol(before, after manifest.Object) bool {
+	if before == nil || after == nil || strings.Contains(after.ID().Group, ".") {
+		return false
+	}
+	return reflect.DeepEqual(withoutTCP(map[string]any(before), ""), withoutTCP(map[string]any(after), ""))
+}
+
+// withoutTCP drops the default protocol from every list of ports in the value of a key.
+func withoutTCP(value any, key string) any {
+	switch value := value.(type) {
+	case []any:
+		kept := make([]any, len(value))
+		for i, item := range value {
+			kept[i] = withoutTCP(item, key)
+		}
+		return kept
+	case map[string]any:
+		kept := make(map[string]any, len(value))
+		for name, field := range value {
+			if key != "ports" || name != "protocol" || field != "TCP" {
+				kept[name] = withoutTCP(field, name)
+			}
+		}
+		return kept
+	}
+	return value
+}
+
 // withoutFluxMarks removes the labels and annotations by which either version of Flux tracks its objects.
 func withoutFluxMarks(object manifest.Object) manifest.Object {
 	return object.WithoutMetadata("labels", manifest.KustomizeGroup+"/name", manifest.KustomizeGroup+"/namespace", "fluxcd.io/sync-gc-mark").

@@ -51,6 +51,8 @@ func (c *comparison) whyNotApplied(before, after *item) (reason, advice string) 
 	switch {
 	case release.InCRDsDir(after.template) && (policy == "Skip" || policy == "Create" && before != nil):
 		return "it comes from the chart's crds/, which Helm does not upgrade", "set upgrade.crds: CreateReplace on " + owner.ID.String()
+	case after.IsHook() && owner.Manifest.Bool("spec", "upgrade", "disableHooks") && c.reinstallCause(old, owner) == "":
+		return "it is a hook, and upgrade.disableHooks is set", ""
 	case KeepsOldChart(old, owner) && !c.comesFromOldChart(after):
 		return fmt.Sprintf("chart %s is edited but its version is still %s, so Flux keeps the chart that it has", owner.Chart.Name, owner.Chart.Version),
 			"bump the version in Chart.yaml, or set reconcileStrategy: Revision"

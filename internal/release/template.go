@@ -40,8 +40,10 @@ type Job struct {
 	Scopes      manifest.Scopes
 	// PostRenderStrategy applies if the spec names none.
 	PostRenderStrategy string
-	// Again asks for a second, independent render at another time of day.
-	Again bool
+	// Exists marks a release that is already installed, so that what only an upgrade applies counts too.
+	Exists bool
+
+	variant variant
 }
 
 // Builder runs each distinct helm command once. It is safe for concurrent use.
@@ -105,9 +107,10 @@ func (b *Builder) flags(job Job, chart traits) []string {
 			flags = append(flags, flag)
 		}
 	}
-	add("--include-crds", action.CRDs != "Skip" && !action.SkipCRDs)
+	upgrade := job.Spec.Upgrade
+	add("--include-crds", action.CRDs != "Skip" && !action.SkipCRDs || job.Exists && strings.HasPrefix(upgrade.CRDs, "Create"))
 	add("--skip-tests", !job.Spec.Test.Enable)
-	add("--no-hooks", action.DisableHooks || b.Settings.NoHooks)
+	add("--no-hooks", action.DisableHooks && (!job.Exists || upgrade.DisableHooks) || b.Settings.NoHooks)
 	add("--is-upgrade", b.Settings.IsUpgrade)
 	add("--enable-dns", b.Settings.EnableDNS)
 	add(skipValidation, action.DisableSchemaValidation || b.Settings.SkipSchemaValidation || b.cannotValidate(chart))
@@ -123,7 +126,7 @@ func (b *Builder) cannotValidate(chart traits) bool {
 
 func (b *Builder) template(ctx context.Context, job Job, values []byte, chart traits) (templated, error) {
 	name, flags := nameOf(job.ID, job.Spec.ReleaseName, job.Spec.TargetNamespace), b.flags(job, chart)
-	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.Again, job.Values.Incomplete)
+	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.variant, job.Values.Incomplete)
 	compute := func() (output templated, err error) {
 		storeKey, err := b.Kit.Helm.ResultKey(ctx, key)
 		if err != nil {
@@ -175,13 +178,15 @@ func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []by
 }
 
 func (j Job) files() map[string]*source.File {
-	if !j.Again {
-		return j.Chart.files
-	}
 	files := maps.Clone(j.Chart.files)
 	for name, file := range files {
-		if data, err := file.Read(); err == nil && strings.Contains("/"+name, "/templates/") {
-			files[name] = source.NewFile(shiftClock(data))
+		switch data, err := file.Read(); {
+		case err != nil: // staging the chart reports it
+		case InCRDsDir(name) && bytes.Contains(data, []byte("---\n# Source: ")):
+			// Helm prints such a file as it is, and its comments would pass for Helm's own.
+			files[name] = source.NewFile(bytes.ReplaceAll(data, []byte("---\n# Source: "), []byte("---\n# source: ")))
+		case j.variant != asWritten && strings.Contains("/"+name, "/templates/"):
+			files[name] = source.NewFile(rewriteCalls(data, j.variant.rewrite))
 		}
 	}
 	return files

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
@@ -52,7 +50,7 @@ func textTraits(data []byte) traits {
 	mentions := func(word string) bool { return bytes.Contains(data, []byte(word)) }
 	found := traits{capabilities: mentions("Capabilities")}
 	if mentions("{{") {
-		found.chance = !bytes.Equal(shiftClock(data), data) || slices.ContainsFunc([]string{
+		found.chance = mentions("now") && !bytes.Equal(rewriteCalls(data, shiftClock), data) || slices.ContainsFunc([]string{
 			"randAlpha", "randNumeric", "randAscii", "randBytes", "randInt", "uuidv4", "shuffle", "genCA", "genPrivateKey",
 			"genSelfSigned", "genSignedCert", "htpasswd", "bcrypt", "encryptAES", "| ago", "(ago ",
 		}, mentions)
@@ -91,29 +89,4 @@ func schemaTraits(data []byte) traits {
 		visit(document, false)
 	}
 	return found
-}
-
-// The patterns are compiled on first use, to keep start-up short.
-var clockPatterns = sync.OnceValue(func() [2]*regexp.Regexp {
-	return [2]*regexp.Regexp{
-		regexp.MustCompile(`(?s)\{\{.*?\}\}`),
-		regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|/\*.*?\*/|[\w.$]+`),
-	}
-})
-
-// shiftClock makes a template's "now" differ from the real one in every field,
-// so that a second render shows what the clock went into.
-func shiftClock(template []byte) []byte {
-	if !bytes.Contains(template, []byte("now")) {
-		return template
-	}
-	action, token := clockPatterns()[0], clockPatterns()[1]
-	return action.ReplaceAllFunc(template, func(code []byte) []byte {
-		return token.ReplaceAllFunc(code, func(word []byte) []byte {
-			if rest, isNow := bytes.CutPrefix(word, []byte("now")); isNow && (len(rest) == 0 || rest[0] == '.') {
-				return append([]byte("(now | dateModify `-9876h31m29s`)"), rest...)
-			}
-			return word
-		})
-	})
 }

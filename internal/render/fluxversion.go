@@ -19,11 +19,15 @@ const newestKnownMinor = 9
 // latestPatch stands for the newest patch release of a minor version.
 const latestPatch = 99
 
+// noRemoteBases is the flag by which kustomize-controller refuses bases in other Git repositories.
+const noRemoteBases = "--no-remote-bases"
+
 // Flux is the Flux that a cluster runs.
 type Flux struct {
 	Minor, Patch uint64
 	// Given is true if the repository or a flag gives the version, and false if it is that of the flux binary.
 	Given bool
+	// Gates has the feature gates that are set, and noRemoteBases.
 	Gates map[string]bool
 }
 
@@ -139,6 +143,8 @@ func (f Flux) readGates(value any) {
 				name, state, _ := strings.Cut(gate, "=")
 				f.Gates[strings.TrimSpace(name)] = strings.EqualFold(strings.TrimSpace(state), "true")
 			}
+		} else if flag, state, _ := strings.Cut(text, "="); flag == noRemoteBases {
+			f.Gates[flag] = state != "false"
 		} else if len(path) > 0 && path[len(path)-1] == "patch" {
 			documents, _ := manifest.Documents([]byte(text)) // a broken patch sets no gate
 			f.readGates(documents)

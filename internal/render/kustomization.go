@@ -58,6 +58,11 @@ func (a asker) planKustomization(ctx context.Context) error {
 			return nil, source.Skip("its path %s does not exist", dir)
 		}
 		survey := a.renderer.kustomize.Survey(ctx, tree, dir, spec.Overlay)
+		for _, remote := range survey.Remotes {
+			if a.Flux.Gates[noRemoteBases] && !remote.FileOnly && source.IsGitBase(remote.URL) {
+				return nil, manifest.InFile(tree.Display(remote.File), fmt.Errorf("it has a remote base, but kustomize-controller runs with %s", noRemoteBases))
+			}
+		}
 		return &kustomization.Job{
 			Name: u.ID, Survey: survey, Variables: variables.complete(u, survey),
 			Strict: a.Flux.Strict() && len(variables.missing) == 0, MergeImages: a.Flux.AtLeast(9, 3),

@@ -15,6 +15,10 @@ func noteSpec(u *Unit, flux Flux) {
 	if version := u.Manifest.APIVersion(); strings.Contains(version, "beta") {
 		u.note("%s is an old API version; it is read as the current one", version)
 	}
+	isLiteral := func(from manifest.Object) bool { return from.Bool("literal") }
+	if flux.Predates(9) && (u.Manifest.Get("spec", "postRenderStrategy") != nil || slices.ContainsFunc(u.Manifest.Maps("spec", "valuesFrom"), isLiteral)) {
+		u.note("postRenderStrategy and literal in valuesFrom need Flux 2.9, but the cluster runs %s", flux)
+	}
 	if !u.Is(manifest.Kustomization) {
 		return
 	}
@@ -51,6 +55,8 @@ func noteOutput(u *Unit) {
 			u.note("%s is encrypted, so its values are approximate", id)
 		case IsUnit(id) && u.Destination() != "":
 			u.note("Flux objects that it applies to another cluster are not followed")
+		case u.Parent != nil && u.Destination() == "" && id.Namespace == u.ID.Namespace && cannotDoWithout(u, id):
+			u.note("it takes variables from %s, which it applies itself, so it fails unless that exists already; make the entry optional", id)
 		}
 	}
 	// flux turns some of these into strings, so only the files show what the controller gets.
@@ -76,6 +82,12 @@ func noteOutput(u *Unit) {
 			u.note("%s is UTF-16, of which Flux reads only the first document; save it as UTF-8", survey.Tree.Display(name))
 		}
 	}
+}
+
+func cannotDoWithout(u *Unit, id manifest.ID) bool {
+	return slices.ContainsFunc(u.Manifest.Maps("spec", "postBuild", "substituteFrom"), func(from manifest.Object) bool {
+		return from.Kind() == id.Kind && from.Text("name") == id.Name && !from.Bool("optional")
+	})
 }
 
 func holdsEncryptedFile(secret manifest.Object) bool {

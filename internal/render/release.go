@@ -156,13 +156,16 @@ func (c *Cluster) renderRelease(ctx context.Context, u *Unit) error {
 	return nil
 }
 
-// RenderAgain renders a release a second time, as if at another time of day.
-// Whatever differs from the first time came from chance or the clock.
+// RenderAgain renders a release a second time. Whatever differs from the first time came from chance or the clock.
 func (c *Cluster) RenderAgain(ctx context.Context, u *Unit) ([]manifest.Object, error) {
-	job := u.release.job
-	job.Again = true
-	output, err := c.renderer.helm.Render(ctx, job)
-	return output.Objects, err
+	return c.renderer.helm.RenderAgain(ctx, u.release.job)
+}
+
+// ExpectUpgrade marks a planned release as one that is already installed.
+func (u *Unit) ExpectUpgrade() {
+	if u.release != nil {
+		u.release.job.Exists = true
+	}
 }
 
 // RenderOnChartOf renders a release with the chart of another. Both have been rendered.

@@ -30,6 +30,12 @@ func (f *Fetcher) Remote(ctx context.Context, reference string, onlyFile bool) (
 	return tree, base.dir, err
 }
 
+// IsGitBase reports whether a URL in a kustomization file can only name a directory in a Git repository.
+func IsGitBase(reference string) bool {
+	_, isGit := parseRemoteBase(reference)
+	return isGit
+}
+
 func isManifest(file *File) bool {
 	data, _ := file.Read() // it is in memory
 	objects, err := manifest.Decode(data)
