@@ -17,14 +17,18 @@ import (
 // unmatchedPatches reports a target only if it matches nothing in any build that
 // has it, since a shared component's patch, or a parent's for all its children, need not fit each.
 func unmatchedPatches(in *inspection) []Finding {
-	var order []string
-	var ofReleases []Finding
-	unmatched, matched, sameAs := map[string]Finding{}, map[string]bool{}, map[string]string{}
+	type suspect struct {
+		Finding
+		keys []string // a match under any of these clears it
+	}
+	var findings []Finding
+	var suspects []suspect
+	suspected, matched := map[string]bool{}, map[string]bool{}
 	for _, cluster := range in.Clusters {
 		v := view{in, cluster}
 		for _, u := range v.Units() {
 			if u.Is(manifest.HelmRelease) && v.Selection.Has(u) {
-				ofReleases = append(ofReleases, v.unmatchedPostRenderers(u)...)
+				findings = append(findings, v.unmatchedPostRenderers(u)...)
 			}
 			if u.Job == nil {
 				continue
@@ -38,26 +42,26 @@ func unmatchedPatches(in *inspection) []Finding {
 				if patch.Role != discover.RolePatch || target == nil {
 					continue
 				}
-				key := fmt.Sprint(patch.File, target, patch.Content)
+				keys := []string{fmt.Sprint(patch.File, target, patch.Content)}
 				// One file may be the template of many Kustomizations, with other variables in the patch of each.
-				written := ""
 				if patch.File == "" && target["name"] == nil {
-					written = fmt.Sprint(u.File(), target)
+					keys = append(keys, fmt.Sprint(u.File(), target))
 				}
 				if u.State != render.Rendered || u.Written == nil && len(u.Objects) > 0 || slices.ContainsFunc(candidates, matcher(target)) || matchesHalfway(u, target) {
-					matched[key], matched[written] = true, written != ""
-				} else if _, seen := unmatched[key]; !seen && v.Selection.Has(u) {
+					for _, key := range keys {
+						matched[key] = true
+					}
+				} else if !suspected[keys[0]] && v.Selection.Has(u) {
 					if finding, ok := v.unmatchedPatch(u, patch, candidates); ok {
-						order, unmatched[key], sameAs[key] = append(order, key), finding, written
+						suspects, suspected[keys[0]] = append(suspects, suspect{finding, keys}), true
 					}
 				}
 			}
 		}
 	}
-	findings := ofReleases
-	for _, key := range order {
-		if !matched[key] && !matched[sameAs[key]] {
-			findings = append(findings, unmatched[key])
+	for _, s := range suspects {
+		if !slices.ContainsFunc(s.keys, func(key string) bool { return matched[key] }) {
+			findings = append(findings, s.Finding)
 		}
 	}
 	return findings

@@ -42,12 +42,13 @@ func (v view) positionsIn(file string) manifest.Positions {
 
 // lineOf returns the first line that has this text outside a comment, or 0.
 func (v view) lineOf(file, text string) int {
-	for i, line := range bytes.Split(v.text(file), []byte("\n")) {
-		if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && bytes.Contains(line, []byte(text)) {
-			return i + 1
-		}
-	}
-	return 0
+	return v.lineWhere(file, func(line []byte) bool { return bytes.Contains(line, []byte(text)) })
+}
+
+func (v view) lineWhere(file string, holds func(line []byte) bool) int {
+	return 1 + slices.IndexFunc(bytes.Split(v.text(file), []byte("\n")), func(line []byte) bool {
+		return !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && holds(line)
+	})
 }
 
 // placeOf finds a field of one of a unit's objects: in the object's own file, or else in a patch.

@@ -13,14 +13,14 @@ import (
 
 func schemaViolations(v view) []Finding {
 	var findings []Finding
-	validate := v.Schemas.Validator(v.crds())
+	validate, builtin := v.Schemas.Validator(v.crds()), slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())
 	for _, u := range v.units() {
 		for i, written := range u.Objects {
 			object := written.WithStandIns()
 			violations, known := validate(object)
 			if !known {
 				v.withoutSchema++
-				if fix := unknownAPI(object); fix != "" {
+				if fix := unknownAPI(object, builtin); fix != "" {
 					findings = append(findings, v.finding(u, v.placeOf(u, i, "apiVersion"), fix, "%s has no kind %s", object.APIVersion(), object.Kind()))
 				}
 			}
@@ -52,11 +52,11 @@ func notBase64(object manifest.Object) (violations []schema.Violation) {
 }
 
 // unknownAPI returns a fix if the object is in a group of Kubernetes or Flux that has no such kind, and else "".
-func unknownAPI(object manifest.Object) string {
+func unknownAPI(object manifest.Object, builtin []manifest.API) string {
 	apiVersion, id := object.APIVersion(), object.ID()
 	var kinds []string
 	fix, knownGroup := "", false
-	for _, api := range slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs()) {
+	for _, api := range builtin {
 		if api.APIVersion == apiVersion && api.Kind == id.Kind {
 			return ""
 		}

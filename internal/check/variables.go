@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -59,14 +60,7 @@ func (v view) undefinedVariable(u *render.Unit, origin, name string) Finding {
 }
 
 func (v view) lineOfVariable(file, name string) int {
-	for i, line := range bytes.Split(v.text(file), []byte("\n")) {
-		if bytes.Contains(line, []byte(name)) && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
-			for _, used := range kustomization.RequiredVariables(string(line)) {
-				if used == name {
-					return i + 1
-				}
-			}
-		}
-	}
-	return 0
+	return v.lineWhere(file, func(line []byte) bool {
+		return bytes.Contains(line, []byte(name)) && slices.Contains(kustomization.RequiredVariables(string(line)), name)
+	})
 }

@@ -34,8 +34,7 @@ type comparison struct {
 	// owners are the units that apply each object after the change.
 	owners   map[place][]*render.Unit
 	verdicts map[manifest.ID]*verdict
-	// holders are the Namespaces and CRDs that take other objects with them.
-	holders  []item
+	holders  []holder
 	stripped map[string]bool
 	masked   bool
 	result   Cluster
@@ -68,7 +67,7 @@ func Compute(sides Sides, options Options) Cluster {
 		}
 	}
 	c.findOwners(after)
-	c.holders = c.doomed(before)
+	c.findHolders(before)
 	for _, match := range pairUp(before, after) {
 		c.compareObjects(match[0], match[1])
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -121,16 +122,22 @@ func concealText(text, other string, targetsSecret bool, changed string) string 
 	return masked
 }
 
+// The patterns are compiled on first use, to keep start-up short.
+var (
+	isSecret    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^[ -]*|[{,]\s*)"?kind"?:\s*["']?Secret\b`) })
+	hasData     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(data|stringData)"?:`) }) // which a reference to a Secret lacks
+	holdsValues = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(\s*)(|.*?[\s{,])("?(?:data|stringData|value)"?:)`)
+	})
+)
+
 func maskSecretLines(text string, targetsSecret bool) string {
 	if !targetsSecret && !strings.Contains(text, manifest.Secret) {
 		return text
 	}
-	isSecret := regexp.MustCompile(`(?m)(^[ -]*|[{,]\s*)"?kind"?:\s*["']?Secret\b`)
-	hasData := regexp.MustCompile(`(?i)\b(data|stringData)"?:`) // which a reference to a Secret lacks
-	holdsValues := regexp.MustCompile(`(?i)^(\s*)(|.*?[\s{,])("?(?:data|stringData|value)"?:)`)
 	documents := strings.Split(text, "\n---")
 	for i, document := range documents {
-		if !targetsSecret && (!isSecret.MatchString(document) || !hasData.MatchString(document)) {
+		if !targetsSecret && (!isSecret().MatchString(document) || !hasData().MatchString(document)) {
 			continue
 		}
 		var kept []string
@@ -140,7 +147,7 @@ func maskSecretLines(text string, targetsSecret bool) string {
 				continue
 			}
 			below = -1
-			if match := holdsValues.FindStringSubmatch(line); match != nil {
+			if match := holdsValues().FindStringSubmatch(line); match != nil {
 				line, below = match[0]+" (hidden)", len(match[1])
 			}
 			kept = append(kept, line)

@@ -42,24 +42,33 @@ func (c *comparison) judge(before, after *item) *verdict {
 	return &verdict{AtRisk, v.reason, v.advice}
 }
 
-// doomed lists the Namespaces and CRDs that will be deleted or may be.
-func (c *comparison) doomed(before []item) []item {
-	return slices.DeleteFunc(slices.Clone(before), func(it item) bool {
+// holder is a Namespace or a CRD that will be deleted or may be, and takes other objects with it.
+type holder struct {
+	*item
+	fate string
+}
+
+func (c *comparison) findHolders(before []item) {
+	for i := range before {
+		it := &before[i]
 		if !it.id.Is("", "Namespace") && !it.id.Is(manifest.CRDGroup, manifest.CRD) {
-			return true
+			continue
 		}
-		v := c.judge(&it, nil)
-		return v == nil || v.kind == Orphaned
-	})
+		if v := c.judge(it, nil); v != nil && v.kind != Orphaned {
+			c.holders = append(c.holders, holder{it, v.kind})
+		}
+	}
 }
 
 // despiteProtection corrects the verdict on an orphan that goes with its Namespace or its CRD.
 func (c *comparison) despiteProtection(it *item, v *verdict) *verdict {
-	for _, holder := range c.holders {
-		holds := holder.id.Is("", "Namespace") && holder.id.Name == it.id.Namespace ||
-			it.id.Is(holder.Text("spec", "group"), holder.Text("spec", "names", "kind"))
-		if v.kind == Orphaned && holds && holder.destination == it.destination {
-			return newVerdict(c.judge(&holder, nil).kind, "it goes with %s", holder.id)
+	if v.kind != Orphaned {
+		return v
+	}
+	for _, h := range c.holders {
+		holds := h.id.Is("", "Namespace") && h.id.Name == it.id.Namespace || it.id.Is(h.Text("spec", "group"), h.Text("spec", "names", "kind"))
+		if holds && h.destination == it.destination {
+			return newVerdict(h.fate, "it goes with %s", h.id)
 		}
 	}
 	return v
