@@ -20,6 +20,9 @@ internal/diff internal/schema
 internal/render
 internal/release internal/resourceset internal/fluxv1
 internal/kustomization
+internal/source/helmrepo internal/source/remotebase
+internal/source/git internal/source/oci internal/source/generator
+internal/source/fetch
 internal/source
 internal/tools
 internal/cache

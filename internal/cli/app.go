@@ -7,12 +7,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
@@ -97,9 +98,9 @@ func (a *app) close() error {
 	return a.workspace.Close()
 }
 
-func (a *app) fetcher() *source.Fetcher {
+func (a *app) fetcher() *fetch.Client {
 	o := a.options
-	return &source.Fetcher{Kit: a.kit, Offline: o.offline, Refresh: o.refresh, Timeout: o.timeout, RegistryConfig: o.registryConfig}
+	return &fetch.Client{Kit: a.kit, Offline: o.offline, Refresh: o.refresh, Timeout: o.timeout}
 }
 
 // openForRendering also asks flux for its version. That takes as long as a

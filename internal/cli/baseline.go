@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
@@ -36,7 +38,7 @@ func (a *app) openSides(ctx context.Context, o *diffOptions) (s sides, err error
 		s.description = o.pathOrig
 		tree, path, err = a.secondCheckout(ctx, repo, o.pathOrig)
 	} else {
-		var baseline source.Baseline
+		var baseline git.Baseline
 		if baseline, err = repo.Baseline(ctx, o.base, repo.upstream); err == nil {
 			s.description = baseline.Description
 			tree, err = repo.Revision(ctx, baseline.Commit, repo.workingTree)
@@ -74,7 +76,7 @@ func (a *app) secondCheckout(ctx context.Context, repo *repository, pathOrig str
 		return nil, "", err
 	}
 	dir := root
-	if gitRoot := source.GitRoot(dir); !samePath && (repo.path != "." || gitRoot != repo.Root) {
+	if gitRoot := git.Root(dir); !samePath && (repo.path != "." || gitRoot != repo.Root) {
 		if root = gitRoot; root == "" {
 			root = source.InferRoot(dir)
 		}

@@ -84,6 +84,7 @@ func (o *options) addRenderFlags(flags *pflag.FlagSet) {
 // renderOptions checks the flags and reads the files that they name.
 func (o *options) renderOptions() (render.Options, error) {
 	options := o.render
+	options.RegistryConfig = o.registryConfig
 	options.Helm.Offline, options.Helm.KubeVersion = o.offline, defaultKubeVersion
 	if o.kubeVersion != "" {
 		version, err := semver.NewVersion(o.kubeVersion)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
@@ -19,10 +21,10 @@ import (
 
 // repository is a checkout, and the place in it that the user named.
 type repository struct {
-	*source.Checkout
+	*git.Checkout
 	path        string
 	workingTree func() (*source.Tree, error)
-	upstream    func() (source.Upstream, error)
+	upstream    func() (git.Upstream, error)
 }
 
 func (a *app) openRepository(ctx context.Context) (*repository, error) {
@@ -36,7 +38,7 @@ func (a *app) openRepository(ctx context.Context) (*repository, error) {
 	if info, err := os.Stat(a.options.path); err == nil && !info.IsDir() && info.Name() != fluxv1.FileName {
 		a.console.notice("note", "--path "+a.options.path+" is a file, so its whole directory is read")
 	}
-	root := source.GitRoot(dir)
+	root := git.Root(dir)
 	inGit := root != ""
 	if !inGit {
 		root = source.InferRoot(dir)
@@ -49,12 +51,12 @@ func (a *app) openRepository(ctx context.Context) (*repository, error) {
 }
 
 func (a *app) repositoryAt(ctx context.Context, root string) *repository {
-	checkout := source.NewCheckout(a.kit, root, source.GitRoot(root) == root)
+	checkout := git.NewCheckout(a.kit, root, git.Root(root) == root)
 	checkout.Offline = a.options.offline
 	return &repository{
 		Checkout: checkout, path: ".",
 		workingTree: sync.OnceValues(func() (*source.Tree, error) { return checkout.WorkingTree(ctx) }),
-		upstream:    sync.OnceValues(func() (source.Upstream, error) { return checkout.Upstream(ctx) }),
+		upstream:    sync.OnceValues(func() (git.Upstream, error) { return checkout.Upstream(ctx) }),
 	}
 }
 
@@ -86,7 +88,7 @@ func checkoutOfLink(name string) string {
 	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
 		if info, err := os.Lstat(name); err == nil && info.Mode()&os.ModeSymlink != 0 {
 			holder, _ := filepath.EvalSymlinks(filepath.Dir(name))
-			root = cmp.Or(source.GitRoot(holder), root)
+			root = cmp.Or(git.Root(holder), root)
 		}
 	}
 	return root

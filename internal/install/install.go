@@ -16,6 +16,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -48,7 +50,7 @@ func Helm(version, mirror string) Release {
 }
 
 // Into installs the releases in dir. It writes nothing until every one has matched its checksum.
-func Into(ctx context.Context, fetcher *source.Fetcher, dir string, releases []Release) error {
+func Into(ctx context.Context, fetcher *fetch.Client, dir string, releases []Release) error {
 	programs := make([][]byte, len(releases))
 	for i, release := range releases {
 		var err error
@@ -67,7 +69,7 @@ func Into(ctx context.Context, fetcher *source.Fetcher, dir string, releases []R
 	return nil
 }
 
-func (r Release) download(ctx context.Context, fetcher *source.Fetcher) ([]byte, error) {
+func (r Release) download(ctx context.Context, fetcher *fetch.Client) ([]byte, error) {
 	checksums, err := fetcher.Download(ctx, r.checksums)
 	if err != nil {
 		return nil, err

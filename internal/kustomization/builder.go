@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -20,7 +22,7 @@ const maxBatch = 64
 type Builder struct {
 	Kit     *tools.Kit
 	Index   *discover.Index
-	Fetcher *source.Fetcher
+	Fetcher *fetch.Client
 
 	results cache.Memo[cache.Key, []manifest.Object]
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/remotebase"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -101,7 +103,7 @@ func (b *Builder) gather(ctx context.Context, s *Survey, under string, tree *sou
 }
 
 func (b *Builder) gatherRemote(ctx context.Context, s *Survey, remote discover.Remote, depth int) (target string, err error) {
-	tree, name, err := b.Fetcher.Remote(ctx, remote.URL, remote.FileOnly)
+	tree, name, err := remotebase.Fetch(ctx, b.Fetcher, remote.URL, remote.FileOnly)
 	if err != nil {
 		return "", err
 	}

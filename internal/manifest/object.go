@@ -105,6 +105,15 @@ func (o Object) Maps(keys ...string) []Object {
 	return found
 }
 
+// Texts returns the items of the list under the given keys, each as Scalar gives it.
+func (o Object) Texts(keys ...string) []string {
+	var texts []string
+	for _, item := range o.List(keys...) {
+		texts = append(texts, Scalar(item))
+	}
+	return texts
+}
+
 // Marked reports whether a label or an annotation has this value, in any case.
 func (o Object) Marked(key, value string) bool {
 	return strings.EqualFold(o.Text("metadata", "labels", key), value) ||

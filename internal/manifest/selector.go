@@ -2,67 +2,51 @@ package manifest
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 )
 
-// Selector is a Kubernetes label selector. The empty one matches everything.
-type Selector []requirement
+// Selector is a Kubernetes label selector. The nil one matches everything.
+type Selector []labels.Requirement
 
-type requirement struct {
-	key     string
-	values  []string // nil asks only whether the key exists
-	negated bool
-}
-
-// ParseSelector reads the forms that kubectl takes: k=v, k!=v, k in (a,b), k notin (a,b), k and !k.
+// ParseSelector reads the forms that kubectl takes.
 func ParseSelector(text string) (Selector, error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, nil
+	requirements, err := labels.ParseToRequirements(text)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a label selector", text)
 	}
-	term := regexp.MustCompile(`^\s*(?:!\s*([\w./-]+)|([\w./-]+)(?:\s*(==|=|!=)\s*([\w./-]*)|\s+(in|notin)\s*\(([^()]*)\))?)\s*(,|$)`)
-	var selector Selector
-	for rest := text; ; {
-		match := term.FindStringSubmatch(rest)
-		if match == nil {
-			return nil, fmt.Errorf("%q is not a label selector", text)
-		}
-		next := requirement{key: match[1] + match[2], negated: match[1] != "" || match[3] == "!=" || match[5] == "notin"}
-		if match[3]+match[5] != "" {
-			for value := range strings.SplitSeq(match[4]+match[6], ",") {
-				next.values = append(next.values, strings.TrimSpace(value))
-			}
-		}
-		if selector, rest = append(selector, next), rest[len(match[0]):]; match[7] == "" {
-			return selector, nil
-		}
-	}
+	return requirements, nil
 }
 
 // SelectorOf reads a selector in its object form, with matchLabels and matchExpressions.
-func SelectorOf(fields Object) Selector {
-	var selector Selector
-	for key, value := range fields.Map("matchLabels") {
-		selector = append(selector, requirement{key: key, values: []string{Scalar(value)}})
+func SelectorOf(fields Object) (Selector, error) {
+	operators := map[string]selection.Operator{
+		"In": selection.In, "NotIn": selection.NotIn, "Exists": selection.Exists, "DoesNotExist": selection.DoesNotExist,
 	}
-	for _, expression := range fields.Maps("matchExpressions") {
-		next := requirement{key: expression.Text("key"), negated: strings.Contains(expression.Text("operator"), "Not")}
-		for _, value := range expression.List("values") {
-			next.values = append(next.values, Scalar(value))
+	selector := Selector{}
+	expressions := fields.Maps("matchExpressions")
+	for _, key := range SortedKeys(fields.Map("matchLabels")) {
+		expressions = append(expressions, Object{"key": key, "operator": "In", "values": []any{fields.Get("matchLabels", key)}})
+	}
+	for _, expression := range expressions {
+		requirement, err := labels.NewRequirement(expression.Text("key"), operators[expression.Text("operator")], expression.Texts("values"))
+		if err != nil {
+			return nil, fmt.Errorf("the selector on %q is not valid", expression.Text("key"))
 		}
-		selector = append(selector, next)
+		selector = append(selector, *requirement)
 	}
-	return selector
+	return selector, nil
 }
 
 // Matches reports whether the labels meet every requirement.
-func (s Selector) Matches(labels map[string]any) bool {
-	for _, r := range s {
-		value, present := labels[r.key]
-		if holds := present && (r.values == nil || slices.Contains(r.values, Scalar(value))); holds == r.negated {
-			return false
-		}
+func (s Selector) Matches(fields map[string]any) bool {
+	if len(s) == 0 {
+		return true
 	}
-	return true
+	set := labels.Set{}
+	for key, value := range fields {
+		set[key] = Scalar(value)
+	}
+	return labels.NewSelector().Add(s...).Matches(set)
 }

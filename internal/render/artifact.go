@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/generator"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -75,12 +79,12 @@ func (a asker) artifact(ctx context.Context, id manifest.ID, depth int) (artifac
 	case id.Kind == manifest.GitRepository:
 		login := a.login(id, spec)
 		return a.filtered(ctx, id, spec, depth, a.newArtifact([]any{"git", spec, login}, false, func(ctx context.Context) (*source.Tree, error) {
-			return a.renderer.fetcher.Git(ctx, spec, login)
+			return git.Fetch(ctx, a.renderer.fetcher, spec, login)
 		}))
 	case id.Kind == manifest.OCIRepository:
 		login := a.login(id, spec)
 		return a.newArtifact([]any{"oci", spec, login}, false, func(ctx context.Context) (*source.Tree, error) {
-			return a.renderer.fetcher.OCI(ctx, spec, login)
+			return a.renderer.registries.Artifact(ctx, spec, login)
 		}), nil
 	case id.Kind == manifest.HelmChart:
 		return a.chartArtifact(ctx, object, depth)
@@ -158,7 +162,7 @@ func refName(kind string, ref manifest.SourceRevision) string {
 }
 
 // login reads only Secrets in Git. An assumed one is never used, since a manifest could send it to any host.
-func (a asker) login(id manifest.ID, spec manifest.SourceSpec) source.Login {
+func (a asker) login(id manifest.ID, spec manifest.SourceSpec) fetch.Login {
 	in := func(kind, name string) manifest.Object {
 		return a.inGit(manifest.ID{Kind: kind, Namespace: id.Namespace, Name: name})
 	}
@@ -166,21 +170,21 @@ func (a asker) login(id manifest.ID, spec manifest.SourceSpec) source.Login {
 	for _, pull := range in("ServiceAccount", spec.ServiceAccountName).Maps("imagePullSecrets") {
 		secrets = append(secrets, in(manifest.Secret, pull.Text("name")))
 	}
-	return source.LoginFrom(append(secrets, in(manifest.Secret, spec.SecretRef.Name), in(manifest.Secret, spec.CertSecretRef.Name))...)
+	return fetch.LoginFrom(append(secrets, in(manifest.Secret, spec.SecretRef.Name), in(manifest.Secret, spec.CertSecretRef.Name))...)
 }
 
 // generated finds the ArtifactGenerator that makes an ExternalArtifact.
 func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result artifact, found bool, err error) {
-	for _, generator := range a.all(manifest.GeneratorGroup, manifest.ArtifactGenerator, id.Namespace) {
-		spec, err := manifest.Spec[source.GeneratorSpec](generator)
+	for _, object := range a.all(manifest.GeneratorGroup, manifest.ArtifactGenerator, id.Namespace) {
+		spec, err := manifest.Spec[generator.Spec](object)
 		if err != nil {
-			return result, false, fmt.Errorf("%s: %w", generator.ID(), err)
+			return result, false, fmt.Errorf("%s: %w", object.ID(), err)
 		}
 		sources := map[string]artifact{}
 		resolve := func(alias string) (err error) {
-			at := slices.IndexFunc(spec.Sources, func(s source.AliasedSource) bool { return s.Alias == alias })
+			at := slices.IndexFunc(spec.Sources, func(s generator.AliasedSource) bool { return s.Alias == alias })
 			if at < 0 {
-				return fmt.Errorf("%s has no source with the alias %q", generator.ID(), alias)
+				return fmt.Errorf("%s has no source with the alias %q", object.ID(), alias)
 			}
 			sources[alias], err = a.artifact(ctx, spec.Sources[at].Source(id.Namespace), depth+1)
 			return err
@@ -204,7 +208,7 @@ func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result
 			identity, local = append(identity, sources[step.Alias()].identity), local || sources[step.Alias()].local
 		}
 		return a.newArtifact(identity, local, func(ctx context.Context) (*source.Tree, error) {
-			return source.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
+			return generator.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
 		}), true, nil
 	}
 	return result, false, nil

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -138,8 +140,8 @@ func (a asker) chartFromRepository(id manifest.ID, spec manifest.ChartSpec) (cha
 	}}, nil
 }
 
-func (c *Cluster) fetchChart(ctx context.Context, repository manifest.SourceSpec, login source.Login, name, version string) (*release.Chart, error) {
-	tree, err := c.renderer.fetcher.Chart(ctx, repository, login, name, version)
+func (c *Cluster) fetchChart(ctx context.Context, repository manifest.SourceSpec, login fetch.Login, name, version string) (*release.Chart, error) {
+	tree, err := c.renderer.charts.Chart(ctx, repository, login, name, version)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +151,7 @@ func (c *Cluster) fetchChart(ctx context.Context, repository manifest.SourceSpec
 // dependencyFetcher returns a function that completes a chart. A HelmRepository
 // of a dependency's URL lends it its login.
 func (a asker) dependencyFetcher(namespace string) func(context.Context, *release.Chart) error {
-	specs, logins := map[string]manifest.SourceSpec{}, map[string]source.Login{}
+	specs, logins := map[string]manifest.SourceSpec{}, map[string]fetch.Login{}
 	for _, object := range a.all(manifest.SourceGroup, manifest.HelmRepository, namespace) {
 		if spec, err := manifest.Spec[manifest.SourceSpec](object); err == nil {
 			address := strings.TrimRight(spec.URL, "/")

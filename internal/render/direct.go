@@ -22,7 +22,10 @@ func (a asker) expandResourceSet() error {
 			if a.ask(id).blocked {
 				return source.Skip("its inputs may come from a Kustomization that did not render")
 			}
-			selector := manifest.SelectorOf(reference.Map("selector"))
+			selector, err := manifest.SelectorOf(reference.Map("selector"))
+			if err != nil {
+				return err
+			}
 			providers = append(providers, slices.DeleteFunc(slices.Clone(a.all(id.Group, id.Kind, id.Namespace)), func(provider manifest.Object) bool {
 				return !selector.Matches(provider.Map("metadata", "labels"))
 			})...)

@@ -5,8 +5,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
@@ -22,6 +23,6 @@ func IsRepositoryFault(err error) bool {
 
 // IsBroken reports whether the unit failed because of what the repository holds, and not for want of a tool or a download.
 func (u *Unit) IsBroken() bool {
-	_, unfetched := errors.AsType[*source.FetchError](u.Err)
+	_, unfetched := errors.AsType[*fetch.Error](u.Err)
 	return u.State == Failed && IsRepositoryFault(u.Err) && !unfetched && !errors.Is(u.Err, fluxv1.ErrNeedsConsent)
 }

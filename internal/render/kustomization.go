@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/remotebase"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -59,7 +61,7 @@ func (a asker) planKustomization(ctx context.Context) error {
 		}
 		survey := a.renderer.kustomize.Survey(ctx, tree, dir, spec.Overlay)
 		for _, remote := range survey.Remotes {
-			if a.Flux.Gates[noRemoteBases] && !remote.FileOnly && source.IsGitBase(remote.URL) {
+			if a.Flux.Gates[noRemoteBases] && !remote.FileOnly && remotebase.IsGit(remote.URL) {
 				return nil, manifest.InFile(tree.Display(remote.File), fmt.Errorf("it has a remote base, but kustomize-controller runs with %s", noRemoteBases))
 			}
 		}

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
@@ -126,7 +127,7 @@ func (c *Cluster) RenderReleases(ctx context.Context, units []*Unit) error {
 
 func (c *Cluster) renderRelease(ctx context.Context, u *Unit) error {
 	chart, err := u.release.load(ctx)
-	if _, unfetched := errors.AsType[*source.FetchError](err); unfetched {
+	if _, unfetched := errors.AsType[*fetch.Error](err); unfetched {
 		from, _ := u.Manifest.SourceRef()
 		return fmt.Errorf("%s: %w", from, err)
 	}

@@ -6,6 +6,11 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/helmrepo"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/oci"
+
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -30,6 +35,7 @@ type Options struct {
 	// stand-ins, since a manifest could copy them, in any encoding, into the output.
 	RevealAssumed   bool
 	AllowGenerators bool
+	RegistryConfig  string
 	// SkipMissingPaths and SkipMissingCharts turn those failures into skips.
 	SkipMissingPaths  bool
 	SkipMissingCharts bool
@@ -42,16 +48,20 @@ type Renderer struct {
 	// Started and Finished count builds, for a progress display.
 	Started, Finished atomic.Int64
 
-	fetcher   *source.Fetcher
-	index     *discover.Index
-	kustomize *kustomization.Builder
-	helm      *release.Builder
-	artifacts cache.Memo[artifactKey, *source.Tree]
+	fetcher    *fetch.Client
+	registries *oci.Client
+	charts     *helmrepo.Client
+	index      *discover.Index
+	kustomize  *kustomization.Builder
+	helm       *release.Builder
+	artifacts  cache.Memo[artifactKey, *source.Tree]
 }
 
 // New returns a Renderer.
-func New(kit *tools.Kit, fetcher *source.Fetcher, options Options) *Renderer {
+func New(kit *tools.Kit, fetcher *fetch.Client, options Options) *Renderer {
 	r := &Renderer{Kit: kit, Options: options, fetcher: fetcher, index: &discover.Index{}}
+	r.registries = &oci.Client{Client: fetcher, RegistryConfig: options.RegistryConfig}
+	r.charts = &helmrepo.Client{Client: fetcher, Registries: r.registries}
 	r.kustomize = &kustomization.Builder{Kit: kit, Index: r.index, Fetcher: fetcher}
 	r.helm = &release.Builder{Kit: kit, Kustomize: r.kustomize, Settings: options.Helm}
 	return r
@@ -60,7 +70,7 @@ func New(kit *tools.Kit, fetcher *source.Fetcher, options Options) *Renderer {
 // Side is one state of the repository: the working tree, or a baseline.
 type Side struct {
 	Tree     *source.Tree
-	Upstream source.Upstream
+	Upstream git.Upstream
 	// Path is where to look for clusters.
 	Path     string
 	Mappings []Mapping

@@ -54,25 +54,25 @@ func (t *Tree) addEntry(header *tar.Header, content io.Reader) error {
 	case !fs.ValidPath(name) || strings.Count(name, "/") > manifest.MaxDepth:
 		return fmt.Errorf("the archive's entry %q lies outside its directory", header.Name)
 	case header.Typeflag == tar.TypeDir:
-		t.addDir(name)
+		t.AddDir(name)
 	case header.Typeflag == tar.TypeSymlink || header.Typeflag == tar.TypeLink:
-		t.addSymlink(name)
+		t.AddSymlink(name)
 	case header.Typeflag != tar.TypeReg || name == ".":
 	case header.Size > MaxFileSize:
-		t.add(name, &File{load: func() ([]byte, error) { return nil, tooLarge() }})
+		t.Add(name, &File{load: func() ([]byte, error) { return nil, TooLarge() }})
 	default:
 		data := make([]byte, header.Size)
 		if _, err := io.ReadFull(content, data); err != nil {
 			return fmt.Errorf("corrupt archive: %w", err)
 		}
-		t.add(name, NewFile(data))
+		t.Add(name, NewFile(data))
 	}
 	return nil
 }
 
-// pack is the reverse of Unpack. Files that wanted rejects are stored empty,
+// Pack is the reverse of Unpack. Files that wanted rejects are stored empty,
 // so that the rules which drop them again can still say why they are gone.
-func (t *Tree) pack(wanted func(name string) bool) ([]byte, error) {
+func (t *Tree) Pack(wanted func(name string) bool) ([]byte, error) {
 	var archive bytes.Buffer
 	zipped, _ := gzip.NewWriterLevel(&archive, gzip.BestSpeed) // the level is valid
 	entries := tar.NewWriter(zipped)

@@ -46,7 +46,7 @@ func (t *Tree) Artifact(kind string, spec manifest.SourceSpec, includes []Includ
 		if next.dirs[to] {
 			return nil, fmt.Errorf("include: toPath %s already exists in the repository", to)
 		}
-		next.mount(to, include.Tree, from)
+		next.Mount(to, include.Tree, from)
 	}
 	ignored, err := next.ignoreRules(kind, spec.Ignore)
 	if err != nil {
@@ -77,7 +77,7 @@ func (t *Tree) openSubmodules() error {
 		if err != nil {
 			return fmt.Errorf("submodule %s: %w", name, err)
 		}
-		t.mount(name, inner, ".")
+		t.Mount(name, inner, ".")
 	}
 	clear(t.submodules)
 	return nil
@@ -98,14 +98,14 @@ func (t *Tree) without(why func(name string, isDir bool) string) *Tree {
 	maps.Copy(next.leftOut, t.leftOut)
 	for name, file := range t.files {
 		if reason := why(name, false); reason == "" {
-			next.add(name, file)
+			next.Add(name, file)
 		} else {
 			next.leftOut[name] = reason
 		}
 	}
 	for name := range t.dirs {
 		if reason := why(name, true); reason == "" || name == "." {
-			next.addDir(name)
+			next.AddDir(name)
 		} else {
 			next.leftOut[name] = reason
 		}

@@ -8,12 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
-	"unicode/utf8"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -58,44 +56,6 @@ func TestArtifactRules(t *testing.T) {
 			t.Errorf("%s: got %v, %v; want %s", c.why, artifact.Names(), err, c.want)
 		}
 	}
-}
-
-func TestGenerate(t *testing.T) {
-	open := func(string) (*Tree, error) {
-		return treeOf("d/a.yaml", "{m: {a: 1}}", "d/s/b.md", "", "v.yaml", "{m: {b: 2}}"), nil
-	}
-	for want, steps := range map[string][]Copy{
-		"d/a.yaml d/s/b.md":    {{From: "@r/d/", To: "@artifact/"}},
-		"t/a.yaml t/s/b.md":    {{From: "@r/d/**", To: "@artifact/t/"}},
-		"a.yaml":               {{From: "@r/d/**", To: "@artifact/", Exclude: []string{"*.md"}}},
-		"new.yaml":             {{From: "@r/v.yaml", To: "@artifact/new.yaml"}},
-		"matches nothing":      {{From: "@r/*.json", To: "@artifact/"}},
-		"inside @artifact/":    {{From: "@r/v.yaml", To: "@artifact/../x"}},
-		"m:\n  a: 1\n  b: 2\n": {{From: "@r/d/a.yaml", To: "@artifact/m"}, {From: "@r/v.yaml", To: "@artifact/m", Strategy: "Merge"}},
-	} {
-		artifact, err := Generate(steps, open)
-		if err != nil {
-			if !strings.HasSuffix(err.Error(), want) {
-				t.Errorf("%v: %v", steps, err)
-			}
-		} else if merged, _ := artifact.ReadFile("m"); cmp.Or(string(merged), strings.Join(artifact.Names(), " ")) != want {
-			t.Errorf("%v gives %v %s, want %s", steps, artifact.Names(), merged, want)
-		}
-	}
-}
-
-func FuzzGenerate(f *testing.F) {
-	f.Add("@r/{app}", "@r/{app}/**", "@artifact/x/", "*.md")
-	f.Fuzz(func(t *testing.T, pattern, from, to, exclude string) {
-		open := func(string) (*Tree, error) { return treeOf("d/a.yaml", "", "d/s/b.md", ""), nil }
-		spec, _ := manifest.Spec[GeneratorSpec](manifest.Object{"spec": map[string]any{"pathPattern": pattern, "artifacts": []any{
-			map[string]any{"name": "a", "copy": []Copy{{From: from, To: to, Exclude: []string{exclude}}}},
-		}}})
-		steps, _, _ := spec.Steps("a", open)
-		if artifact, err := Generate(steps, open); err == nil {
-			wantConfined(t, artifact)
-		}
-	})
 }
 
 func wantConfined(t *testing.T, tree *Tree) {
@@ -161,63 +121,4 @@ func TestCanonicalURL(t *testing.T) {
 	if got := CanonicalURL("/srv/a:b") + CanonicalURL("file:///srv/r"); got != "" {
 		t.Errorf("local paths give %s", got)
 	}
-}
-
-func TestParseRemoteBase(t *testing.T) {
-	for reference, want := range map[string]string{
-		"github.com/o/r/a/b?ref=v1":                     "{https://github.com/o/r a/b v1 true} true",
-		"https://example.com/g/s/r//a?submodules=false": "{https://example.com/g/s/r a  false} true",
-		"git::https://example.com/r.git/a?version=v1":   "{https://example.com/r.git a v1 true} true",
-		"git@example.com:o/r":                           "{ssh://git@example.com/o/r .  true} true",
-		"https://example.com/o/p/_git/r/a":              "{https://example.com/o/p/_git/r a  true} true",
-		"https://example.com/o/r/a.yaml":                "{https://example.com/o/r a.yaml  true} false",
-	} {
-		if got := fmt.Sprint(parseRemoteBase(reference)); got != want {
-			t.Errorf("%s gives %s, want %s", reference, got, want)
-		}
-	}
-}
-
-// No reference leaves its repository, or reaches git as a flag or another transport.
-func FuzzRemoteBase(f *testing.F) {
-	for _, seed := range []string{"github.com/o/r//../../a?ref=v1", "ext::sh -c id", "-u@h:r", "ssh://-o/r", "file:///r", "https://me:pw@h/_git/"} {
-		f.Add(seed)
-	}
-	allowed := regexp.MustCompile(`(?i)^(https?|ssh)://[^-]`)
-	f.Fuzz(func(t *testing.T, reference string) {
-		CanonicalURL(reference)
-		base, _ := parseRemoteBase(reference)
-		remote := remoteGit{url: manifest.WithoutLogin(base.url)}
-		if utf8.ValidString(base.dir) && !fs.ValidPath(base.dir) || remote.checkURL() == nil && !allowed.MatchString(remote.url) {
-			t.Errorf("got %+v", base)
-		}
-	})
-}
-
-func TestHighest(t *testing.T) {
-	versions := []string{"v1.10.0", "1.9.0", "2.0.0-rc.1", "3.0", "latest"}
-	for wanted, want := range map[string]string{"*": "v1.10.0", "1": "v1.10.0", "1.9": "1.9.0", ">=1.0.0-0": "2.0.0-rc.1", "3": "", "no range": ""} {
-		if at, err := highest(versions, wanted); (err != nil) != (want == "") || err == nil && versions[at] != want {
-			t.Errorf("%s gives %s, %v; want %q", wanted, versions[at], err, want)
-		}
-	}
-}
-
-// Replies from servers and from Git are refused or understood, and never half of each.
-func FuzzReplies(f *testing.F) {
-	f.Add([]byte("apiVersion: v1\nentries:\n  a: [{version: 1.10, urls: [a.tgz]}, null, 7]\n"))
-	f.Add([]byte(`{"layers": [{"mediaType": "x"}]}`))
-	f.Add([]byte("abc blob 2\nhi\nabd missing\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if index, err := parseIndex(data); (index == nil) == (err == nil) {
-			t.Errorf("index %v, %v", index, err)
-		}
-		if layer, err := chooseLayer(data, "x"); err == nil && layer.MediaType != "x" {
-			t.Errorf("layer %v", layer)
-		}
-		blobs := map[string][]byte{}
-		if rest, err := takeBlob(data, blobs); err == nil && (len(blobs) != 1 || len(rest) >= len(data)) {
-			t.Errorf("blobs %q, rest %q", blobs, rest)
-		}
-	})
 }

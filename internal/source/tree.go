@@ -1,5 +1,5 @@
-// Package source presents any source as an fs.FS: a working tree, a Git
-// revision, a remote repository, an OCI artifact, a chart or a generated artifact.
+// Package source presents any source as an fs.FS without links, and applies Flux's ignore rules to it.
+// Each package below it reads one kind of source into such a Tree.
 package source
 
 import (
@@ -17,7 +17,8 @@ import (
 // MaxFileSize bounds any one file that is read.
 const MaxFileSize = 32 << 20
 
-func tooLarge() error {
+// TooLarge is the error for a file past MaxFileSize.
+func TooLarge() error {
 	return fmt.Errorf("%w: larger than %d MiB", manifest.ErrLimit, MaxFileSize>>20)
 }
 
@@ -37,6 +38,11 @@ type File struct {
 // NewFile returns a file with this content.
 func NewFile(data []byte) *File {
 	return &File{load: func() ([]byte, error) { return data, nil }}
+}
+
+// LazyFile returns a file whose content is loaded when it is first read.
+func LazyFile(origin string, executable bool, load func() ([]byte, error)) *File {
+	return &File{Origin: origin, Executable: executable, load: load}
 }
 
 // Read returns the content, which the caller must not change.
@@ -80,17 +86,19 @@ func NewTree(files map[string]*File) *Tree {
 		leftOut: map[string]string{}, submodules: map[string]func() (*Tree, error){},
 	}
 	for name, file := range files {
-		t.add(name, file)
+		t.Add(name, file)
 	}
 	return t
 }
 
-func (t *Tree) add(name string, file *File) {
+// Add puts a file, and the directories above it, into a tree that is being made.
+func (t *Tree) Add(name string, file *File) {
 	t.files[name] = file
-	t.addDir(path.Dir(name))
+	t.AddDir(path.Dir(name))
 }
 
-func (t *Tree) addDir(name string) {
+// AddDir adds a directory and those above it.
+func (t *Tree) AddDir(name string) {
 	for ; !t.dirs[name]; name = path.Dir(name) {
 		t.dirs[name] = true
 	}
@@ -98,10 +106,29 @@ func (t *Tree) addDir(name string) {
 
 const symlinkReason = "it is a symbolic link, and Flux leaves those out of its artifacts"
 
-func (t *Tree) addSymlink(name string) {
+// AddSymlink records a link, which the tree leaves out.
+func (t *Tree) AddSymlink(name string) {
 	t.leftOut[name] = symlinkReason
-	t.addDir(path.Dir(name))
+	t.AddDir(path.Dir(name))
 }
+
+// AddSubmodule adds an empty directory, which open fills for a source that asks for submodules.
+func (t *Tree) AddSubmodule(name string, open func() (*Tree, error)) {
+	t.AddDir(name)
+	t.submodules[name] = open
+}
+
+// Submodules lists the submodules that are still empty.
+func (t *Tree) Submodules() []string { return manifest.SortedKeys(t.submodules) }
+
+// ForgetSubmodules makes plain directories of them.
+func (t *Tree) ForgetSubmodules() { clear(t.submodules) }
+
+// ExplainWith sets what WhyLeftOut asks about a path that was never added.
+func (t *Tree) ExplainWith(explain func(name string) string) { t.explain = explain }
+
+// Dirs lists every directory, in order.
+func (t *Tree) Dirs() []string { return manifest.SortedKeys(t.dirs) }
 
 // File returns the file of this name, or nil.
 func (t *Tree) File(name string) *File { return t.files[name] }
@@ -139,7 +166,7 @@ func (t *Tree) Symlinks(dir string) []string {
 func (t *Tree) Sub(dir string) *Tree {
 	sub := t.derived()
 	sub.explain = nil
-	sub.mount(".", t, dir)
+	sub.Mount(".", t, dir)
 	return sub
 }
 
@@ -152,21 +179,21 @@ func (t *Tree) derived() *Tree {
 
 func (t *Tree) clone() *Tree {
 	next := t.derived()
-	next.mount(".", t, ".")
+	next.Mount(".", t, ".")
 	maps.Copy(next.submodules, t.submodules)
 	return next
 }
 
-// mount copies what lies at or below from in the other tree to the path at.
-func (t *Tree) mount(at string, other *Tree, from string) {
+// Mount copies what lies at or below from in the other tree to the path at.
+func (t *Tree) Mount(at string, other *Tree, from string) {
 	for name, file := range other.files {
 		if below, ok := manifest.Below(name, from); ok {
-			t.add(path.Join(at, below), file)
+			t.Add(path.Join(at, below), file)
 		}
 	}
 	for name := range other.dirs {
 		if below, ok := manifest.Below(name, from); ok {
-			t.addDir(path.Join(at, below))
+			t.AddDir(path.Join(at, below))
 		}
 	}
 	for name, reason := range other.leftOut {
@@ -215,4 +242,13 @@ func (t *Tree) Display(name string) string {
 		return cmp.Or(file.Origin, name)
 	}
 	return name
+}
+
+// DecodeMap reads the file as one YAML map.
+func (f *File) DecodeMap() (manifest.Object, error) {
+	data, err := f.Read()
+	if err != nil {
+		return nil, err
+	}
+	return manifest.DecodeMap(data)
 }

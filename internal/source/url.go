@@ -24,8 +24,8 @@ func CanonicalURL(address string) string {
 	return host + "/" + strings.TrimSuffix(strings.Trim(repository, "/"), ".git")
 }
 
-// asGitURL gives a scheme to the short forms of an address.
-func asGitURL(address string) string {
+// AsGitURL gives a scheme to the short forms of an address.
+func AsGitURL(address string) string {
 	host, repository, hasColon := strings.Cut(address, ":")
 	switch {
 	case strings.Contains(address, "://") || strings.HasPrefix(address, "."):

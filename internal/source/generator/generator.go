@@ -1,4 +1,5 @@
-package source
+// Package generator makes the artifacts of an ArtifactGenerator, as source-watcher would.
+package generator
 
 import (
 	"cmp"
@@ -9,13 +10,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// GeneratorSpec is the spec of an ArtifactGenerator.
-type GeneratorSpec struct {
+// Spec is the spec of an ArtifactGenerator.
+type Spec struct {
 	Sources     []AliasedSource `json:"sources"`
 	PathPattern string          `json:"pathPattern"`
 	Artifacts   []struct {
@@ -45,10 +48,10 @@ func (c Copy) Alias() string {
 }
 
 // Opener returns the source that has an alias.
-type Opener func(alias string) (*Tree, error)
+type Opener func(alias string) (*source.Tree, error)
 
 // Steps returns the steps that make the artifact of this name, or false if the generator makes none such.
-func (g GeneratorSpec) Steps(name string, open Opener) ([]Copy, bool, error) {
+func (g Spec) Steps(name string, open Opener) ([]Copy, bool, error) {
 	captures := [][]string{nil}
 	if g.PathPattern != "" {
 		var err error
@@ -73,7 +76,7 @@ func (g GeneratorSpec) Steps(name string, open Opener) ([]Copy, bool, error) {
 }
 
 // captures returns, for each directory that the pattern matches, its placeholders and their values in turn.
-func (g GeneratorSpec) captures(open Opener) ([][]string, error) {
+func (g Spec) captures(open Opener) ([][]string, error) {
 	alias, pattern, _ := strings.Cut(strings.TrimPrefix(g.PathPattern, "@"), "/")
 	tree, err := open(alias)
 	if err != nil {
@@ -81,7 +84,7 @@ func (g GeneratorSpec) captures(open Opener) ([][]string, error) {
 	}
 	var captures [][]string
 	wanted := strings.Split(strings.Trim(pattern, "/"), "/")
-	for _, dir := range manifest.SortedKeys(tree.dirs) {
+	for _, dir := range tree.Dirs() {
 		steps := strings.Split(dir, "/")
 		var pairs []string
 		matches := len(steps) == len(wanted) && dir != "."
@@ -102,17 +105,17 @@ func (g GeneratorSpec) captures(open Opener) ([][]string, error) {
 }
 
 // Generate carries out the steps, as source-watcher would.
-func Generate(steps []Copy, open Opener) (*Tree, error) {
-	artifact := NewTree(nil)
+func Generate(steps []Copy, open Opener) (*source.Tree, error) {
+	artifact := source.NewTree(nil)
 	for _, step := range steps {
-		if err := artifact.carryOut(step, open); err != nil {
+		if err := carryOut(artifact, step, open); err != nil {
 			return nil, fmt.Errorf("copy %s: %w", step.From, err)
 		}
 	}
 	return artifact, nil
 }
 
-func (t *Tree) carryOut(step Copy, open Opener) error {
+func carryOut(t *source.Tree, step Copy, open Opener) error {
 	_, pattern, _ := strings.Cut(step.From, "/")
 	to, toArtifact := strings.CutPrefix(step.To, "@artifact/")
 	if to = path.Clean(to); !strings.HasPrefix(step.From, "@") || !toArtifact || !fs.ValidPath(to) {
@@ -141,7 +144,7 @@ func (t *Tree) carryOut(step Copy, open Opener) error {
 		target := path.Join(to, match)
 		if below, ok := manifest.Below(match, strings.TrimSuffix(pattern, "/**")); isGlob && ok {
 			target = path.Join(to, below)
-		} else if !isGlob && (from.dirs[match] || strings.HasSuffix(step.To, "/") || t.dirs[to]) {
+		} else if !isGlob && (from.IsDir(match) || strings.HasSuffix(step.To, "/") || t.IsDir(to)) {
 			target = path.Join(to, path.Base(match))
 		} else if !isGlob {
 			target = to
@@ -149,7 +152,7 @@ func (t *Tree) carryOut(step Copy, open Opener) error {
 		files := from.Files(match)
 		for _, below := range manifest.SortedKeys(files) {
 			if name := path.Join(match, below); !isExcluded(name, base, step.Exclude) {
-				if err := t.place(step.Strategy, name, files[below], path.Join(target, below), to); err != nil {
+				if err := place(t, step.Strategy, name, files[below], path.Join(target, below), to); err != nil {
 					return fmt.Errorf("%s: %w", from.Display(name), err)
 				}
 			}
@@ -175,18 +178,18 @@ func isExcluded(name, base string, patterns []string) bool {
 	return false
 }
 
-func (t *Tree) place(strategy, name string, file *File, target, to string) error {
-	switch existing := t.files[target]; {
+func place(t *source.Tree, strategy, name string, file *source.File, target, to string) error {
+	switch existing := t.File(target); {
 	case strategy == "Extract" && (strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")):
 		archive, err := file.Read()
 		if err != nil {
 			return err
 		}
-		unpacked, err := Unpack(archive)
+		unpacked, err := source.Unpack(archive)
 		if err != nil {
 			return err
 		}
-		t.mount(to, unpacked, ".")
+		t.Mount(to, unpacked, ".")
 	case strategy == "Extract":
 	case strategy == "Merge" && existing != nil:
 		lower, lowerErr := existing.DecodeMap()
@@ -194,20 +197,11 @@ func (t *Tree) place(strategy, name string, file *File, target, to string) error
 		if err := errors.Join(lowerErr, upperErr); err != nil {
 			return err
 		}
-		merged := NewFile(manifest.Encode(manifest.Merge(lower, upper)))
+		merged := source.NewFile(manifest.Encode(manifest.Merge(lower, upper)))
 		merged.Origin = file.Origin
-		t.add(target, merged)
+		t.Add(target, merged)
 	default:
-		t.add(target, file)
+		t.Add(target, file)
 	}
 	return nil
-}
-
-// DecodeMap reads the file as one YAML map.
-func (f *File) DecodeMap() (manifest.Object, error) {
-	data, err := f.Read()
-	if err != nil {
-		return nil, err
-	}
-	return manifest.DecodeMap(data)
 }

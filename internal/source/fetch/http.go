@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"cmp"
@@ -14,24 +14,29 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/opencontainers/go-digest"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+
 	"oras.land/oras-go/v2/registry/remote/retry"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// stallTimeout is how long a server may stay silent.
-const stallTimeout = 20 * time.Second
+// StallTimeout is how long a server may stay silent.
+const StallTimeout = 20 * time.Second
 
-func (f *Fetcher) client(login Login) (*http.Client, error) {
-	return f.clients.Do(cache.KeyOf("client", login.CA, login.Cert, login.Key, login.SkipVerify), func() (*http.Client, error) {
+// HTTP returns the client that trusts, and presents, the certificates of a login.
+func (c *Client) HTTP(login Login) (*http.Client, error) {
+	return c.clients.Do(cache.KeyOf("client", login.CA, login.Cert, login.Key, login.SkipVerify), func() (*http.Client, error) {
 		secure, err := tlsConfig(login)
 		if err != nil {
 			return nil, err
 		}
 		transport := &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: dialImpatiently, TLSClientConfig: secure,
-			ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: stallTimeout / 2,
+			ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: StallTimeout / 2,
 		}
 		policy := &retry.GenericPolicy{
 			Retryable: worthRetrying, Backoff: retry.DefaultBackoff,
@@ -40,7 +45,7 @@ func (f *Fetcher) client(login Login) (*http.Client, error) {
 		return &http.Client{
 			Transport:     &retry.Transport{Base: transport, Policy: func() retry.Policy { return policy }},
 			CheckRedirect: keepLoginAtHome,
-			Timeout:       f.Timeout,
+			Timeout:       c.Timeout,
 		}, nil
 	})
 }
@@ -80,17 +85,18 @@ func keepLoginAtHome(request *http.Request, via []*http.Request) error {
 	if len(via) >= 10 {
 		return errors.New("too many redirects")
 	}
-	if !sameOrigin(request.URL, via[0].URL) {
+	if !SameOrigin(request.URL, via[0].URL) {
 		request.Header.Del("Authorization")
 		request.Header.Del("Referer")
 	}
 	return nil
 }
 
-func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
+// SameOrigin reports whether two URLs have one scheme, host and port.
+func SameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
 
 func dialImpatiently(ctx context.Context, network, address string) (net.Conn, error) {
-	connection, err := (&net.Dialer{Timeout: stallTimeout}).DialContext(ctx, network, address)
+	connection, err := (&net.Dialer{Timeout: StallTimeout}).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -101,17 +107,18 @@ func dialImpatiently(ctx context.Context, network, address string) (net.Conn, er
 type impatientConn struct{ net.Conn }
 
 func (c impatientConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(stallTimeout)) // a closed connection fails below
+	_ = c.SetDeadline(time.Now().Add(StallTimeout)) // a closed connection fails below
 	return c.Conn.Read(p)
 }
 
 func (c impatientConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(stallTimeout))
+	_ = c.SetDeadline(time.Now().Add(StallTimeout))
 	return c.Conn.Write(p)
 }
 
-func (f *Fetcher) get(ctx context.Context, address string, login Login, limit int64) ([]byte, error) {
-	client, err := f.client(login)
+// Get downloads at most limit bytes, and never uses the cache.
+func (c *Client) Get(ctx context.Context, address string, login Login, limit int64) ([]byte, error) {
+	client, err := c.HTTP(login)
 	if err != nil {
 		return nil, err
 	}
@@ -119,33 +126,35 @@ func (f *Fetcher) get(ctx context.Context, address string, login Login, limit in
 	if err != nil {
 		return nil, errors.New("not a valid URL")
 	}
-	if login = login.orFrom(address); cmp.Or(login.Username, login.Password) != "" {
+	if login = login.OrFrom(address); cmp.Or(login.Username, login.Password) != "" {
 		request.SetBasicAuth(login.Username, login.Password)
 	}
-	request.Header.Set("User-Agent", userAgent)
-	f.Kit.Log.Debug("download", "url", request.URL.Host+request.URL.Path)
+	request.Header.Set("User-Agent", UserAgent)
+	c.Kit.Log.Debug("download", "url", request.URL.Host+request.URL.Path)
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, withoutRequest(err)
+		return nil, WithoutRequest(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s: the server answered %d %s", request.URL.Path, response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	return readAtMost(response.Body, response.ContentLength, limit)
+	return ReadAtMost(response.Body, response.ContentLength, limit)
 }
 
-const userAgent = "kubectl-flux-local"
+// UserAgent names this program to servers.
+const UserAgent = "kubectl-flux-local"
 
-// withoutRequest drops the URL from an error: after a redirect it may carry a signed token.
-func withoutRequest(err error) error {
+// WithoutRequest drops the URL from an error: after a redirect it may carry a signed token.
+func WithoutRequest(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err
 	}
 	return err
 }
 
-func readAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
+// ReadAtMost refuses a body that is announced as, or turns out to be, larger than limit.
+func ReadAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
 	overLimit := fmt.Errorf("%w: the download is larger than %d MiB", manifest.ErrLimit, limit>>20)
 	if announced > limit {
 		return nil, overLimit
@@ -161,10 +170,18 @@ func readAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
 }
 
 // Download gets one file that is never cached, such as a release of a tool.
-func (f *Fetcher) Download(ctx context.Context, address string) ([]byte, error) {
-	data, err := f.get(ctx, address, Login{}, MaxArchiveSize)
+func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
+	data, err := c.Get(ctx, address, Login{}, source.MaxArchiveSize)
 	if err != nil {
-		return nil, &FetchError{manifest.WithoutLogin(address), err}
+		return nil, &Error{manifest.WithoutLogin(address), err}
 	}
 	return data, nil
+}
+
+// Verify checks a download against its digest.
+func Verify(data []byte, want digest.Digest) error {
+	if want.Validate() != nil || want.Algorithm().FromBytes(data) != want {
+		return fmt.Errorf("the download does not match its digest %s", want)
+	}
+	return nil
 }

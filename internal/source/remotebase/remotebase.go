@@ -1,4 +1,5 @@
-package source
+// Package remotebase gets the files and Git directories that a kustomization file names by URL.
+package remotebase
 
 import (
 	"cmp"
@@ -9,69 +10,73 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// Remote returns what a URL in a kustomization file names: a tree, and the file or directory in it.
-func (f *Fetcher) Remote(ctx context.Context, reference string, onlyFile bool) (*Tree, string, error) {
+// Fetch returns what a URL in a kustomization file names: a tree, and the file or directory in it.
+func Fetch(ctx context.Context, c *fetch.Client, reference string, onlyFile bool) (*source.Tree, string, error) {
 	base, isGit := parseRemoteBase(reference)
 	if onlyFile || !isGit {
-		tree, name, err := f.remoteFile(ctx, reference)
-		if onlyFile || err == nil && isManifest(tree.files[name]) || path.Ext(name) != "" {
+		tree, name, err := remoteFile(ctx, c, reference)
+		if onlyFile || err == nil && isManifest(tree.File(name)) || path.Ext(name) != "" {
 			return tree, name, err
 		}
 	}
-	spec := manifest.SourceSpec{URL: base.url, Ignore: keepEverything, RecurseSubmodules: base.submodules}
-	if spec.Ref.Name = cmp.Or(base.ref, "HEAD"); isCommit(base.ref) {
+	spec := manifest.SourceSpec{URL: base.url, Ignore: git.KeepEverything, RecurseSubmodules: base.submodules}
+	if spec.Ref.Name = cmp.Or(base.ref, "HEAD"); git.IsCommit(base.ref) {
 		spec.Ref.Commit = base.ref
 	}
-	tree, err := f.Git(ctx, spec, Login{})
+	tree, err := git.Fetch(ctx, c, spec, fetch.Login{})
 	return tree, base.dir, err
 }
 
-// IsGitBase reports whether a URL in a kustomization file can only name a directory in a Git repository.
-func IsGitBase(reference string) bool {
+// IsGit reports whether a URL in a kustomization file can only name a directory in a Git repository.
+func IsGit(reference string) bool {
 	_, isGit := parseRemoteBase(reference)
 	return isGit
 }
 
-func isManifest(file *File) bool {
+func isManifest(file *source.File) bool {
 	data, _ := file.Read() // it is in memory
 	objects, err := manifest.Decode(data)
 	return err == nil && len(objects) > 0
 }
 
-func (f *Fetcher) remoteFile(ctx context.Context, address string) (*Tree, string, error) {
+func remoteFile(ctx context.Context, c *fetch.Client, address string) (*source.Tree, string, error) {
 	name := "resource"
 	if parsed, err := url.Parse(address); err == nil && manifest.CleanPath(parsed.Path) != "." {
 		name = path.Base(manifest.CleanPath(parsed.Path))
 	}
-	holdsFor := thisRun
+	holdsFor := fetch.ThisRun
 	if regexp.MustCompile(`/[0-9a-f]{40}/`).MatchString(address) {
-		holdsFor = forGood
+		holdsFor = fetch.ForGood
 	} else if regexp.MustCompile(`//[^/]+/.*\d+\.\d+\.\d+`).MatchString(address) {
-		holdsFor = aDay
+		holdsFor = fetch.ADay
 	}
-	tree, err := f.fetch(ctx, address, Login{}, "file", func() (*Tree, error) {
+	tree, err := c.Once(ctx, address, fetch.Login{}, "file", func() (*source.Tree, error) {
 		var fresh []byte
 		contentKey := func(sum string) cache.Key { return cache.KeyOf("url content", address, sum) }
-		get := func() ([]byte, error) { return f.get(ctx, address, Login{}, MaxFileSize) }
-		sum, err := f.resolve(cache.KeyOf("url", address), Login{}, holdsFor, func() (sum string, err error) {
+		get := func() ([]byte, error) { return c.Get(ctx, address, fetch.Login{}, source.MaxFileSize) }
+		sum, err := c.Resolve(cache.KeyOf("url", address), fetch.Login{}, holdsFor, func() (sum string, err error) {
 			if fresh, err = get(); err == nil {
 				sum = manifest.Fingerprint(string(fresh))
-				f.Kit.Store.Put(cache.Downloads, contentKey(sum), fresh)
+				c.Kit.Store.Put(cache.Downloads, contentKey(sum), fresh)
 			}
 			return sum, err
 		})
 		if err == nil && fresh == nil {
-			fresh, err = f.download(contentKey(sum), get)
+			fresh, err = c.Content(contentKey(sum), get)
 		}
-		return NewTree(map[string]*File{name: NewFile(fresh)}), err
+		return source.NewTree(map[string]*source.File{name: source.NewFile(fresh)}), err
 	})
-	if failed, ok := errors.AsType[*FetchError](err); ok {
+	if failed, ok := errors.AsType[*fetch.Error](err); ok {
 		withoutQuery, _, _ := strings.Cut(failed.URL, "?") // it may hold a token
-		err = &FetchError{withoutQuery, failed.Err}
+		err = &fetch.Error{URL: withoutQuery, Err: failed.Err}
 	}
 	return tree, name, err
 }
@@ -87,7 +92,7 @@ func parseRemoteBase(reference string) (base remoteBase, isGit bool) {
 	query, _ := url.ParseQuery(rawQuery) // what does parse still counts
 	base.ref = cmp.Or(query.Get("ref"), query.Get("version"))
 	base.submodules = query.Get("submodules") != "false"
-	scheme, rest, _ := strings.Cut(asGitURL(address), "://")
+	scheme, rest, _ := strings.Cut(source.AsGitURL(address), "://")
 	host, repository, _ := strings.Cut(rest, "/")
 	isGit = base.ref != "" || !strings.HasPrefix(reference, "http")
 

@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"bytes"
@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
@@ -22,8 +24,8 @@ import (
 // Revision returns the files of a commit, read through Git's plumbing with no worktree.
 // An empty commit, as in a repository that has none yet, has no files.
 // A YAML file that hashes the same in the tree from similar, if given, is shared and not read from Git.
-func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (*Tree, error)) (*Tree, error) {
-	tree, blobs, known := NewTree(nil), c.newBlobs(ctx), NewTree(nil)
+func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (*source.Tree, error)) (*source.Tree, error) {
+	tree, blobs, known := source.NewTree(nil), c.newBlobs(ctx), source.NewTree(nil)
 	if commit == "" {
 		return tree, nil
 	}
@@ -40,8 +42,8 @@ func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (
 		entry, name, _ := strings.Cut(record, "\t")
 		switch fields := strings.Fields(entry); {
 		case len(fields) != 3 || !fs.ValidPath(name):
-		case fields[0] == "100644" && manifest.IsYAMLFile(name) && known.files[name].isBlob(fields[2]):
-			tree.add(name, known.files[name])
+		case fields[0] == "100644" && manifest.IsYAMLFile(name) && isBlob(known.File(name), fields[2]):
+			tree.Add(name, known.File(name))
 		default:
 			c.addEntry(ctx, tree, blobs, fields[0], fields[2], name)
 		}
@@ -53,7 +55,7 @@ func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (
 	return tree, err
 }
 
-func (f *File) isBlob(object string) bool {
+func isBlob(f *source.File, object string) bool {
 	if f == nil || f.Executable {
 		return false
 	}
@@ -67,15 +69,14 @@ func (f *File) isBlob(object string) bool {
 	return err == nil && hex.EncodeToString(hash.Sum(nil)) == object
 }
 
-func (c *Checkout) addEntry(ctx context.Context, tree *Tree, blobs *blobs, mode, object, name string) {
+func (c *Checkout) addEntry(ctx context.Context, tree *source.Tree, blobs *blobs, mode, object, name string) {
 	switch mode {
 	case symlinkMode:
-		tree.addSymlink(name)
+		tree.AddSymlink(name)
 	case submoduleMode:
-		tree.addDir(name)
-		tree.submodules[name] = c.submodule(name, func(inner *Checkout) (*Tree, error) { return inner.Revision(ctx, object, nil) })
+		tree.AddSubmodule(name, c.submodule(name, func(inner *Checkout) (*source.Tree, error) { return inner.Revision(ctx, object, nil) }))
 	default:
-		tree.add(name, &File{Origin: path.Join(c.prefix, name), Executable: mode == "100755", load: blobs.loader(name, object)})
+		tree.Add(name, source.LazyFile(path.Join(c.prefix, name), mode == "100755", blobs.loader(name, object)))
 	}
 }
 
@@ -150,7 +151,7 @@ func (b *blobs) loader(name, object string) func() ([]byte, error) {
 		content, err := group.content()
 		data, ok := content[object]
 		if err == nil && !ok {
-			err = tooLarge()
+			err = source.TooLarge()
 		}
 		return data, err
 	}
@@ -163,17 +164,17 @@ func (c *Checkout) readBlobs(ctx context.Context, objects []string) (map[string]
 		return nil, err
 	}
 	content := map[string][]byte{}
-	batches, room := [][]byte{nil}, MaxFileSize
+	batches, room := [][]byte{nil}, source.MaxFileSize
 	for line := range strings.Lines(string(sizes)) {
 		object, size, err := blobHeader(line)
 		if err != nil {
 			return nil, err
 		}
-		if _, seen := content[object]; seen || size > MaxFileSize {
+		if _, seen := content[object]; seen || size > source.MaxFileSize {
 			continue
 		}
 		if room -= size; room < 0 {
-			batches, room = append(batches, nil), MaxFileSize-size
+			batches, room = append(batches, nil), source.MaxFileSize-size
 		}
 		content[object] = nil
 		batches[len(batches)-1] = append(batches[len(batches)-1], object+"\n"...)

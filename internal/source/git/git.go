@@ -1,4 +1,5 @@
-package source
+// Package git reads checkouts on this machine and repositories on servers, with the real git.
+package git
 
 import (
 	"context"

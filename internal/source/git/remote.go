@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"cmp"
@@ -12,6 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -19,23 +22,23 @@ import (
 // A manifest's URL is checked before Git sees it. The file transport stays for the user's own url.insteadOf.
 const allowedProtocols = "GIT_ALLOW_PROTOCOL=https:http:ssh:file"
 
-// Git returns the files of a GitRepository at its ref. Artifact still has to be applied to them.
-func (f *Fetcher) Git(ctx context.Context, spec manifest.SourceSpec, login Login) (*Tree, error) {
+// Fetch returns the files of a GitRepository at its ref. Artifact still has to be applied to them.
+func Fetch(ctx context.Context, c *fetch.Client, spec manifest.SourceSpec, login fetch.Login) (*source.Tree, error) {
 	// Storing only what the artifact keeps makes a large repository cheap.
 	filter := manifest.SourceSpec{Ignore: spec.Ignore, SparseCheckout: spec.SparseCheckout, RecurseSubmodules: spec.RecurseSubmodules}
-	if len(spec.Include) > 0 || spec.Ignore == keepEverything {
-		filter.Ignore = keepEverything
+	if len(spec.Include) > 0 || spec.Ignore == KeepEverything {
+		filter.Ignore = KeepEverything
 	}
-	return f.fetch(ctx, spec.URL, login, []any{"git", spec.Ref, filter}, func() (*Tree, error) {
-		remote := remoteGit{Fetcher: f, url: manifest.WithoutLogin(spec.URL), login: login.orFrom(spec.URL)}
-		if err := remote.checkURL(); err != nil {
+	return c.Once(ctx, spec.URL, login, []any{"git", spec.Ref, filter}, func() (*source.Tree, error) {
+		remote := remoteGit{Client: c, url: manifest.WithoutLogin(spec.URL), login: login.OrFrom(spec.URL)}
+		if err := CheckURL(remote.url); err != nil {
 			return nil, err
 		}
 		commit, ref, err := remote.resolveRef(ctx, spec.Ref)
 		if err != nil {
 			return nil, err
 		}
-		tree, err := f.downloadArchive(cache.KeyOf("git", remote.url, commit, filter), func() ([]byte, error) {
+		tree, err := c.Archive(cache.KeyOf("git", remote.url, commit, filter), func() ([]byte, error) {
 			return remote.archive(ctx, commit, ref, filter)
 		})
 		if err == nil {
@@ -45,16 +48,18 @@ func (f *Fetcher) Git(ctx context.Context, spec manifest.SourceSpec, login Login
 	})
 }
 
-const keepEverything = "!*"
+// KeepEverything is the ignore rule that leaves nothing out.
+const KeepEverything = "!*"
 
 type remoteGit struct {
-	*Fetcher
+	*fetch.Client
 	url   string
-	login Login
+	login fetch.Login
 }
 
-func (r remoteGit) checkURL() error {
-	parsed, err := url.Parse(r.url)
+// CheckURL refuses what git could read as a flag, or as another transport.
+func CheckURL(address string) error {
+	parsed, err := url.Parse(address)
 	if err != nil || !slices.Contains([]string{"https", "http", "ssh"}, parsed.Scheme) || parsed.Host == "" ||
 		strings.HasPrefix(parsed.Host, "-") || strings.HasPrefix(parsed.User.Username(), "-") {
 		return errors.New("a Git URL must be https://, http:// or ssh:// and a host")
@@ -62,14 +67,15 @@ func (r remoteGit) checkURL() error {
 	return nil
 }
 
-func isCommit(text string) bool {
+// IsCommit reports whether text is a full commit hash.
+func IsCommit(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 // resolveRef follows source-controller's order: commit, name, tag, semver, branch.
 func (r remoteGit) resolveRef(ctx context.Context, ref manifest.SourceRevision) (commit, name string, err error) {
 	if ref.Commit != "" {
-		if !isCommit(ref.Commit) {
+		if !IsCommit(ref.Commit) {
 			return "", "", fmt.Errorf("ref.commit %q is not a full commit hash", ref.Commit)
 		}
 		return ref.Commit, "", nil
@@ -83,8 +89,8 @@ func (r remoteGit) resolveRef(ctx context.Context, ref manifest.SourceRevision) 
 	case ref.SemVer != "":
 		wanted = []string{"refs/tags/*"}
 	}
-	holdsFor := lifetime(strings.TrimPrefix(cmp.Or(ref.Name, ref.Tag), "refs/tags/"))
-	found, err := r.resolve(cache.KeyOf("git ref", r.url, wanted, ref.SemVer), r.login, holdsFor, func() (string, error) {
+	holdsFor := fetch.Lifetime(strings.TrimPrefix(cmp.Or(ref.Name, ref.Tag), "refs/tags/"))
+	found, err := r.Resolve(cache.KeyOf("git ref", r.url, wanted, ref.SemVer), r.login, holdsFor, func() (string, error) {
 		commits, err := r.listRefs(ctx, wanted)
 		if err != nil {
 			return "", err
@@ -109,7 +115,7 @@ func highestTag(commits map[string]string, wanted string) (string, error) {
 	for i, name := range names {
 		tags[i] = strings.TrimPrefix(name, "refs/tags/")
 	}
-	at, err := highest(tags, wanted)
+	at, err := fetch.Highest(tags, wanted)
 	if err != nil {
 		return "", err
 	}
@@ -130,7 +136,7 @@ func (r remoteGit) listRefs(ctx context.Context, patterns []string) (map[string]
 	commits := map[string]string{}
 	for line := range strings.Lines(listing) {
 		// An annotated tag is followed by the commit that it names.
-		if fields := strings.Fields(line); len(fields) == 2 && isCommit(fields[0]) {
+		if fields := strings.Fields(line); len(fields) == 2 && IsCommit(fields[0]) {
 			commits[strings.TrimSuffix(fields[1], "^{}")] = fields[0]
 		}
 	}
@@ -169,11 +175,11 @@ func (r remoteGit) archive(ctx context.Context, commit, ref string, filter manif
 	if err != nil {
 		return nil, err
 	}
-	return tree.pack(func(name string) bool { return kept.files[name] != nil || path.Base(name) == ".sourceignore" })
+	return tree.Pack(func(name string) bool { return kept.File(name) != nil || path.Base(name) == ".sourceignore" })
 }
 
-func (r remoteGit) addSubmodules(ctx context.Context, git gitDir, commit string, tree *Tree) error {
-	if len(tree.submodules) == 0 {
+func (r remoteGit) addSubmodules(ctx context.Context, git gitDir, commit string, tree *source.Tree) error {
+	if len(tree.Submodules()) == 0 {
 		return nil
 	}
 	listing, err := git.text(ctx, "config", "-z", "--no-includes", "--blob", commit+":.gitmodules", "--list")
@@ -188,27 +194,27 @@ func (r remoteGit) addSubmodules(ctx context.Context, git gitDir, commit string,
 	base, _ := url.Parse(r.url) // checkURL has parsed it
 	for key, name := range settings {
 		section, isPath := strings.CutSuffix(key, ".path")
-		if !isPath || tree.submodules[name] == nil {
+		if !isPath || !slices.Contains(tree.Submodules(), name) {
 			continue
 		}
-		spec := manifest.SourceSpec{URL: asGitURL(settings[section+".url"]), Ignore: keepEverything, RecurseSubmodules: true}
+		spec := manifest.SourceSpec{URL: source.AsGitURL(settings[section+".url"]), Ignore: KeepEverything, RecurseSubmodules: true}
 		if strings.HasPrefix(spec.URL, ".") {
 			spec.URL = base.JoinPath(spec.URL).String()
 		}
 		if spec.Ref.Commit, err = git.text(ctx, "rev-parse", commit+":"+name); err != nil {
 			return err
 		}
-		login := Login{}
-		if inner, err := url.Parse(spec.URL); err == nil && sameOrigin(inner, base) {
+		login := fetch.Login{}
+		if inner, err := url.Parse(spec.URL); err == nil && fetch.SameOrigin(inner, base) {
 			login = r.login
 		}
-		inner, err := r.Git(ctx, spec, login)
+		inner, err := Fetch(ctx, r.Client, spec, login)
 		if err != nil {
 			return fmt.Errorf("submodule %s: %w", name, err)
 		}
-		tree.mount(name, inner, ".")
+		tree.Mount(name, inner, ".")
 	}
-	clear(tree.submodules)
+	tree.ForgetSubmodules()
 	return nil
 }
 
@@ -220,7 +226,7 @@ func (r remoteGit) open() (git gitDir, remove func(), err error) {
 		return git, nil, err
 	}
 	git = gitDir{kit: r.Kit, dir: dir.Path()}.with(allowedProtocols, "GIT_DIR="+dir.Path(), "GIT_ASKPASS=", "SSH_ASKPASS=",
-		"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME="+strconv.Itoa(int(stallTimeout.Seconds())))
+		"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME="+strconv.Itoa(int(fetch.StallTimeout.Seconds())))
 	file := func(name, content string) string {
 		err = errors.Join(err, dir.WriteFile(name, []byte(content+"\n"), 0o600))
 		return filepath.Join(dir.Path(), name)

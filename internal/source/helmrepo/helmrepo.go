@@ -1,4 +1,5 @@
-package source
+// Package helmrepo gets charts from Helm repositories.
+package helmrepo
 
 import (
 	"cmp"
@@ -10,6 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/oci"
+
 	"github.com/opencontainers/go-digest"
 	yaml "go.yaml.in/yaml/v2"
 
@@ -18,6 +23,14 @@ import (
 )
 
 const maxIndexSize = 64 << 20
+
+// Client reads each repository's index once. Set its exported fields before the first use.
+type Client struct {
+	*fetch.Client
+	Registries *oci.Client
+
+	indexes cache.Memo[cache.Key, *chartIndex]
+}
 
 type chartIndex struct {
 	APIVersion string `yaml:"apiVersion"`
@@ -32,23 +45,23 @@ type chartEntry struct {
 }
 
 // Chart returns a chart of a HelmRepository, as its archive holds it: inside one directory.
-func (f *Fetcher) Chart(ctx context.Context, repository manifest.SourceSpec, login Login, name, version string) (*Tree, error) {
+func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, login fetch.Login, name, version string) (*source.Tree, error) {
 	version = cmp.Or(version, "*")
 	if strings.HasPrefix(repository.URL, "oci://") {
-		return f.ociChart(ctx, strings.TrimRight(repository.URL, "/")+"/"+name, version, repository.Insecure, login)
+		return c.Registries.Chart(ctx, strings.TrimRight(repository.URL, "/")+"/"+name, version, repository.Insecure, login)
 	}
-	if login.AnyHost = repository.PassCredentials; login == (Login{AnyHost: login.AnyHost}) {
+	if login.AnyHost = repository.PassCredentials; login == (fetch.Login{AnyHost: login.AnyHost}) {
 		// The user's own login follows the user's setting, not the manifest's.
 		login = helmLogin(repository.URL)
 	}
-	return f.fetch(ctx, repository.URL, login, []string{"chart", name, version}, func() (*Tree, error) {
+	return c.Once(ctx, repository.URL, login, []string{"chart", name, version}, func() (*source.Tree, error) {
 		base, err := url.Parse(manifest.WithoutLogin(repository.URL))
 		if err != nil {
 			return nil, errors.New("not a valid URL")
 		}
-		login := login.orFrom(repository.URL)
-		found, err := f.resolve(cache.KeyOf("chart entry", base.String(), name, version), login, lifetime(version), func() (string, error) {
-			return f.findChart(ctx, base, login, name, version)
+		login := login.OrFrom(repository.URL)
+		found, err := c.Resolve(cache.KeyOf("chart entry", base.String(), name, version), login, fetch.Lifetime(version), func() (string, error) {
+			return c.findChart(ctx, base, login, name, version)
 		})
 		var entry chartEntry
 		if err == nil {
@@ -57,25 +70,14 @@ func (f *Fetcher) Chart(ctx context.Context, repository manifest.SourceSpec, log
 		if err != nil {
 			return nil, fmt.Errorf("chart %s: %w", name, err)
 		}
-		return f.downloadChart(ctx, base, login, entry)
+		return c.downloadChart(ctx, base, login, entry)
 	})
 }
 
-func (f *Fetcher) ociChart(ctx context.Context, address, version string, insecure bool, login Login) (*Tree, error) {
-	spec := manifest.SourceSpec{URL: address, Insecure: insecure}
-	spec.LayerSelector.MediaType, spec.LayerSelector.Operation = chartLayer, "copy"
-	if parseVersion(version) != nil {
-		spec.Ref.Tag = strings.ReplaceAll(version, "+", "_")
-	} else {
-		spec.Ref.SemVer = version
-	}
-	return f.OCI(ctx, spec, login)
-}
-
 // findChart returns the entry of the index, as JSON.
-func (f *Fetcher) findChart(ctx context.Context, base *url.URL, login Login, name, version string) (string, error) {
-	index, err := f.indexes.Do(cache.KeyOf("index", base.String(), login), func() (*chartIndex, error) {
-		data, err := f.get(ctx, base.JoinPath("index.yaml").String(), login, maxIndexSize)
+func (c *Client) findChart(ctx context.Context, base *url.URL, login fetch.Login, name, version string) (string, error) {
+	index, err := c.indexes.Do(cache.KeyOf("index", base.String(), login), func() (*chartIndex, error) {
+		data, err := c.Get(ctx, base.JoinPath("index.yaml").String(), login, maxIndexSize)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +97,7 @@ func (f *Fetcher) findChart(ctx context.Context, base *url.URL, login Login, nam
 		for i, entry := range entries {
 			versions[i] = entry.Version
 		}
-		if at, err = highest(versions, version); err != nil {
+		if at, err = fetch.Highest(versions, version); err != nil {
 			return "", err
 		}
 	}
@@ -116,24 +118,24 @@ func parseIndex(data []byte) (*chartIndex, error) {
 	return index, nil
 }
 
-func (f *Fetcher) downloadChart(ctx context.Context, base *url.URL, login Login, entry chartEntry) (*Tree, error) {
+func (c *Client) downloadChart(ctx context.Context, base *url.URL, login fetch.Login, entry chartEntry) (*source.Tree, error) {
 	address, err := base.JoinPath("/").Parse(entry.URLs[0])
 	if err != nil {
 		return nil, fmt.Errorf("the index gives a bad URL for version %s", entry.Version)
 	}
-	if !sameOrigin(address, base) && !login.AnyHost {
-		login = Login{CA: login.CA}
-	} else if address.RawQuery == "" && sameOrigin(address, base) {
+	if !fetch.SameOrigin(address, base) && !login.AnyHost {
+		login = fetch.Login{CA: login.CA}
+	} else if address.RawQuery == "" && fetch.SameOrigin(address, base) {
 		address.RawQuery = base.RawQuery
 	}
 	if address.Scheme == "oci" {
 		repository, tag := manifest.SplitImage(address.String())
-		return f.ociChart(ctx, repository, cmp.Or(tag, entry.Version), false, login)
+		return c.Registries.Chart(ctx, repository, cmp.Or(tag, entry.Version), false, login)
 	}
-	return f.downloadArchive(cache.KeyOf("chart", address.String(), entry), func() ([]byte, error) {
-		archive, err := f.get(ctx, address.String(), login, MaxArchiveSize)
+	return c.Archive(cache.KeyOf("chart", address.String(), entry), func() ([]byte, error) {
+		archive, err := c.Get(ctx, address.String(), login, source.MaxArchiveSize)
 		if err == nil && entry.Digest != "" {
-			err = verify(archive, digest.Digest("sha256:"+strings.TrimPrefix(entry.Digest, "sha256:")))
+			err = fetch.Verify(archive, digest.Digest("sha256:"+strings.TrimPrefix(entry.Digest, "sha256:")))
 		}
 		return archive, err
 	})

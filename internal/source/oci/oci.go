@@ -1,4 +1,5 @@
-package source
+// Package oci pulls artifacts and charts from OCI registries.
+package oci
 
 import (
 	"cmp"
@@ -11,6 +12,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -30,12 +34,21 @@ const (
 	maxTagPages     = 10_000
 )
 
-// OCI returns the artifact of an OCIRepository.
-func (f *Fetcher) OCI(ctx context.Context, spec manifest.SourceSpec, login Login) (*Tree, error) {
+// Client talks to registries. Set its exported fields before the first use.
+type Client struct {
+	*fetch.Client
+	RegistryConfig string // a file of registry logins, tried before the user's others
+
+	registries cache.Memo[cache.Key, *auth.Client]
+	logins     cache.Memo[string, auth.Credential]
+}
+
+// Artifact returns the artifact of an OCIRepository.
+func (c *Client) Artifact(ctx context.Context, spec manifest.SourceSpec, login fetch.Login) (*source.Tree, error) {
 	login.SkipVerify = spec.Insecure && login.CA == ""
 	request := []any{"oci", spec.Ref, spec.LayerSelector, spec.Ignore, spec.Insecure}
-	return f.fetch(ctx, spec.URL, login, request, func() (*Tree, error) {
-		tree, err := f.pull(ctx, spec, login)
+	return c.Once(ctx, spec.URL, login, request, func() (*source.Tree, error) {
+		tree, err := c.pull(ctx, spec, login)
 		if err != nil || spec.LayerSelector.Operation == "copy" {
 			return tree, describeRegistry(err)
 		}
@@ -51,23 +64,23 @@ func describeRegistry(err error) error {
 	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
 		return errors.New("the registry answered 401 Unauthorized, and no login for it was found")
 	}
-	return withoutRequest(err)
+	return fetch.WithoutRequest(err)
 }
 
-func (f *Fetcher) pull(ctx context.Context, spec manifest.SourceSpec, login Login) (*Tree, error) {
-	repository, err := f.repository(spec, login)
+func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch.Login) (*source.Tree, error) {
+	repository, err := c.repository(spec, login)
 	if err != nil {
 		return nil, err
 	}
 	tag, sum := "", digest.Digest(spec.Ref.Digest)
 	if sum == "" {
-		if tag, err = f.chooseTag(ctx, repository, spec, login); err != nil {
+		if tag, err = c.chooseTag(ctx, repository, spec, login); err != nil {
 			return nil, err
 		}
-		found, err := f.resolve(cache.KeyOf("oci tag", spec.URL, tag), login, lifetime(tag), func() (string, error) {
+		found, err := c.Resolve(cache.KeyOf("oci tag", spec.URL, tag), login, fetch.Lifetime(tag), func() (string, error) {
 			data, sum, err := fetchManifest(ctx, repository, tag)
 			if err == nil {
-				f.Kit.Store.Put(cache.Downloads, cache.KeyOf("oci content", spec.URL, sum), data)
+				c.Kit.Store.Put(cache.Downloads, cache.KeyOf("oci content", spec.URL, sum), data)
 			}
 			return sum.String(), err
 		})
@@ -76,7 +89,7 @@ func (f *Fetcher) pull(ctx context.Context, spec manifest.SourceSpec, login Logi
 		}
 		sum = digest.Digest(found)
 	}
-	data, err := f.download(cache.KeyOf("oci content", spec.URL, sum), func() ([]byte, error) {
+	data, err := c.Content(cache.KeyOf("oci content", spec.URL, sum), func() ([]byte, error) {
 		data, _, err := fetchManifest(ctx, repository, sum.String())
 		return data, err
 	})
@@ -87,8 +100,8 @@ func (f *Fetcher) pull(ctx context.Context, spec manifest.SourceSpec, login Logi
 	if err != nil {
 		return nil, err
 	}
-	tree, err := f.downloadArchive(cache.KeyOf("oci content", spec.URL, layer.Digest), func() ([]byte, error) {
-		f.Kit.Log.Debug("download", "url", spec.URL, "layer", layer.Digest)
+	tree, err := c.Archive(cache.KeyOf("oci content", spec.URL, layer.Digest), func() ([]byte, error) {
+		c.Kit.Log.Debug("download", "url", spec.URL, "layer", layer.Digest)
 		return fetchLayer(ctx, repository, layer)
 	})
 	if err != nil {
@@ -98,7 +111,7 @@ func (f *Fetcher) pull(ctx context.Context, spec manifest.SourceSpec, login Logi
 	return tree, nil
 }
 
-func (f *Fetcher) repository(spec manifest.SourceSpec, login Login) (*remote.Repository, error) {
+func (c *Client) repository(spec manifest.SourceSpec, login fetch.Login) (*remote.Repository, error) {
 	address, isOCI := strings.CutPrefix(spec.URL, "oci://")
 	reference, err := registry.ParseReference(strings.TrimRight(address, "/"))
 	if !isOCI || err != nil || reference.Reference != "" {
@@ -107,8 +120,8 @@ func (f *Fetcher) repository(spec manifest.SourceSpec, login Login) (*remote.Rep
 	if err := digest.Digest(spec.Ref.Digest).Validate(); spec.Ref.Digest != "" && err != nil {
 		return nil, fmt.Errorf("ref.digest: %w", err)
 	}
-	client, err := f.registries.Do(cache.KeyOf("registry", login, spec.Insecure), func() (*auth.Client, error) {
-		plain, err := f.client(login)
+	client, err := c.registries.Do(cache.KeyOf("registry", login, spec.Insecure), func() (*auth.Client, error) {
+		plain, err := c.HTTP(login)
 		if err != nil {
 			return nil, err
 		}
@@ -118,13 +131,13 @@ func (f *Fetcher) repository(spec manifest.SourceSpec, login Login) (*remote.Rep
 			plain = &fallback
 		}
 		return &auth.Client{
-			Client: plain, Cache: auth.NewCache(), Header: http.Header{"User-Agent": {userAgent}},
+			Client: plain, Cache: auth.NewCache(), Header: http.Header{"User-Agent": {fetch.UserAgent}},
 			Credential: func(ctx context.Context, host string) (auth.Credential, error) {
-				return f.registryLogin(ctx, login, host)
+				return c.registryLogin(ctx, login, host)
 			},
 		}, nil
 	})
-	return &remote.Repository{Client: client, Reference: reference, TagListMaxPages: maxTagPages, MaxMetadataBytes: MaxFileSize}, err
+	return &remote.Repository{Client: client, Reference: reference, TagListMaxPages: maxTagPages, MaxMetadataBytes: source.MaxFileSize}, err
 }
 
 // orPlainHTTP tries TLS first, since "insecure" allows either.
@@ -143,7 +156,7 @@ func (t orPlainHTTP) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func (f *Fetcher) chooseTag(ctx context.Context, repository *remote.Repository, spec manifest.SourceSpec, login Login) (string, error) {
+func (c *Client) chooseTag(ctx context.Context, repository *remote.Repository, spec manifest.SourceSpec, login fetch.Login) (string, error) {
 	if spec.Ref.SemVer == "" {
 		return cmp.Or(spec.Ref.Tag, "latest"), nil
 	}
@@ -151,7 +164,7 @@ func (f *Fetcher) chooseTag(ctx context.Context, repository *remote.Repository, 
 	if err != nil {
 		return "", fmt.Errorf("ref.semverFilter: %w", err)
 	}
-	listing, err := f.resolve(cache.KeyOf("oci tags", spec.URL), login, thisRun, func() (string, error) {
+	listing, err := c.Resolve(cache.KeyOf("oci tags", spec.URL), login, fetch.ThisRun, func() (string, error) {
 		tags, err := registry.Tags(ctx, repository)
 		return strings.Join(tags, " "), err
 	})
@@ -165,7 +178,7 @@ func (f *Fetcher) chooseTag(ctx context.Context, repository *remote.Repository, 
 			versions[i] = strings.ReplaceAll(tag, "_", "+")
 		}
 	}
-	at, err := highest(versions, spec.Ref.SemVer)
+	at, err := fetch.Highest(versions, spec.Ref.SemVer)
 	if err != nil {
 		return "", err
 	}
@@ -180,11 +193,11 @@ func fetchManifest(ctx context.Context, repository *remote.Repository, reference
 		return nil, "", err
 	}
 	defer body.Close()
-	data, err := readAtMost(body, described.Size, maxManifestSize)
+	data, err := fetch.ReadAtMost(body, described.Size, maxManifestSize)
 	if err != nil {
 		return nil, "", err
 	}
-	return data, described.Digest, verify(data, described.Digest)
+	return data, described.Digest, fetch.Verify(data, described.Digest)
 }
 
 func fetchLayer(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor) ([]byte, error) {
@@ -196,18 +209,11 @@ func fetchLayer(ctx context.Context, repository *remote.Repository, layer ocispe
 		return nil, err
 	}
 	defer body.Close()
-	data, err := readAtMost(body, layer.Size, MaxArchiveSize)
+	data, err := fetch.ReadAtMost(body, layer.Size, source.MaxArchiveSize)
 	if err != nil {
 		return nil, err
 	}
-	return data, verify(data, layer.Digest)
-}
-
-func verify(data []byte, want digest.Digest) error {
-	if want.Validate() != nil || want.Algorithm().FromBytes(data) != want {
-		return fmt.Errorf("the download does not match its digest %s", want)
-	}
-	return nil
+	return data, fetch.Verify(data, layer.Digest)
 }
 
 func chooseLayer(data []byte, mediaType string) (ocispec.Descriptor, error) {
@@ -221,4 +227,16 @@ func chooseLayer(data []byte, mediaType string) (ocispec.Descriptor, error) {
 		}
 	}
 	return ocispec.Descriptor{}, fmt.Errorf("the artifact has no layer of type %s", cmp.Or(mediaType, "any"))
+}
+
+// Chart returns a chart at a version, or at the highest one in a range.
+func (c *Client) Chart(ctx context.Context, address, version string, insecure bool, login fetch.Login) (*source.Tree, error) {
+	spec := manifest.SourceSpec{URL: address, Insecure: insecure}
+	spec.LayerSelector.MediaType, spec.LayerSelector.Operation = chartLayer, "copy"
+	if fetch.ParseVersion(version) != nil {
+		spec.Ref.Tag = strings.ReplaceAll(version, "+", "_")
+	} else {
+		spec.Ref.SemVer = version
+	}
+	return c.Artifact(ctx, spec, login)
 }

@@ -1,10 +1,9 @@
-package source
+package git
 
 import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
@@ -34,9 +35,9 @@ func NewCheckout(kit *tools.Kit, root string, inGit bool) *Checkout {
 	return &Checkout{Root: root, InGit: inGit, git: gitDir{kit: kit, dir: root}}
 }
 
-// GitRoot returns the top of the Git checkout that holds dir, or "". It asks
+// Root returns the top of the Git checkout that holds dir, or "". It asks
 // the file system, so that no error from Git can pass for "not in Git".
-func GitRoot(dir string) string {
+func Root(dir string) string {
 	for {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
@@ -49,16 +50,16 @@ func GitRoot(dir string) string {
 }
 
 // WorkingTree returns what Git would commit: tracked files, and untracked ones that it does not ignore.
-func (c *Checkout) WorkingTree(ctx context.Context) (*Tree, error) {
+func (c *Checkout) WorkingTree(ctx context.Context) (*source.Tree, error) {
 	if !c.InGit {
-		return readDirectory(c.Root, true)
+		return source.ReadRepository(c.Root)
 	}
 	listing, err := c.git.text(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, err
 	}
-	tree, blobs := NewTree(nil), c.newBlobs(ctx)
-	tree.explain = c.explainIgnored
+	tree, blobs := source.NewTree(nil), c.newBlobs(ctx)
+	tree.ExplainWith(c.explainIgnored)
 	converted := sync.OnceValues(func() (map[string]bool, error) { return c.convertedFiles(ctx) })
 	isRealDir := realDirs(c.Root)
 	for _, record := range records(listing) {
@@ -76,14 +77,12 @@ func (c *Checkout) WorkingTree(ctx context.Context) (*Tree, error) {
 			c.addEntry(ctx, tree, blobs, staged[0], staged[1], name)
 		case !onDisk:
 		case info.Mode()&fs.ModeSymlink != 0:
-			tree.addSymlink(name)
+			tree.AddSymlink(name)
 		case info.IsDir() && len(staged) > 0 && staged[0] == submoduleMode:
-			tree.addDir(name)
-			tree.submodules[name] = c.submodule(name, func(inner *Checkout) (*Tree, error) { return inner.WorkingTree(ctx) })
+			tree.AddSubmodule(name, c.submodule(name, func(inner *Checkout) (*source.Tree, error) { return inner.WorkingTree(ctx) }))
 		case info.Mode().IsRegular():
-			file := diskFile(filepath.Join(c.Root, name), info)
-			file.Origin, file.load = path.Join(c.prefix, name), asCommitted(file.load, name, converted)
-			tree.add(name, file)
+			load := asCommitted(source.DiskLoader(filepath.Join(c.Root, name), info), name, converted)
+			tree.Add(name, source.LazyFile(path.Join(c.prefix, name), source.IsExecutable(info), load))
 		}
 	}
 	return tree, nil
@@ -112,10 +111,10 @@ func realDirs(root string) func(dir string) bool {
 	return isReal
 }
 
-func (c *Checkout) submodule(name string, read func(*Checkout) (*Tree, error)) func() (*Tree, error) {
-	return sync.OnceValues(func() (*Tree, error) {
+func (c *Checkout) submodule(name string, read func(*Checkout) (*source.Tree, error)) func() (*source.Tree, error) {
+	return sync.OnceValues(func() (*source.Tree, error) {
 		root := filepath.Join(c.Root, name)
-		if GitRoot(root) != root || !realDirs(c.Root)(name) {
+		if Root(root) != root || !realDirs(c.Root)(name) {
 			return nil, errors.New(`it is not checked out; run "git submodule update --init --recursive"`)
 		}
 		inner := NewCheckout(c.git.kit, root, true)
@@ -152,48 +151,4 @@ func (c *Checkout) convertedFiles(ctx context.Context) (map[string]bool, error) 
 		converted[name] = automatic && !leftAlone || !automatic && strings.HasPrefix(attributes, "text")
 	}
 	return converted, errors.Join(settingErr, err)
-}
-
-// ReadDirectory returns a plain directory that is no part of this repository.
-func ReadDirectory(root string) (*Tree, error) { return readDirectory(root, false) }
-
-func readDirectory(root string, isRepository bool) (*Tree, error) {
-	tree := NewTree(nil)
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
-		case entry.IsDir():
-			tree.addDir(name)
-		case entry.Type()&fs.ModeSymlink != 0:
-			tree.addSymlink(name)
-		case entry.Type().IsRegular():
-			info, err := entry.Info()
-			if err != nil {
-				return err
-			}
-			file := diskFile(filepath.Join(root, name), info)
-			if isRepository {
-				file.Origin = name
-			}
-			tree.add(name, file)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", root, err)
-	}
-	return tree, nil
-}
-
-func diskFile(name string, info fs.FileInfo) *File {
-	size := info.Size()
-	return &File{Executable: info.Mode()&0o100 != 0, load: func() ([]byte, error) {
-		if size > MaxFileSize {
-			return nil, tooLarge()
-		}
-		return os.ReadFile(name)
-	}}
 }

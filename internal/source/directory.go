@@ -1,0 +1,59 @@
+package source
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// ReadDirectory returns a plain directory that is no part of this repository.
+func ReadDirectory(root string) (*Tree, error) { return readDirectory(root, false) }
+
+// ReadRepository returns a copy of this repository that is not in Git.
+func ReadRepository(root string) (*Tree, error) { return readDirectory(root, true) }
+
+func readDirectory(root string, isRepository bool) (*Tree, error) {
+	tree := NewTree(nil)
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case entry.IsDir():
+			tree.AddDir(name)
+		case entry.Type()&fs.ModeSymlink != 0:
+			tree.AddSymlink(name)
+		case entry.Type().IsRegular():
+			info, err := entry.Info()
+			if err != nil {
+				return err
+			}
+			file := LazyFile("", IsExecutable(info), DiskLoader(filepath.Join(root, name), info))
+			if isRepository {
+				file.Origin = name
+			}
+			tree.Add(name, file)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", root, err)
+	}
+	return tree, nil
+}
+
+// DiskLoader returns a function that reads a file of this machine, unless it is too large.
+func DiskLoader(name string, info fs.FileInfo) func() ([]byte, error) {
+	size := info.Size()
+	return func() ([]byte, error) {
+		if size > MaxFileSize {
+			return nil, TooLarge()
+		}
+		return os.ReadFile(name)
+	}
+}
+
+// IsExecutable goes by the bit that Git keeps.
+func IsExecutable(info fs.FileInfo) bool { return info.Mode()&0o100 != 0 }

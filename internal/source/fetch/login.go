@@ -1,0 +1,70 @@
+package fetch
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Login is how to reach one source. With none, the user's own credentials for its host apply.
+type Login struct {
+	Username, Password   string
+	BearerToken          string
+	Identity, KnownHosts string // SSH
+	DockerConfig         string
+	CA, Cert, Key        string
+	SkipVerify           bool
+	AnyHost              bool // a Helm repository's login also goes to the hosts of its charts
+}
+
+// LoginFrom reads the keys of a source's Secrets. Encrypted values count as absent.
+func LoginFrom(secrets ...manifest.Object) Login {
+	data := map[string]string{}
+	for _, secret := range secrets {
+		for key, value := range secret.Data() {
+			if !manifest.IsCiphertext(value) && !manifest.IsEncryptedFile(value) && !manifest.HasStandIn(value) {
+				data[key] = value
+			}
+		}
+	}
+	login := Login{
+		BearerToken: data["bearerToken"], Identity: data["identity"], KnownHosts: data["known_hosts"], DockerConfig: data[".dockerconfigjson"],
+		CA: cmp.Or(data["ca.crt"], data["caFile"]), Password: data["password"],
+	}
+	if login.Password != "" {
+		login.Username = data["username"]
+	}
+	if login.Key = cmp.Or(data["tls.key"], data["keyFile"]); login.Key != "" {
+		login.Cert = cmp.Or(data["tls.crt"], data["certFile"])
+	}
+	return login
+}
+
+// OrFrom falls back on the user and password in an HTTP URL.
+func (l Login) OrFrom(address string) Login {
+	if parsed, err := url.Parse(address); err == nil && parsed.User != nil && parsed.Scheme != "ssh" && l.Password == "" {
+		l.Username = parsed.User.Username()
+		l.Password, _ = parsed.User.Password()
+	}
+	return l
+}
+
+func (l Login) secrets(address string) []string {
+	inURL := Login{}.OrFrom(address)
+	return []string{l.Password, l.BearerToken, l.Username + ":" + l.Password, cmp.Or(inURL.Password, inURL.Username)}
+}
+
+// HelmConfig is the path of one of Helm's files for this user, unless the variable names another.
+func HelmConfig(variable string, name ...string) string {
+	home, _ := os.UserHomeDir() // without a home there is no such file
+	base := filepath.Join(home, ".config")
+	if runtime.GOOS == "darwin" {
+		base = filepath.Join(home, "Library", "Preferences")
+	}
+	dir := cmp.Or(os.Getenv("HELM_CONFIG_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), base), "helm"))
+	return cmp.Or(os.Getenv(variable), filepath.Join(dir, filepath.Join(name...)))
+}
