@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"go/parser"
 	"go/token"
 	"os/exec"
@@ -11,13 +12,19 @@ import (
 	"testing"
 )
 
-// Each package may import only those on later lines.
-const layers = `cmd/kubectl-flux_local
+// Each package may import only those on later lines. "check/*" stands for the analyzers.
+const (
+	above = `cmd/kubectl-flux_local
 internal/cli
-internal/report internal/install internal/schema/generate
-internal/compare internal/check
-internal/diff internal/schema
-internal/render
+internal/engine internal/report internal/install internal/schema/generate`
+	judges = `internal/check/all
+internal/check/*
+internal/check internal/diff internal/reach internal/provenance
+internal/lifecycle
+internal/pairing
+internal/redact internal/textdiff`
+	makers = `internal/modeltest
+internal/walk
 internal/release internal/resourceset internal/fluxv1
 internal/kustomization
 internal/source/helmrepo internal/source/remotebase
@@ -25,36 +32,58 @@ internal/source/git internal/source/oci internal/source/generator
 internal/source/fetch
 internal/source
 internal/tools
-internal/cache
-pkg/discover pkg/tempfs pkg/runner
+pkg/tempfs pkg/runner`
+	ground = `internal/model internal/schema
+internal/cache internal/substitute pkg/discover
 internal/manifest`
+)
+
+type layer struct {
+	group string
+	depth int
+}
+
+func layers() map[string]layer {
+	found := map[string]layer{"internal/check/checktest": {above, 1}}
+	for _, group := range []string{above, judges, makers, ground} {
+		for line := range strings.Lines(group) {
+			depth := len(found)
+			for name := range strings.FieldsSeq(line) {
+				found[name] = layer{group, depth}
+			}
+		}
+	}
+	return found
+}
 
 func TestImportsPointDown(t *testing.T) {
 	t.Parallel()
-	depths := map[string]int{}
-	for depth, line := range strings.Split(layers, "\n") {
-		for name := range strings.FieldsSeq(line) {
-			depths[name] = depth + 1
-		}
-	}
+	known := layers()
+	layerOf := func(dir string) layer { return cmp.Or(known[dir], known[path.Dir(dir)+"/*"]) }
 	module, _ := debug.ReadBuildInfo()
 	startsProcess := regexp.MustCompile(`exec\.Command|exec\.Cmd|StartProcess|syscall\.(Fork)?Exec|go-cmd/cmd"`)
+	touchesWorld := regexp.MustCompile(`^(os|net|net/http|syscall|context|time|math/rand.*|os/.*)$`)
 	for _, top := range []string{"cmd", "internal", "pkg"} {
 		for name, text := range filesIn("../"+top, top+"/") {
 			if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 				continue
 			}
+			own := layerOf(path.Dir(name))
 			file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
-			if err != nil || depths[path.Dir(name)] == 0 {
+			if err != nil || own.depth == 0 {
 				t.Fatalf("%s is in no layer: %v", name, err)
 			}
 			if startsProcess.MatchString(text) && path.Dir(name) != "pkg/runner" {
 				t.Errorf("%s starts a process", name)
 			}
+			pure := own.group == judges || path.Dir(name) == "internal/report" || path.Dir(name) == "internal/model"
 			for _, spec := range file.Imports {
-				imported := strings.Trim(spec.Path.Value, `"`)
-				if own, ok := strings.CutPrefix(imported, module.Main.Path+"/"); ok && depths[own] <= depths[path.Dir(name)] {
-					t.Errorf("%s imports %s", name, own)
+				imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module.Main.Path+"/")
+				if ours && layerOf(imported).depth <= own.depth {
+					t.Errorf("%s imports %s, which is not below it", name, imported)
+				}
+				if pure && (touchesWorld.MatchString(imported) || layerOf(imported).group == makers) {
+					t.Errorf("%s must be pure, but imports %s", name, imported)
 				}
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 
 func inUTF16(text string) string {
@@ -23,8 +24,8 @@ func inUTF16(text string) string {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	t.Parallel()
 	clean := map[string]string{
-		"clusters/prod/apps.yaml": expandShorthands("@ks apps ./apps"),
-		"apps/hr.yaml":            expandShorthands("@hr echo values: {text: été}"),
+		"clusters/prod/apps.yaml": modeltest.Expand("@ks apps ./apps"),
+		"apps/hr.yaml":            modeltest.Expand("@hr echo values: {text: été}"),
 		"apps/kustomization.yaml": "---\nresources:\n- hr.yaml\n",
 	}
 	asObject := func(text string) manifest.Object { object, _ := manifest.DecodeMap([]byte(text)); return object }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 
 // sandboxEnv is an environment listed from scratch, with a home, a cache and a temporary directory under work.
@@ -51,7 +52,7 @@ func (s *sandbox) write(files map[string]string) {
 		name = filepath.Join(s.repo, name)
 		if text == "" {
 			_ = os.Remove(name)
-		} else if err := writeFile(name, expandShorthands(text)); err != nil {
+		} else if err := writeFile(name, modeltest.Expand(text)); err != nil {
 			s.Fatal(err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -37,7 +38,7 @@ func setUpStory(env *testscript.Env) error {
 	var errs []error
 	for name, text := range filesIn(env.WorkDir, "") {
 		name = filepath.Join(env.WorkDir, name)
-		errs = append(errs, os.Remove(name), writeFile(name, expandShorthands(strings.ReplaceAll(text, "%HOST%", o.host()))))
+		errs = append(errs, os.Remove(name), writeFile(name, modeltest.Expand(strings.ReplaceAll(text, "%HOST%", o.host()))))
 	}
 	env.Cd = filepath.Join(env.WorkDir, "repo")
 	return errors.Join(append(errs, os.MkdirAll(env.Cd, 0o755))...)
@@ -52,7 +53,7 @@ func originOf(ts *testscript.TestScript) *origin {
 func start(ts *testscript.TestScript, _ bool, args []string) {
 	for name, text := range standardFiles() {
 		if _, err := os.Stat(ts.MkAbs(name)); err != nil && len(args) == 0 {
-			ts.Check(writeFile(ts.MkAbs(name), expandShorthands(text)))
+			ts.Check(writeFile(ts.MkAbs(name), modeltest.Expand(text)))
 		}
 	}
 	ts.Check(ts.Exec("git", "init", "-q", "-b", "main"))
@@ -80,7 +81,7 @@ func change(ts *testscript.TestScript, _ bool, args []string) {
 // write FILE LINE... replaces a file.
 func write(ts *testscript.TestScript, _ bool, args []string) {
 	text := strings.ReplaceAll(strings.Join(args[1:], "\n")+"\n", "%HOST%", ts.Getenv("HOST"))
-	ts.Check(writeFile(ts.MkAbs(args[0]), expandShorthands(text)))
+	ts.Check(writeFile(ts.MkAbs(args[0]), modeltest.Expand(text)))
 }
 
 // run STATUS ARG... runs the plugin, which must leave the repository as it is and no temporary file.

@@ -1,121 +1,93 @@
 package check
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
-	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-// This file finds the file and line of a finding.
+// This file finds the line of a field, starting from its object's origin.
 
-type place struct {
-	file string
-	line int
+// Place is a line of a file of this repository. Either may be unknown.
+type Place struct {
+	File string
+	Line int
 }
 
-func (v view) finding(u *render.Unit, at place, fix, format string, args ...any) Finding {
-	return Finding{
-		File: cmp.Or(at.file, v.Dir), Line: at.line, Message: fmt.Sprintf(format, args...), Fix: fix,
-		Unit: diff.Ref(u.ID), Clusters: []string{v.Dir},
+// Text is a file's content. One that cannot be read has none.
+func (c Cluster) Text(file string) string {
+	data, _ := c.Files.ReadFile(file)
+	return string(manifest.UTF8(data))
+}
+
+// Positions knows the line of each field in a file.
+func (c Cluster) Positions(file string) manifest.Positions {
+	if _, known := c.positions[file]; !known {
+		c.positions[file] = manifest.Locate([]byte(c.Text(file)))
 	}
+	return c.positions[file]
 }
 
-func (v view) text(file string) []byte {
-	data, _ := v.Side.Tree.ReadFile(file) // a file that cannot be read has no lines
-	return manifest.UTF8(data)
+// LineOf returns the first line that has this text outside a comment, or 0.
+func (c Cluster) LineOf(file, text string) int {
+	return c.LineWhere(file, func(line string) bool { return strings.Contains(line, text) })
 }
 
-func (v view) positionsIn(file string) manifest.Positions {
-	if _, known := v.positions[file]; !known {
-		v.positions[file] = manifest.Locate(v.text(file))
-	}
-	return v.positions[file]
-}
-
-// lineOf returns the first line that has this text outside a comment, or 0.
-func (v view) lineOf(file, text string) int {
-	return v.lineWhere(file, func(line []byte) bool { return bytes.Contains(line, []byte(text)) })
-}
-
-func (v view) lineWhere(file string, holds func(line []byte) bool) int {
-	return 1 + slices.IndexFunc(bytes.Split(v.text(file), []byte("\n")), func(line []byte) bool {
-		return !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && holds(line)
+// LineWhere returns the first line outside a comment for which holds is true, or 0.
+func (c Cluster) LineWhere(file string, holds func(line string) bool) int {
+	return 1 + slices.IndexFunc(strings.Split(c.Text(file), "\n"), func(line string) bool {
+		return !strings.HasPrefix(strings.TrimSpace(line), "#") && holds(line)
 	})
 }
 
-// placeOf finds a field of one of a unit's objects: in the object's own file, or else in a patch.
-func (v view) placeOf(u *render.Unit, index int, field ...string) place {
-	file, id := u.Origin(index), u.Objects[index].ID()
-	if u.Job == nil && !u.Is(render.FluxV1) || len(u.Origins) == len(u.Objects) && u.Origins[index] == "" {
-		if file != u.File() {
-			return place{file, 1} // a template, which is no YAML
-		}
-		return v.placeOfUnit(u)
+// PlaceOf finds a field of one of a unit's objects: in the object's own file, or else in a patch.
+func (c Cluster) PlaceOf(u *model.Unit, object model.Object, field ...string) Place {
+	origin := object.Origin
+	switch {
+	case origin.File == "":
+		return c.PlaceOfUnit(u)
+	case u.IsRelease(): // a template, which is no YAML
+		return Place{origin.File, 1}
 	}
-	written := v.writtenID(u, file, id)
-	line, whole := v.positionsIn(file).Line(written, field...)
-	if u.Job == nil || len(field) < 2 || field[0] == "metadata" && whole {
-		return place{file, max(line, 1)}
+	line, whole := c.Positions(origin.File).Line(origin.Written, field...)
+	at := Place{origin.File, max(line, 1)}
+	if u.Survey == nil || len(field) < 2 {
+		return at
 	}
-	at := place{file, max(line, 1)}
-	for _, patch := range u.Survey().Documents {
-		origin := u.Survey().Tree.File(patch.File)
-		if patch.Role != discover.RolePatch || origin == nil {
-			continue
-		}
-		// The last patch that sets the field has the last word.
-		if line, sets := v.positionsIn(origin.Origin).Line(manifest.ID{Kind: id.Kind, Name: written.Name}, field...); sets {
-			at = place{origin.Origin, line}
-		} else if key := field[len(field)-1]; !whole && strings.Contains(fmt.Sprint(patch.Content), key) && v.lineOf(origin.Origin, key) > 0 {
-			at = place{origin.Origin, v.lineOf(origin.Origin, key)}
+	if whole && field[0] == "metadata" { // a patch has that only to name its object
+		return at
+	}
+	// The last patch that sets the field has the last word.
+	key := field[len(field)-1]
+	for _, patch := range u.Survey.Patches() {
+		file := u.Survey.Artifact.Origin(patch.File)
+		if line, sets := c.Positions(file).Line(manifest.ID{Kind: origin.Written.Kind, Name: origin.Written.Name}, field...); sets {
+			at = Place{file, line}
+		} else if !whole && strings.Contains(fmt.Sprint(patch.Content), key) && c.LineOf(file, key) > 0 {
+			at = Place{file, c.LineOf(file, key)}
 		}
 	}
 	return at
 }
 
-// writtenID is an object's identity before variables and affixes, as far as that is clear.
-func (v view) writtenID(u *render.Unit, file string, id manifest.ID) manifest.ID {
-	if u.Job == nil {
-		return manifest.ID{Kind: id.Kind, Name: id.Name}
+// PlaceOfUnit finds a field of a unit's own manifest.
+func (c Cluster) PlaceOfUnit(u *model.Unit, field ...string) Place {
+	owner := u.Parent
+	if owner == nil {
+		owner = c.SupplierOf(u.ID)
 	}
-	best, bestScore := manifest.ID{Kind: id.Kind}, -1
-	for source, object := range u.Survey().Objects(discover.RoleResource) {
-		written := object.ID()
-		if written.Kind != id.Kind || u.Survey().Tree.Display(source) != file {
-			continue
-		}
-		name := kustomization.Expand(written.Name, u.Job.Variables)
-		score := 2 * len(name)
-		if written.Namespace == id.Namespace {
-			score++
-		}
-		if strings.Contains(id.Name, name) && score > bestScore {
-			best, bestScore = written, score
-		}
+	if owner == nil {
+		return Place{}
 	}
-	return best
-}
-
-// placeOfUnit finds a field of a unit's own manifest.
-func (v view) placeOfUnit(u *render.Unit, field ...string) place {
-	parent := u.Parent
-	if parent == nil {
-		parent = v.SupplierOf(u.ID)
+	object := owner.Object(u.ID)
+	if object == nil {
+		return Place{}
 	}
-	if parent == nil || parent == u && u.Job == nil {
-		return place{}
+	if u.Parent == nil && object.Origin.File == "" { // looking further up would lead back here
+		return Place{}
 	}
-	at := slices.IndexFunc(parent.Objects, func(object manifest.Object) bool { return object.ID() == u.ID })
-	if at < 0 || parent == u && u.Origin(at) == "" {
-		return place{}
-	}
-	return v.placeOf(parent, at, field...)
+	return c.PlaceOf(owner, *object, field...)
 }

@@ -7,63 +7,58 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
-
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
 
-// app is the state of one run.
+// app is one run of the program.
 type app struct {
 	name, version string
-	options       *options
-	command       *cobra.Command
-	console       *console
-	workspace     *tempfs.Workspace
+	// options is where flags, variables and the config file leave their values, until settings has read them.
+	options   *options
+	command   *cobra.Command
+	console   *console
+	workspace *tempfs.Workspace
 
-	asking sync.WaitGroup
-	mu     sync.Mutex // close may come from a signal
-	kit    *tools.Kit
+	mu       sync.Mutex // close may come from a signal
+	equipped []tools.Options
 }
 
-// equip sets up the runner, the cache and the log from the options. It is
-// called again once the config file is read, since Git is needed to read that.
-func (a *app) equip() (*tools.Kit, error) {
-	a.asking.Wait()
+// equip returns a runner and a log as the options now ask for them, and the cache if there is to be one.
+func (a *app) equip(cached bool) (tools.Options, error) {
 	o := a.options
 	if o.concurrency < 0 || o.timeout < 0 {
-		return nil, usagef("--concurrency and --timeout cannot be negative")
+		return tools.Options{}, usagef("--concurrency and --timeout cannot be negative")
 	}
+	a.console.quiet = o.logLevel == "error"
 	level := slog.LevelInfo
-	if a.console.quiet = o.logLevel == "error"; o.logLevel == "debug" {
+	if o.logLevel == "debug" {
 		level = slog.LevelDebug
 	}
 	log := slog.New(slog.NewTextHandler(a.console, &slog.HandlerOptions{Level: level}))
-	settings := tools.Options{
+	equipment := tools.Options{
 		Workspace: a.workspace, Log: log, FluxBin: o.fluxBin, HelmBin: o.helmBin, NoShortcuts: o.full,
 		Runner: runner.New(runner.Options{
 			Concurrency: o.concurrency, Timeout: o.timeout,
 			OnStart: func(command runner.Command) { logCommand(log, command) },
 		}),
 	}
-	if dir, err := a.cacheDir(); err == nil && !o.noCache { // with no home there is no cache, which costs only time
-		settings.Store = cache.Open(dir)
+	if dir, err := a.cacheDir(); err == nil && cached { // with no home there is no cache, which costs only time
+		equipment.Store = cache.Open(dir)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.kit == nil {
+	if len(a.equipped) == 0 {
 		tempfs.Sweep("")
-		a.kit = tools.NewKit(settings)
-	} else {
-		a.kit.Options = settings
 	}
-	return a.kit, nil
+	a.equipped = append(a.equipped, equipment)
+	return equipment, nil
 }
 
 func logCommand(log *slog.Logger, command runner.Command) {
@@ -91,113 +86,71 @@ func (a *app) close() error {
 	a.console.endProgress()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.kit != nil {
-		a.kit.Runner.Close()
-		a.kit.Store.Trim(cache.MaxAge, cache.MaxSize)
+	var closing sync.WaitGroup
+	for _, equipment := range a.equipped {
+		closing.Go(func() {
+			equipment.Runner.Close()
+			equipment.Store.Trim(cache.MaxAge, cache.MaxSize)
+		})
 	}
+	closing.Wait()
 	return a.workspace.Close()
 }
 
-func (a *app) fetcher() *fetch.Client {
-	o := a.options
-	return &fetch.Client{Kit: a.kit, Offline: o.offline, Refresh: o.refresh, Timeout: o.timeout}
+// run is an engine, and what it was set up with.
+type run struct {
+	*engine.Engine
+	engine.Settings
+	repo *repository
 }
 
-// openForRendering also asks flux for its version. That takes as long as a
-// build, so it overlaps the reading of the files; whoever needs the answer gets any error.
-func (a *app) openForRendering(ctx context.Context) (*repository, error) {
-	repo, err := a.openRepository(ctx)
-	if err == nil {
-		a.asking.Go(func() { _, _ = a.kit.Flux.Version(ctx) })
-	}
-	return repo, err
-}
-
-// newRenderer is called once all options are known.
-func (a *app) newRenderer(ctx context.Context, selection render.Selection) (*render.Renderer, error) {
-	if err := a.checkLegacy(); err != nil {
-		return nil, err
-	}
-	options, err := a.options.renderOptions()
+// begin sets a command up on the working tree alone.
+func (a *app) begin(ctx context.Context, r request) (run, error) {
+	repo, err := a.openRepository(ctx, r.path)
 	if err != nil {
-		return nil, err
+		return run{}, err
 	}
-	a.kit.Forgetful = options.Helm.EnableDNS || options.RevealAssumed && len(options.Assumed) > 0
-	if selection.WantsReleases() {
-		go func() { // after flux's, which the first build is waiting for
-			_, _ = a.kit.Flux.Version(ctx)
-			_, _ = a.kit.Helm.Version(ctx)
-		}()
+	tree, err := repo.workingTree()
+	if err != nil {
+		return run{}, err
 	}
-	renderer := render.New(a.kit, a.fetcher(), options)
+	if err := a.configure(repo, tree); err != nil {
+		return run{}, err
+	}
+	return a.start(repo, r)
+}
+
+// start is called once the config file has had its say.
+func (a *app) start(repo *repository, r request) (run, error) {
+	settings, err := a.settings(repo, r)
+	if err != nil {
+		return run{}, err
+	}
+	started := engine.New(settings)
 	if !a.options.legacy.noProgress && a.options.logLevel != "debug" {
-		a.console.showProgress(func() (int64, int64) { return renderer.Finished.Load(), renderer.Started.Load() })
+		a.console.showProgress(started.Progress)
 	}
-	return renderer, nil
-}
-
-// rendering is the working tree's clusters, with the selected units rendered.
-type rendering struct {
-	renderer  *render.Renderer
-	repo      *repository
-	selection render.Selection
-	clusters  []*render.Cluster
-}
-
-// render walks the working tree's clusters, and renders what widen makes of the selection.
-func (a *app) render(ctx context.Context, kind, name string, widen func(render.Selection) render.Selection) (r rendering, err error) {
-	if r.repo, err = a.openForRendering(ctx); err != nil {
-		return r, err
-	}
-	tree, err := r.repo.workingTree()
-	if err != nil {
-		return r, err
-	}
-	if err := a.configure(r.repo, tree); err != nil {
-		return r, err
-	}
-	side, err := a.workingSide(r.repo)
-	if err != nil {
-		return r, err
-	}
-	if r.selection, err = a.options.selection(kind, name); err != nil {
-		return r, err
-	}
-	if r.renderer, err = a.newRenderer(ctx, widen(r.selection)); err != nil {
-		return r, err
-	}
-	if r.clusters, err = r.renderer.Clusters(ctx, side, a.options.clusters); err != nil {
-		return r, err
-	} else if len(r.clusters) == 0 {
-		return r, r.renderer.NothingFound(side, a.options.clusters)
-	}
-	return r, render.EachCluster(r.renderer, r.clusters, func(_ int, c *render.Cluster) error { return c.Render(ctx, widen(r.selection)) })
-}
-
-func asSelected(selection render.Selection) render.Selection { return selection }
-
-func allKustomizations(render.Selection) render.Selection {
-	return render.Selection{Kind: manifest.Kustomization}
+	return run{started, settings, repo}, nil
 }
 
 // reportUnits says on stderr what was guessed, skipped or failed, and returns the status for any failure.
-func (a *app) reportUnits(r rendering) error {
-	var noted, skipped, failed []*render.Unit
-	for _, c := range r.clusters {
-		for _, u := range c.Units() {
-			switch concerned := r.selection.Concerns(u); {
-			case concerned && u.State == render.Failed:
-				failed = append(failed, u)
-			case concerned && u.State == render.Skipped:
-				skipped = append(skipped, u)
-			case r.selection.Has(u):
-				noted = append(noted, u)
-			}
+func (a *app) reportUnits(clusters []*model.Snapshot, selection model.Selection) error {
+	var noted, skipped, failed []*model.Unit
+	for _, u := range model.UnitsOf(clusters) {
+		switch {
+		case !selection.Concerns(u):
+		case u.State == model.Failed:
+			failed = append(failed, u)
+		case u.State == model.Skipped:
+			skipped = append(skipped, u)
+		case selection.Has(u):
+			noted = append(noted, u)
 		}
 	}
-	a.console.notice("note", render.Notes(noted)...)
-	a.console.notice("skipped", render.Reasons(skipped)...)
-	if a.console.error(render.Reasons(failed)...); len(failed) > 0 {
+	a.console.notice("note", model.NoteLines(noted)...)
+	a.console.notice("skipped", model.ReasonLines(skipped)...)
+	a.console.error(model.ReasonLines(failed)...)
+	if len(failed) > 0 {
 		return statusIncomplete
 	}
 	return nil

@@ -8,64 +8,66 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
-// sides are the two states that a diff compares.
-type sides struct {
-	before, after *render.Side
-	description   string
-	notices       []string
+// beginBoth sets a command up on the working tree and a baseline.
+// It reads the config file from the baseline, so that a change cannot configure its own review.
+func (a *app) beginBoth(ctx context.Context, r request, o *baselineOptions) (run, engine.Baseline, error) {
+	repo, err := a.openRepository(ctx, r.path)
+	if err != nil {
+		return run{}, engine.Baseline{}, err
+	}
+	baseline, err := a.readBaseline(ctx, repo, o)
+	if err != nil {
+		return run{}, baseline, err
+	}
+	working, err := repo.workingTree()
+	if err != nil {
+		return run{}, baseline, err
+	}
+	edited := baseline.Side.Tree.Sum(configFile) != working.Sum(configFile)
+	if edited {
+		baseline.Notices = append(baseline.Notices, "this change edits "+configFile+"; the diff uses the baseline's")
+	}
+	if err := a.configure(repo, baseline.Side.Tree); err != nil && edited { // the change that repairs it must pass
+		baseline.Notices = append(baseline.Notices, "some of the baseline's settings are not used: "+err.Error())
+	} else if err != nil {
+		return run{}, baseline, fmt.Errorf("in the baseline: %w", err)
+	}
+	started, err := a.start(repo, r)
+	if err != nil {
+		return run{}, baseline, err
+	}
+	baseline.Side, err = a.side(repo, baseline.Side.Tree, cmp.Or(baseline.Side.Path, repo.path))
+	return started, baseline, err
 }
 
-// openSides reads the config file from the baseline, so that a change cannot configure its own diff.
-func (a *app) openSides(ctx context.Context, o *diffOptions) (s sides, err error) {
-	repo, err := a.openForRendering(ctx)
-	if err != nil {
-		return s, err
-	}
+// baselineOptions are the flags that name a baseline.
+type baselineOptions struct{ base, pathOrig string }
+
+// readBaseline gives the side its tree, and its path if that is not the working tree's.
+func (a *app) readBaseline(ctx context.Context, repo *repository, o *baselineOptions) (engine.Baseline, error) {
 	var reading sync.WaitGroup
+	defer reading.Wait()
 	reading.Go(func() { // workingSide gets the results, and any error
 		_, _ = repo.workingTree()
 		_, _ = repo.upstream()
 	})
-	var tree *source.Tree
-	path := ""
 	if o.pathOrig != "" {
-		s.description = o.pathOrig
-		tree, path, err = a.secondCheckout(ctx, repo, o.pathOrig)
-	} else {
-		var baseline git.Baseline
-		if baseline, err = repo.Baseline(ctx, o.base, repo.upstream); err == nil {
-			s.description = baseline.Description
-			tree, err = repo.Revision(ctx, baseline.Commit, repo.workingTree)
-		}
+		tree, path, err := a.secondCheckout(ctx, repo, o.pathOrig)
+		return engine.Baseline{Side: &walk.Side{Tree: tree, Path: path}, Description: o.pathOrig}, err
 	}
-	if reading.Wait(); err != nil {
-		return s, err
-	}
-	working, err := repo.workingTree()
+	revision, err := repo.Baseline(ctx, o.base, repo.upstream)
 	if err != nil {
-		return s, err
+		return engine.Baseline{}, err
 	}
-	was, is := tree.File(configFile), working.File(configFile)
-	edited := (was == nil) != (is == nil) || was != nil && was.Sum() != is.Sum()
-	if edited {
-		s.notices = append(s.notices, "this change edits "+configFile+"; the diff uses the baseline's")
-	}
-	if err := a.configure(repo, tree); err != nil && edited { // the change that repairs it must pass
-		s.notices = append(s.notices, "some of the baseline's settings are not used: "+err.Error())
-	} else if err != nil {
-		return s, fmt.Errorf("in the baseline: %w", err)
-	}
-	if s.after, err = a.workingSide(repo); err != nil {
-		return s, err
-	}
-	s.before, err = a.side(repo, tree, cmp.Or(path, repo.path))
-	return s, err
+	tree, err := repo.Revision(ctx, revision.Commit, repo.workingTree)
+	return engine.Baseline{Side: &walk.Side{Tree: tree}, Description: revision.Description}, err
 }
 
 // secondCheckout reads the checkout that holds --path-orig. The path is "" if it is the same as the working tree's.
@@ -77,13 +79,18 @@ func (a *app) secondCheckout(ctx context.Context, repo *repository, pathOrig str
 	}
 	dir := root
 	if gitRoot := git.Root(dir); !samePath && (repo.path != "." || gitRoot != repo.Root) {
-		if root = gitRoot; root == "" {
+		root = gitRoot
+		if root == "" {
 			root = source.InferRoot(dir)
 		}
 	}
-	other := a.repositoryAt(ctx, root)
-	if tree, err = other.workingTree(); err != nil || dir == root && (repo.path == "." || samePath || tree.IsDir(repo.path)) {
-		return tree, "", err
+	other := a.repositoryAt(ctx, repo.kit, root)
+	if tree, err = other.workingTree(); err != nil {
+		return nil, "", err
+	}
+	hasOwnPath := samePath || tree.IsDir(repo.path)
+	if dir == root && hasOwnPath {
+		return tree, "", nil
 	}
 	path, _ = other.relative(dir)
 	return tree, path, nil

@@ -2,21 +2,17 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
 type buildOptions struct {
 	output                string
-	skipKinds, showOnly   []string
+	filter                model.Filter
 	skipSecrets, skipCRDs bool
 }
 
@@ -36,8 +32,8 @@ func (a *app) buildCommand() *cobra.Command {
 	flags := command.Flags()
 	a.options.addRenderFlags(flags)
 	choiceFlag(flags, &o.output, "output", "o", "the format", []string{"yaml", "json"}, nil)
-	listFlag(flags, &o.skipKinds, "skip-kinds", "", "kinds to leave out")
-	listFlag(flags, &o.showOnly, "show-only", "s", "of a chart, print only the objects from these templates")
+	listFlag(flags, &o.filter.SkipKinds, "skip-kinds", "", "kinds to leave out")
+	listFlag(flags, &o.filter.ShowOnly, "show-only", "s", "of a chart, print only the objects from these templates")
 	switchFlag(flags, &o.skipSecrets, "skip-secrets", true, "leave Secrets out", "print Secrets, with their values")
 	switchFlag(flags, &o.skipCRDs, "skip-crds", true, "leave CRDs out", "print CRDs")
 	return command
@@ -48,25 +44,27 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	a.options.render.RevealAssumed = !o.skipSecrets && !a.options.legacy.wipeSecrets
-	r, err := a.render(ctx, kind, a.options.pathInPlaceOfName(kind, name), asSelected)
+	wipes := a.options.legacy.wipeSecrets
+	reveals := !o.skipSecrets && !wipes // the config file cannot ask for that
+	r, err := a.begin(ctx, a.options.withPathInPlaceOfName(request{kind: kind, name: name, revealsSecrets: reveals}))
+	if err != nil {
+		return err
+	}
+	clusters, err := r.Build(ctx)
 	if err == nil {
-		err = r.check(o.showOnly)
+		err = o.filter.CheckFound(clusters)
 	}
 	if err != nil {
 		return err
 	}
-	filter := report.Filter{
-		Selection: r.selection, SkipKinds: o.skipKinds, ShowOnly: templateFilter(o.showOnly),
-		RevealSecrets: a.options.render.RevealAssumed, WipeSecrets: a.options.legacy.wipeSecrets,
-	}
+	options := report.ObjectOptions{Selection: r.Selection, Filter: o.filter, JSON: o.output == "json", RevealSecrets: reveals, WipeSecrets: wipes}
 	if o.skipSecrets {
-		filter.SkipKinds = append(filter.SkipKinds, manifest.Secret)
+		options.Filter.SkipKinds = append(options.Filter.SkipKinds, manifest.Secret)
 	}
 	if o.skipCRDs {
-		filter.SkipKinds = append(filter.SkipKinds, manifest.CRD)
+		options.Filter.SkipKinds = append(options.Filter.SkipKinds, manifest.CRD)
 	}
-	printed, leftOut, err := report.Objects(r.clusters, filter, o.output == "json")
+	printed, leftOut, err := report.Objects(clusters, options)
 	if err == nil {
 		err = a.print(printed)
 	}
@@ -77,35 +75,5 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 		flag := map[string]string{manifest.Secret: "; --no-skip-secrets prints them", manifest.CRD: "; --no-skip-crds prints them"}[kind]
 		a.console.notice("note", "left out "+manifest.Count(leftOut[kind], kind)+flag)
 	}
-	return a.reportUnits(r)
-}
-
-// check refuses a name, or a template, that matches nothing.
-func (r rendering) check(showOnly []string) error {
-	if err := render.CheckFound(r.selection, r.clusters); err != nil {
-		return err
-	}
-	for _, template := range showOnly {
-		if !slices.ContainsFunc(r.clusters, func(c *render.Cluster) bool {
-			return slices.ContainsFunc(c.Units(), func(u *render.Unit) bool {
-				return u.Unrendered() || slices.ContainsFunc(u.Templates, templateFilter([]string{template}))
-			})
-		}) {
-			return fmt.Errorf("--show-only %s: no chart gives an object from such a template", template)
-		}
-	}
-	return nil
-}
-
-// templateFilter matches as Helm's --show-only does. With no patterns it is nil.
-func templateFilter(patterns []string) func(template string) bool {
-	if len(patterns) == 0 {
-		return nil
-	}
-	return func(template string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool {
-			matched, _ := path.Match(strings.TrimPrefix(pattern, "./"), template) // a bad pattern matches nothing
-			return matched
-		})
-	}
+	return a.reportUnits(clusters, r.Selection)
 }

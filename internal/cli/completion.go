@@ -8,9 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
 // kubectlCompleter is the program that kubectl looks for on PATH to complete our arguments.
@@ -39,7 +40,7 @@ func (a *app) completeFlags(command *cobra.Command, flags *pflag.FlagSet) {
 		complete := map[string]cobra.CompletionFunc{
 			"cluster": a.completeClusters,
 			"fail-on": cobra.FixedCompletions([]string{"delete"}, cobra.ShellCompDirectiveNoFileComp),
-			"silence": cobra.FixedCompletions(check.Names(), cobra.ShellCompDirectiveNoFileComp),
+			"silence": cobra.FixedCompletions(all.Names(), cobra.ShellCompDirectiveNoFileComp),
 		}[flag.Name]
 		if choices, ok := flag.Value.(*choice); ok {
 			complete = cobra.FixedCompletions(choices.allowed, cobra.ShellCompDirectiveNoFileComp)
@@ -51,8 +52,8 @@ func (a *app) completeFlags(command *cobra.Command, flags *pflag.FlagSet) {
 }
 
 // sideForCompletion returns nil where there is nothing to offer. Completion only reads files, and never builds.
-func (a *app) sideForCompletion(command *cobra.Command) *render.Side {
-	repo, err := a.openRepository(command.Context())
+func (a *app) sideForCompletion(command *cobra.Command) *walk.Side {
+	repo, err := a.openRepository(command.Context(), "")
 	if err != nil {
 		return nil
 	}
@@ -63,7 +64,7 @@ func (a *app) sideForCompletion(command *cobra.Command) *render.Side {
 func (a *app) completeClusters(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	var names []string
 	if side := a.sideForCompletion(command); side != nil {
-		roots, _ := render.New(a.kit, nil, render.Options{}).Candidates(side, nil)
+		roots, _ := new(discover.Index).Roots(side.Tree, side.Path)
 		for _, root := range roots {
 			names = append(names, manifest.Printable(root.Dir))
 		}
@@ -89,7 +90,17 @@ func (a *app) completeUnits(kinds ...string) cobra.CompletionFunc {
 	}
 }
 
-func unitNames(side *render.Side, kind string) []string {
+func isOfKind(id manifest.ID, kind string) bool {
+	switch kind {
+	case "sources":
+		return id.Group == manifest.SourceGroup
+	case "ks", "hr":
+		return id.IsUnit() && kindOf(id.Kind) == kind
+	}
+	return id.IsUnit()
+}
+
+func unitNames(side *walk.Side, kind string) []string {
 	if side == nil {
 		return nil
 	}
@@ -99,9 +110,7 @@ func unitNames(side *render.Side, kind string) []string {
 			objects, _ := manifest.Decode(data)
 			for _, object := range objects {
 				id := object.ID()
-				wanted := kind == "sources" && id.Group == manifest.SourceGroup ||
-					kind != "sources" && render.IsUnit(id) && (kind != "ks" && kind != "hr" || kindOf(id.Kind) == kind)
-				if wanted && manifest.IsName(id.Name) {
+				if isOfKind(id, kind) && manifest.IsName(id.Name) {
 					names = append(names, id.Name)
 				}
 			}

@@ -159,5 +159,6 @@ func (a *app) useColor() bool {
 	if a.options.color != "auto" {
 		return a.options.color == "always"
 	}
-	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && a.options.outputFile == "" && isTerminal(a.console.stdout)
+	unwanted := os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb"
+	return !unwanted && a.options.outputFile == "" && isTerminal(a.console.stdout)
 }

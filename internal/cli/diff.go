@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/compare"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
 type diffOptions struct {
 	diff.Options
-	base, pathOrig   string
+	baselineOptions
 	output           string
-	showOnly, failOn []string
+	failOn           []string
 	noFold, exitCode bool
 	maxBytes         int
 }
@@ -46,8 +46,8 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.IntVarP(&o.Context, "unified", "u", 3, "lines of context")
 	o.StripAttrs = []string{"helm.sh/chart", "app.kubernetes.io/version", "chart"}
 	listFlag(flags, &o.StripAttrs, "strip-attrs", "", "labels and annotations whose changes are hidden")
-	listFlag(flags, &o.SkipKinds, "skip-kinds", "", "kinds whose changes are hidden")
-	listFlag(flags, &o.showOnly, "show-only", "s", "of a chart, show only the objects from these templates")
+	listFlag(flags, &o.Filter.SkipKinds, "skip-kinds", "", "kinds whose changes are hidden")
+	listFlag(flags, &o.Filter.ShowOnly, "show-only", "s", "of a chart, show only the objects from these templates")
 	switchFlag(flags, &o.BriefSecrets, "skip-secrets", true, "give a changed Secret one line", "show a changed Secret in full, with its values masked")
 	switchFlag(flags, &o.BriefCRDs, "skip-crds", true, "give a changed CRD one line", "show a changed CRD in full")
 	flags.BoolVar(&o.noFold, "no-fold", false, "show a repeated change on every object")
@@ -76,49 +76,39 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	if err = cmp.Or(err, o.check()); err != nil {
 		return err
 	}
-	sides, err := a.openSides(ctx, o)
+	r, baseline, err := a.beginBoth(ctx, request{kind: kind, name: name}, &o.baselineOptions)
+	if err = cmp.Or(err, o.check()); err != nil { // again, since the config file has had its say
+		return err
+	}
+	a.console.notice("baseline", baseline.Description)
+	outcome, err := r.Diff(ctx, baseline, o.Options)
 	if err != nil {
 		return err
 	}
-	o.Context, o.ShowOnly = min(o.Context, 1<<30), templateFilter(o.showOnly)
-	request := compare.Request{Before: sides.before, After: sides.after, Clusters: a.options.clusters, Options: o.Options}
-	if request.Selection, err = a.options.selection(kind, name); cmp.Or(err, o.check()) != nil { // the config file has had its say
-		return cmp.Or(err, o.check())
-	}
-	renderer, err := a.newRenderer(ctx, request.Selection)
-	if err != nil {
-		return err
-	}
-	a.console.notice("baseline", sides.description)
-	outcome, err := compare.Run(ctx, renderer, request)
-	if err != nil {
-		return err
-	}
-	outcome.Baseline, outcome.Notices = sides.description, append(outcome.Notices, sides.notices...)
-	printed, err := a.formatDiff(ctx, o, kind, outcome.Result)
+	printed, err := a.formatDiff(ctx, r, o, kind, outcome.Result)
 	if err == nil {
 		err = a.print(printed)
 	}
 	if err != nil {
 		return err
 	}
-	onScreen := o.output == "diff" && kind != "images" && a.options.outputFile == "" && isTerminal(a.console.stdout)
-	a.reportDiff(outcome, onScreen && len(printed) > 0)
+	onStdout := kind != "images" && a.options.outputFile == "" && len(printed) > 0
+	a.reportDiff(outcome, onStdout, onStdout && o.output == "diff" && isTerminal(a.console.stdout))
 	return a.gate(o, outcome.Result)
 }
 
 func (a *app) gate(o *diffOptions, result diff.Result) error {
 	gatesDeletion := len(o.failOn) > 0
 	switch {
-	case result.HasOutcome(diff.Failed):
+	case result.HasOutcome(pairing.Failed):
 		return statusIncomplete
-	case (o.exitCode || gatesDeletion) && result.HasOutcome(diff.Skipped):
+	case (o.exitCode || gatesDeletion) && result.HasOutcome(pairing.Skipped):
 		a.console.error("the gate cannot pass, because the change reaches a unit that was skipped")
 		return statusIncomplete
 	case gatesDeletion && result.Deletes():
 		a.console.notice("--fail-on delete", "this change deletes objects, or may")
 		return statusFindings
-	case o.exitCode && (result.HasChanges() || result.HasOutcome(diff.BaselineFailed)):
+	case o.exitCode && (result.HasChanges() || result.HasOutcome(pairing.BaselineFailed)):
 		return statusFindings
 	}
 	return nil

@@ -9,14 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/compare"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
 
-func (a *app) formatDiff(ctx context.Context, o *diffOptions, kind string, result diff.Result) ([]byte, error) {
+func (a *app) formatDiff(ctx context.Context, r run, o *diffOptions, kind string, result diff.Result) ([]byte, error) {
 	format := report.DiffFormats()[slices.IndexFunc(report.DiffFormats(), func(f report.DiffFormat) bool { return f.Name == o.output })]
 	if format.Whole && o.maxBytes > 0 {
 		a.console.notice("note", "--max-bytes has no effect on -o "+o.output+", which is never cut")
@@ -34,7 +35,7 @@ func (a *app) formatDiff(ctx context.Context, o *diffOptions, kind string, resul
 	options := report.Options{Color: a.useColor(), Fold: !o.noFold, MaxBytes: o.maxBytes}
 	if differ := os.Getenv("DIFF"); differ != "" && o.output == "diff" && result.HasChanges() {
 		var err error
-		if options.Outside, err = a.runDiffer(ctx, differ, result); err != nil {
+		if options.Outside, err = a.runDiffer(ctx, r.Tools.Runner, differ, result); err != nil {
 			return nil, fmt.Errorf("$DIFF: %w", err)
 		}
 	}
@@ -42,7 +43,7 @@ func (a *app) formatDiff(ctx context.Context, o *diffOptions, kind string, resul
 }
 
 // runDiffer hands both sides, masked, to the user's own differ.
-func (a *app) runDiffer(ctx context.Context, differ string, result diff.Result) ([]byte, error) {
+func (a *app) runDiffer(ctx context.Context, processes *runner.Runner, differ string, result diff.Result) ([]byte, error) {
 	dir, err := a.workspace.NewDir()
 	if err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func (a *app) runDiffer(ctx context.Context, differ string, result diff.Result) 
 	if err := errors.Join(dir.WriteFile("before.yaml", before, 0o600), dir.WriteFile("after.yaml", after, 0o600)); err != nil {
 		return nil, err
 	}
-	output, err := a.kit.Runner.Run(ctx, runner.Command{
+	output, err := processes.Run(ctx, runner.Command{
 		Path: "/bin/sh", Args: []string{"-c", differ + ` "$@"`, "sh", filepath.Join(dir.Path(), "before.yaml"), filepath.Join(dir.Path(), "after.yaml")},
 	})
 	if exit, ok := errors.AsType[*runner.ExitError](err); ok && exit.Code == 1 { // a differ's way to say that they differ
@@ -61,9 +62,9 @@ func (a *app) runDiffer(ctx context.Context, differ string, result diff.Result) 
 	return append([]byte{}, strings.ReplaceAll(string(output.Stdout), dir.Path()+"/", "")...), err
 }
 
-// reportDiff tells stderr what was not compared. Only errors repeat a summary that is on the screen.
-func (a *app) reportDiff(outcome compare.Outcome, summaryOnScreen bool) {
-	if !summaryOnScreen {
+// reportDiff tells stderr what the report does not. What was not compared is said there too, unless the report is on the same screen.
+func (a *app) reportDiff(outcome engine.Diff, onStdout, onScreen bool) {
+	if !onStdout {
 		a.console.notice("note", outcome.Notices...)
 	}
 	for _, cluster := range outcome.Clusters {
@@ -75,11 +76,13 @@ func (a *app) reportDiff(outcome compare.Outcome, summaryOnScreen bool) {
 			}
 			return lines
 		}
-		if !summaryOnScreen || !cluster.HasChanges() && len(cluster.NotCompared) == 0 {
+		if !onStdout {
 			a.console.notice("note", named(slices.Clone(cluster.Notices))...)
-			a.console.notice("warning", named(report.NotCompared(cluster, diff.Skipped, diff.BaselineFailed))...)
 		}
-		a.console.error(named(report.NotCompared(cluster, diff.Failed))...)
+		if !onScreen {
+			a.console.notice("warning", named(report.NotCompared(cluster, pairing.Skipped, pairing.BaselineFailed))...)
+		}
+		a.console.error(named(report.NotCompared(cluster, pairing.Failed))...)
 	}
-	a.console.notice("not rendered, but unchanged", render.Reasons(outcome.Unreached)...)
+	a.console.notice("not rendered, but unchanged", model.ReasonLines(outcome.Unrendered)...)
 }

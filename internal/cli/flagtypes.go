@@ -22,7 +22,8 @@ func (l *list) String() string { return strings.Join(*l.items, ",") }
 
 func (l *list) Set(text string) error {
 	if !l.used {
-		*l.items, l.used = nil, true
+		*l.items = nil
+		l.used = true
 	}
 	for _, item := range l.split(text) {
 		if strings.TrimSpace(item) != "" {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -39,31 +39,36 @@ func (a *app) getCommand() *cobra.Command {
 
 // get takes the format by reference, since the config file may still set it.
 func (a *app) get(ctx context.Context, kind, name string, output *string) error {
-	legacy := a.options.legacy
-	if kind == "clusters" && name != "" {
-		a.options.clusters, name = []string{name}, ""
+	wanted := request{kind: kind, name: name}
+	if kind == "clusters" {
+		wanted = request{kind: kind, cluster: name}
 	}
-	widen := allKustomizations
-	if kind == "images" || legacy.enableImages || legacy.onlyImages {
-		widen = asSelected
+	r, err := a.begin(ctx, wanted)
+	if err != nil {
+		return err
 	}
-	r, err := a.render(ctx, kind, name, widen)
-	if err == nil && kind != "sources" && name != "" {
-		err = r.check(nil)
+	onlyImages := kind == "images" || a.options.legacy.onlyImages
+	images := onlyImages || a.options.legacy.enableImages
+	clusters, err := r.Get(ctx, images)
+	if err == nil && kind != "sources" && wanted.name != "" {
+		err = r.Selection.CheckFound(clusters)
 	}
 	if err != nil {
 		return err
 	}
-	list := map[string]func([]*render.Cluster, render.Selection) report.Table{
+	list := map[string]func([]*model.Snapshot, model.Selection) report.Table{
 		"ks": report.Kustomizations, "hr": report.Releases, "sources": report.Sources, "images": report.Images, "clusters": report.Clusters,
 	}[kind]
-	table := list(r.clusters, r.selection)
+	table := list(clusters, r.Selection)
 	if kind == "sources" && name != "" && len(table.Rows) == 0 {
 		return usagef("no source is named %q", name)
 	}
+	if images && !onlyImages {
+		table = report.WithImages(table, clusters, r.Selection)
+	}
 	printed, err := table.Print(*output)
-	if kind == "images" || legacy.enableImages || legacy.onlyImages {
-		printed, err = printImages(r, table, *output, kind == "images" || legacy.onlyImages)
+	if onlyImages {
+		printed, err = report.ImageList(report.Images(clusters, r.Selection), *output)
 	}
 	if err == nil {
 		err = a.print(printed)
@@ -72,27 +77,7 @@ func (a *app) get(ctx context.Context, kind, name string, output *string) error 
 		return err
 	}
 	if kind == "sources" {
-		r.selection = render.Selection{Kind: manifest.Kustomization}
+		return a.reportUnits(clusters, model.Selection{Kind: manifest.Kustomization})
 	}
-	return a.reportUnits(r)
-}
-
-// printImages gives programs the bare list that existing workflows read, or adds each cluster's images to its row.
-func printImages(r rendering, table report.Table, format string, alone bool) ([]byte, error) {
-	images := report.Images(r.clusters, r.selection)
-	switch {
-	case alone && format == "json":
-		return report.JSON(report.ImageNames(images))
-	case alone && format == "yaml":
-		return report.YAML(report.ImageNames(images))
-	case alone:
-		return images.Print(format)
-	}
-	table.Columns = slices.Insert(table.Columns, table.Narrow, "images")
-	for i, row := range table.Rows {
-		own := slices.DeleteFunc(slices.Clone(r.clusters), func(c *render.Cluster) bool { return c.Dir != row[0] })
-		table.Rows[i] = slices.Insert(row, table.Narrow, any(report.ImageNames(report.Images(own, r.selection))))
-	}
-	table.Narrow++
-	return table.Print(format)
+	return a.reportUnits(clusters, r.Selection)
 }

@@ -21,9 +21,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -36,14 +37,14 @@ func TestPublicInterface(t *testing.T) {
 	for _, key := range configKeys() {
 		lines = append(lines, "config "+key)
 	}
-	for _, name := range check.Names() {
+	for _, name := range all.Names() {
 		lines = append(lines, "check "+name)
 	}
 	lines = slices.Concat(lines, jsonFields("json diff ", reflect.TypeFor[diff.Result]()), jsonFields("json test ", reflect.TypeFor[check.Result]()), exportedNames(t))
-	for kind, list := range map[string]func([]*render.Cluster, render.Selection) report.Table{
+	for kind, list := range map[string]func([]*model.Snapshot, model.Selection) report.Table{
 		"ks": report.Kustomizations, "hr": report.Releases, "sources": report.Sources, "clusters": report.Clusters,
 	} {
-		for _, column := range list(nil, render.Selection{}).Columns {
+		for _, column := range list(nil, model.Selection{}).Columns {
 			lines = append(lines, "json get "+kind+" []."+column)
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -38,10 +39,10 @@ func (o *options) addLegacyFlags(flags *pflag.FlagSet) {
 		switchFlag(hidden, &o.legacy.enableHelm, "enable-helm", true, "", "")
 		switchFlag(hidden, &o.legacy.enableOCI, "enable-oci", true, "", "")
 		switchFlag(hidden, &o.legacy.wipeSecrets, "wipe-secrets", false, "", "")
-		switchFlag(hidden, &o.render.SkipMissingPaths, "skip-invalid-kustomization-paths", false, "", "")
-		switchFlag(hidden, &o.render.SkipMissingCharts, "skip-invalid-helm-release-paths", false, "", "")
+		switchFlag(hidden, &o.walk.SkipMissingPaths, "skip-invalid-kustomization-paths", false, "", "")
+		switchFlag(hidden, &o.walk.SkipMissingCharts, "skip-invalid-helm-release-paths", false, "", "")
 		hidden.StringVar(&o.legacy.buildFlags, "kustomize-build-flags", "", "")
-		hidden.BoolVar(&o.render.Helm.SkipSchemaValidation, "skip-schema-validation", false, "")
+		hidden.BoolVar(&o.walk.Helm.SkipSchemaValidation, "skip-schema-validation", false, "")
 		hidden.BoolVar(&o.legacy.noProgress, "no-progress", false, "")
 		// These ask for what always happens.
 		hidden.CountP("verbose", "v", "")
@@ -77,9 +78,10 @@ func addLegacyFilterFlags(flags *pflag.FlagSet) {
 
 // checkLegacy refuses, or owns up to, what it cannot honour.
 func (a *app) checkLegacy() error {
-	o, flags := a.options.legacy, a.command.Flags()
-	if words := strings.NewReplacer("=", " ", "_", "-").Replace(strings.Join(strings.Fields(o.buildFlags), " ")); words != "" &&
-		words != "--load-restrictor LoadRestrictionsNone" && words != "--load-restrictor none" {
+	o := a.options.legacy
+	flags := a.command.Flags()
+	words := strings.NewReplacer("=", " ", "_", "-").Replace(strings.Join(strings.Fields(o.buildFlags), " "))
+	if !slices.Contains([]string{"", "--load-restrictor LoadRestrictionsNone", "--load-restrictor none"}, words) {
 		return usagef("--kustomize-build-flags %q cannot be honoured: Flux takes no such flags, and its load restrictor is always off", o.buildFlags)
 	}
 	if !o.enableHelm {
@@ -97,12 +99,15 @@ func (a *app) checkLegacy() error {
 	return nil
 }
 
-// pathInPlaceOfName handles "build all PATH" and "test PATH". It returns the name that is left.
-func (o *options) pathInPlaceOfName(kind, name string) string {
-	info, err := os.Stat(name)
-	if isDir := err == nil && info.IsDir(); o.pathIsFlag || kind != "all" || !isDir && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "/") {
-		return name
+// withPathInPlaceOfName handles "build all PATH" and "test PATH".
+func (o *options) withPathInPlaceOfName(r request) request {
+	if o.pathIsFlag || r.kind != "all" {
+		return r
 	}
-	o.path = name
-	return ""
+	info, err := os.Stat(r.name)
+	isDir := err == nil && info.IsDir()
+	if isDir || strings.HasPrefix(r.name, ".") || strings.HasPrefix(r.name, "/") {
+		r.path, r.name = r.name, ""
+	}
+	return r
 }

@@ -1,18 +1,13 @@
 package cli
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // defaultKubeVersion matches the embedded schemas.
@@ -33,10 +28,9 @@ type options struct {
 	clusters                  []string
 	sources, mappedSources    []string
 	offline, refresh          bool
-	registryConfig            string
 	variables, assumeFiles    []string
 	kubeVersion, fluxVersion  string
-	render                    render.Options
+	walk                      walk.Options
 
 	legacy legacyOptions
 }
@@ -67,61 +61,18 @@ func (o *options) addRenderFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.refresh, "refresh", false, "resolve every tag, range and branch again")
 	flags.BoolVar(&o.noCache, "no-cache", false, "neither read nor write the cache")
 	flags.BoolVar(&o.full, "full", false, "take no shortcut: build every unit, alone and afresh")
-	flags.StringVar(&o.registryConfig, "registry-config", "", "a file of registry logins, as in Helm")
+	flags.StringVar(&o.walk.RegistryConfig, "registry-config", "", "a file of registry logins, as in Helm")
 
 	flags.Var(&list{items: &o.variables, split: splitAssignments}, "var", "NAME=VALUE: a value for a variable that is otherwise unknown")
 	listFlag(flags, &o.assumeFiles, "assume", "", "files of objects that exist in the cluster but not in Git")
 	flags.StringVar(&o.kubeVersion, "kube-version", "", "the cluster's Kubernetes version (default "+defaultKubeVersion+")")
 	flags.StringVar(&o.fluxVersion, "flux-version", "", "the cluster's Flux version (default: the repository's, else the flux program's)")
-	listFlag(flags, &o.render.APIVersions, "api-versions", "a", "more APIs for a chart's capabilities")
-	flags.BoolVar(&o.render.Helm.IsUpgrade, "is-upgrade", false, "render charts as an upgrade")
-	flags.BoolVar(&o.render.Helm.NoHooks, "no-hooks", false, "leave out charts' hooks")
-	flags.BoolVar(&o.render.Helm.EnableDNS, "enable-dns", false, "let charts look up host names")
-	flags.BoolVar(&o.render.AllowGenerators, "allow-generators", false, "run the shell commands in a Flux v1 .flux.yaml")
+	listFlag(flags, &o.walk.Kubernetes.APIVersions, "api-versions", "a", "more APIs for a chart's capabilities")
+	flags.BoolVar(&o.walk.Helm.IsUpgrade, "is-upgrade", false, "render charts as an upgrade")
+	flags.BoolVar(&o.walk.Helm.NoHooks, "no-hooks", false, "leave out charts' hooks")
+	flags.BoolVar(&o.walk.Helm.EnableDNS, "enable-dns", false, "let charts look up host names")
+	flags.BoolVar(&o.walk.AllowGenerators, "allow-generators", false, "run the shell commands in a Flux v1 .flux.yaml")
 	o.addLegacyFlags(flags)
-}
-
-// renderOptions checks the flags and reads the files that they name.
-func (o *options) renderOptions() (render.Options, error) {
-	options := o.render
-	options.RegistryConfig = o.registryConfig
-	options.Helm.Offline, options.Helm.KubeVersion = o.offline, defaultKubeVersion
-	if o.kubeVersion != "" {
-		version, err := semver.NewVersion(o.kubeVersion)
-		if err != nil || version.Major() != 1 {
-			return options, usagef("--kube-version %s is not a version such as 1.34", o.kubeVersion)
-		}
-		options.Helm.KubeVersion = version.String()
-	}
-	if o.fluxVersion != "" {
-		var err error
-		if options.FluxVersion, err = render.ParseFluxVersion(o.fluxVersion); err != nil {
-			return options, usagef("--flux-version %s is not a version such as 2.8 or 2.8.8", o.fluxVersion)
-		}
-	}
-	options.Variables = map[string]string{}
-	for _, assignment := range o.variables {
-		name, value, found := strings.Cut(assignment, "=")
-		if !found || !kustomization.IsVariableName(name) {
-			return options, usagef("--var takes NAME=VALUE, and %q is no variable's name", name)
-		}
-		options.Variables[name] = value
-	}
-	for _, name := range o.assumeFiles {
-		data, err := os.ReadFile(name)
-		if err != nil {
-			return options, fmt.Errorf("--assume: %w", err)
-		}
-		objects, err := manifest.Decode(data)
-		if err != nil {
-			return options, fmt.Errorf("--assume %w", manifest.InFile(name, err))
-		}
-		options.Assumed = append(options.Assumed, objects...)
-	}
-	if _, err := os.Stat(o.registryConfig); o.registryConfig != "" && err != nil {
-		return options, fmt.Errorf("--registry-config: %w", err)
-	}
-	return options, nil
 }
 
 // kindOf returns the short name of a kind of thing, or "" if the word is none.
@@ -153,21 +104,4 @@ func splitArgs(args []string, kinds ...string) (kind, name string, err error) {
 		args = args[1:]
 	}
 	return kind, strings.Join(args, ""), nil
-}
-
-func (o *options) selection(kind, name string) (render.Selection, error) {
-	selection := render.Selection{Namespace: o.namespace, Name: name}
-	switch {
-	case kind == "hr" && !o.legacy.enableHelm:
-		return selection, usagef("--no-enable-helm leaves no HelmRelease to show")
-	case kind == "hr":
-		selection.Kind = manifest.HelmRelease
-	case kind == "ks" || !o.legacy.enableHelm:
-		selection.Kind = manifest.Kustomization
-	}
-	var err error
-	if selection.Labels, err = manifest.ParseSelector(o.selector); err != nil {
-		return selection, usageError{err}
-	}
-	return selection, nil
 }

@@ -12,49 +12,56 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // repository is a checkout, and the place in it that the user named.
 type repository struct {
 	*git.Checkout
+	kit *tools.Kit
+	// path is "." until something names a place, which named then says.
 	path        string
+	named       bool
 	workingTree func() (*source.Tree, error)
 	upstream    func() (git.Upstream, error)
 }
 
-func (a *app) openRepository(ctx context.Context) (*repository, error) {
-	if _, err := a.equip(); err != nil {
-		return nil, err
-	}
-	dir, err := realDir("--path", cmp.Or(a.options.path, "."))
+// openRepository starts only git, and leaves the cache alone, since the config file has yet to be read.
+func (a *app) openRepository(ctx context.Context, argument string) (*repository, error) {
+	equipment, err := a.equip(false)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(a.options.path); err == nil && !info.IsDir() && info.Name() != fluxv1.FileName {
-		a.console.notice("note", "--path "+a.options.path+" is a file, so its whole directory is read")
+	name := cmp.Or(argument, a.options.path)
+	dir, err := realDir("--path", cmp.Or(name, "."))
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(name); err == nil && !info.IsDir() && info.Name() != manifest.FluxV1File {
+		a.console.notice("note", "--path "+name+" is a file, so its whole directory is read")
 	}
 	root := git.Root(dir)
 	inGit := root != ""
 	if !inGit {
 		root = source.InferRoot(dir)
 	}
-	repo := a.repositoryAt(ctx, root)
-	if a.options.path != "" || !inGit {
+	repo := a.repositoryAt(ctx, tools.NewKit(equipment), root)
+	repo.named = name != ""
+	if repo.named || !inGit {
 		repo.path, _ = repo.relative(dir)
 	}
 	return repo, nil
 }
 
-func (a *app) repositoryAt(ctx context.Context, root string) *repository {
-	checkout := git.NewCheckout(a.kit, root, git.Root(root) == root)
+func (a *app) repositoryAt(ctx context.Context, kit *tools.Kit, root string) *repository {
+	checkout := git.NewCheckout(kit, root, git.Root(root) == root)
 	checkout.Offline = a.options.offline
 	return &repository{
-		Checkout: checkout, path: ".",
+		Checkout: checkout, kit: kit, path: ".",
 		workingTree: sync.OnceValues(func() (*source.Tree, error) { return checkout.WorkingTree(ctx) }),
 		upstream:    sync.OnceValues(func() (git.Upstream, error) { return checkout.Upstream(ctx) }),
 	}
@@ -100,21 +107,16 @@ func (r *repository) relative(name string) (string, bool) {
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
-// configure applies the config file of a tree, which may choose another path or other limits.
+// configure applies the config file of a tree, which may choose the path.
 func (a *app) configure(repo *repository, tree *source.Tree) error {
-	hadPath := a.options.path != ""
-	found, faults := a.applyConfig(tree, repo.Root)
-	if !found {
-		return faults
-	}
-	if !hadPath && a.options.path != "" {
+	faults := a.applyConfig(tree, repo.Root)
+	if !repo.named && a.options.path != "" {
 		repo.path, _ = repo.relative(a.options.path)
 	}
-	_, err := a.equip()
-	return errors.Join(faults, err)
+	return faults
 }
 
-func (a *app) workingSide(repo *repository) (*render.Side, error) {
+func (a *app) workingSide(repo *repository) (*walk.Side, error) {
 	tree, err := repo.workingTree()
 	if err != nil {
 		return nil, err
@@ -127,16 +129,16 @@ func (a *app) workingSide(repo *repository) (*render.Side, error) {
 
 // side pairs a tree with the sources that are mapped into it. A mapped
 // directory of the repository is taken from that tree, so that edits to it show.
-func (a *app) side(repo *repository, tree *source.Tree, path string) (*render.Side, error) {
+func (a *app) side(repo *repository, tree *source.Tree, path string) (*walk.Side, error) {
 	upstream, err := repo.upstream()
 	if err != nil {
 		return nil, err
 	}
 	working, _ := repo.workingTree() // it was read before any side is made
-	side := &render.Side{Tree: tree, Upstream: upstream, Path: path}
+	side := &walk.Side{Tree: tree, Upstream: upstream, Path: path}
 	for i, entry := range slices.Concat(a.options.mappedSources, a.options.sources) {
 		name, dir, _ := strings.Cut(entry, "=")
-		mapping := render.Mapping{Name: name, Exclusive: i >= len(a.options.mappedSources)}
+		mapping := walk.Mapping{Name: name, Exclusive: i >= len(a.options.mappedSources)}
 		if dir == "" && !mapping.Exclusive {
 			return nil, usagef("--map-source takes NAME=DIR, not %q", entry)
 		}

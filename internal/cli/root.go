@@ -1,4 +1,4 @@
-// Package cli turns flags, variables and the config file into options, and runs the commands.
+// Package cli turns flags, variables and the config file into settings, runs the commands, and chooses the exit status.
 package cli
 
 import (
@@ -51,7 +51,8 @@ func Run(ctx context.Context, invocation Invocation) int {
 		options: &options{}, workspace: tempfs.New(""), version: tools.Version(invocation.Version),
 		console: &console{ctx: ctx, stdout: invocation.Stdout, stderr: invocation.Stderr},
 	}
-	program, args := filepath.Base(invocation.Args[0]), invocation.Args[1:]
+	program := filepath.Base(invocation.Args[0])
+	args := invocation.Args[1:]
 	if program == kubectlCompleter {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
@@ -121,7 +122,8 @@ func (a *app) rootCommand(program string) *cobra.Command {
 		Args:          cobra.ArbitraryArgs,
 		RunE:          showHelp,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			a.command, a.options.pathIsFlag = command, command.Flags().Changed("path")
+			a.command = command
+			a.options.pathIsFlag = command.Flags().Changed("path")
 			return applyVariables(command.Flags())
 		},
 	}

@@ -2,151 +2,133 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+	"github.com/Masterminds/semver/v3"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
-// A flag beats a FLUX_LOCAL_* variable, which beats the config file.
-
-const configFile = ".flux-local.yaml"
-
-// configKeys are the flags that the file may set. None runs a command, chooses
-// a binary, reaches outside the repository, or reveals a Secret.
-func configKeys() []string {
-	return strings.Fields(`all-namespaces api-versions cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version
-		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path refresh selector
-		show-only silence skip-crds skip-kinds skip-secrets sources strict strip-attrs timeout unified var`)
+// request is what a command's arguments, and the command itself, add to the options.
+type request struct {
+	kind, name string
+	// path and cluster come from arguments, and win over any setting.
+	path, cluster string
+	// traced commands name the file of each object.
+	traced  bool
+	offline bool
+	// revealsSecrets is true if the values of Secrets will be printed.
+	revealsSecrets bool
 }
 
-// isSet reports whether a flag was given under any of its spellings.
-func isSet(flags *pflag.FlagSet, name string) bool {
-	base := func(flag *pflag.Flag) string {
-		if _, negates := flag.Value.(negation); negates {
-			return strings.TrimPrefix(flag.Name, "no-")
-		}
-		return append(slices.Clone(flag.Annotations[aliasOf]), flag.Name)[0]
+// settings reads the options, once.
+func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
+	o := a.options
+	s := engine.Settings{
+		Fetch:    engine.Network{Offline: o.offline || r.offline, Refresh: o.refresh, Timeout: o.timeout},
+		Clusters: slices.Clone(o.clusters),
 	}
-	set := false
-	flags.Visit(func(flag *pflag.Flag) { set = set || name != "" && base(flag) == base(flags.Lookup(name)) })
-	return set
+	if r.cluster != "" {
+		s.Clusters = []string{r.cluster}
+	}
+	var err error
+	if s.Tools, err = a.equip(!o.noCache); err != nil {
+		return s, err
+	}
+	if s.Work, err = a.workingSide(repo); err != nil {
+		return s, err
+	}
+	if s.Selection, err = o.selection(r.kind, r.name); err != nil {
+		return s, err
+	}
+	if err := a.checkLegacy(); err != nil {
+		return s, err
+	}
+	if s.Walk, err = o.walkOptions(); err != nil {
+		return s, err
+	}
+	s.Walk.Trace = r.traced
+	s.Walk.RevealAssumed = r.revealsSecrets
+	s.Walk.Helm.Offline = s.Fetch.Offline
+	revealsAssumed := r.revealsSecrets && len(s.Walk.Assumed) > 0
+	s.Tools.Forgetful = s.Walk.Helm.EnableDNS || revealsAssumed
+	return s, nil
 }
 
-func applyVariables(flags *pflag.FlagSet) error {
-	var errs []error
-	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "FLUX_LOCAL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(variable); value != "" && flag.Name != "version" && flag.Name != "help" && !isSet(flags, flag.Name) &&
-			!isSet(flags, map[string]string{"base": "path-orig", "path-orig": "base"}[flag.Name]) {
-			if err := flags.Set(flag.Name, value); err != nil {
-				errs = append(errs, fmt.Errorf("%s: %w", variable, err))
-			}
-		}
-	})
-	return errors.Join(errs...)
-}
-
-// applyConfig sets the flags that are still unset from the tree's config file, and reports whether there is one.
-func (a *app) applyConfig(tree *source.Tree, root string) (bool, error) {
-	data, err := tree.ReadFile(configFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		if why := tree.WhyLeftOut(configFile); why != "" {
-			a.console.notice("note", configFile+" is not read: "+why)
-		}
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	settings, err := manifest.DecodeMap(data)
-	if err != nil {
-		return false, manifest.InFile(configFile, err)
-	}
-	var faults []error
-	positions := manifest.Locate(data)
-	for _, key := range manifest.SortedKeys(settings) {
-		value := manifest.MapLeaves(settings[key], func(field []string, leaf any) any {
-			if _, isNumber := leaf.(json.Number); isNumber {
-				return cmp.Or(positions.Written(append([]string{key}, field...)...), manifest.Scalar(leaf))
-			}
-			return leaf
-		})
-		if err := a.applySetting(key, value, tree, root); err != nil {
-			line, _ := positions.Line(manifest.ID{}, key)
-			faults = append(faults, &manifest.FileError{File: configFile, Line: line, Err: err})
-		}
-	}
-	return true, errors.Join(faults...)
-}
-
-func (a *app) applySetting(key string, value any, tree *source.Tree, root string) error {
+func (o *options) selection(kind, name string) (model.Selection, error) {
+	selection := model.Selection{Namespace: o.namespace, Name: name}
 	switch {
-	case !slices.Contains(configKeys(), key) && anyCommandHas(a.command.Root(), key, ""), key == "skip-secrets" && value != true:
-		return fmt.Errorf("%s cannot be set in this file, which a pull request can edit; pass --%s instead", key, key)
-	case !slices.Contains(configKeys(), key):
-		return fmt.Errorf("unknown key %s%s", key, manifest.DidYouMean(key, configKeys()))
+	case kind == "hr" && !o.legacy.enableHelm:
+		return selection, usagef("--no-enable-helm leaves no HelmRelease to show")
+	case kind == "hr":
+		selection.Kind = manifest.HelmRelease
+	case kind == "ks" || !o.legacy.enableHelm:
+		selection.Kind = manifest.Kustomization
 	}
-	texts := settingTexts(value)
-	for i, text := range texts {
-		_, dir, _ := strings.Cut(text, "=")
-		if key == "path" {
-			dir, texts[i] = text, filepath.Join(root, text)
-		}
-		// The tree holds no links, so a directory in it cannot lead outside.
-		if (key == "path" || key == "sources") && dir != "" && (strings.Contains(dir, ",") || !tree.IsDir(path.Clean(dir))) {
-			return fmt.Errorf("%s: %s is not a directory of this repository", key, dir)
-		}
+	var err error
+	if selection.Labels, err = manifest.ParseSelector(o.selector); err != nil {
+		return selection, usageError{err}
 	}
-	flags := a.command.Flags()
-	if flags.Lookup(key) == nil || flags.Lookup(key).Hidden || isSet(flags, key) {
-		return nil
-	}
-	for _, text := range texts {
-		// One output format cannot suit every command.
-		if err := flags.Set(key, text); err != nil && (key != "output" || !anyCommandHas(a.command.Root(), key, text)) {
-			return fmt.Errorf("%s: %w", key, err)
-		}
-	}
-	return nil
+	return selection, nil
 }
 
-// settingTexts gives a value as it would stand on the command line: once for each item of a list or map.
-func settingTexts(value any) []string {
-	var texts []string
-	switch value := value.(type) {
-	case nil:
-	case []any:
-		texts = []string{""}
-		for _, item := range value {
-			texts = append(texts, settingTexts(item)...)
-		}
-	case map[string]any:
-		for _, name := range manifest.SortedKeys(value) {
-			texts = append(texts, name+"="+manifest.Scalar(value[name]))
-		}
-	default:
-		texts = []string{manifest.Scalar(value)}
+// walkOptions checks the flags and reads the files that they name.
+func (o *options) walkOptions() (walk.Options, error) {
+	options := o.walk
+	version, err := semver.NewVersion(cmp.Or(o.kubeVersion, defaultKubeVersion))
+	if err != nil || version.Major() != 1 {
+		return options, usagef("--kube-version %s is not a version such as 1.34", o.kubeVersion)
 	}
-	return texts
+	options.Helm.KubeVersion = version.String()
+	options.Kubernetes.Minor = int(version.Minor()) //nolint:gosec // a small number
+	if o.fluxVersion != "" {
+		if options.FluxVersion, err = walk.ParseFluxVersion(o.fluxVersion); err != nil {
+			return options, usagef("--flux-version %s is not a version such as 2.8 or 2.8.8", o.fluxVersion)
+		}
+	}
+	if options.Variables, err = parseVariables(o.variables); err != nil {
+		return options, err
+	}
+	if options.Assumed, err = readAssumed(o.assumeFiles); err != nil {
+		return options, err
+	}
+	if _, err := os.Stat(options.RegistryConfig); options.RegistryConfig != "" && err != nil {
+		return options, fmt.Errorf("--registry-config: %w", err)
+	}
+	return options, nil
 }
 
-// anyCommandHas reports whether some command has this flag and, if a word is given, offers it as a choice.
-func anyCommandHas(command *cobra.Command, name, word string) bool {
-	if flag := command.Flag(name); flag != nil {
-		if choices, ok := flag.Value.(*choice); word == "" || ok && slices.Contains(choices.allowed, word) {
-			return true
+func parseVariables(assignments []string) (map[string]string, error) {
+	variables := map[string]string{}
+	for _, assignment := range assignments {
+		name, value, found := strings.Cut(assignment, "=")
+		if !found || !substitute.IsName(name) {
+			return nil, usagef("--var takes NAME=VALUE, and %q is no variable's name", name)
 		}
+		variables[name] = value
 	}
-	return slices.ContainsFunc(command.Commands(), func(inner *cobra.Command) bool { return anyCommandHas(inner, name, word) })
+	return variables, nil
+}
+
+func readAssumed(files []string) (model.Assumed, error) {
+	var assumed model.Assumed
+	for _, name := range files {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, fmt.Errorf("--assume: %w", err)
+		}
+		objects, err := manifest.Decode(data)
+		if err != nil {
+			return nil, fmt.Errorf("--assume %w", manifest.InFile(name, err))
+		}
+		assumed = append(assumed, objects...)
+	}
+	return assumed, nil
 }

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 )
 
 type testOptions struct {
@@ -52,8 +52,8 @@ func (o *testOptions) parseSilences() ([]check.Silence, error) {
 	var silences []check.Silence
 	for _, entry := range o.silences {
 		name, glob, _ := strings.Cut(entry, "=")
-		if !slices.Contains(check.Names(), name) {
-			return nil, usagef("--silence: there is no check named %q%s", name, manifest.DidYouMean(name, check.Names()))
+		if !slices.Contains(all.Names(), name) {
+			return nil, usagef("--silence: there is no check named %q%s", name, manifest.DidYouMean(name, all.Names()))
 		} else if !doublestar.ValidatePattern(glob) {
 			return nil, usagef("--silence: %q is not a valid glob", glob)
 		}
@@ -67,67 +67,37 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	r, err := a.render(ctx, kind, a.options.pathInPlaceOfName(kind, name), asSelected)
-	if err == nil {
-		err = r.traceAll(ctx)
-	}
-	if err == nil {
-		err = r.check(nil)
-	}
+	r, err := a.begin(ctx, a.options.withPathInPlaceOfName(request{kind: kind, name: name, traced: true}))
 	if err != nil {
 		return err
 	}
-	input := check.Input{
-		Clusters: r.clusters, Selection: r.selection, Schemas: &schema.Catalog{},
-		SourceExists: func(c *render.Cluster, id manifest.ID) bool { return c.Declares(ctx, id) },
-	}
-	if input.Silences, err = o.parseSilences(); err != nil {
+	var settings engine.TestSettings
+	if settings.Silences, err = o.parseSilences(); err != nil {
 		return err
 	}
-	if version, err := semver.NewVersion(a.options.kubeVersion); err == nil {
-		input.KubeMinor = int(version.Minor()) //nolint:gosec // a small number
+	if a.options.kubeVersion != "" {
+		settings.KubeMinor = r.Walk.Kubernetes.Minor
 	}
-	var noted []*render.Unit
-	partial := r.repo.path != "." || len(a.options.clusters) > 0
-	for _, c := range r.clusters {
-		for _, u := range c.Units() {
-			if u.State == render.Failed && !render.IsRepositoryFault(u.Err) {
-				return u.Err
-			} else if r.selection.Has(u) {
-				noted = append(noted, u)
-			}
-			partial = partial || u.Unrendered() && u.MayEmit()
-		}
+	result, clusters, err := r.Test(ctx, settings)
+	if err != nil {
+		return err
 	}
-	if partial {
-		input.ListedElsewhere = r.renderer.FilesListed(r.clusters[0].Side)
-	}
-	return a.reportTest(o, check.Run(input), noted)
+	return a.reportTest(o, result, slices.DeleteFunc(model.UnitsOf(clusters), func(u *model.Unit) bool { return !r.Selection.Has(u) }))
 }
 
-func (a *app) reportTest(o *testOptions, result check.Result, noted []*render.Unit) error {
+func (a *app) reportTest(o *testOptions, result check.Result, noted []*model.Unit) error {
 	format := report.TestFormats()[slices.IndexFunc(report.TestFormats(), func(f report.TestFormat) bool { return f.Name == o.output })]
 	printed, err := format.Print(result, report.TestOptions{Color: a.useColor(), Strict: o.strict})
 	if err != nil {
 		return err
 	}
-	a.console.notice("note", render.Notes(noted)...)
+	a.console.notice("note", model.NoteLines(noted)...)
 	if err := a.print(printed); err != nil {
 		return err
 	}
-	if result.Errors > 0 || o.strict && result.Warnings > 0 {
+	warned := o.strict && result.Warnings > 0
+	if result.Errors > 0 || warned {
 		return statusFindings
 	}
 	return nil
-}
-
-// traceAll renders the rest of the Kustomizations, since any may hold what another refers to, and finds each object's file.
-func (r rendering) traceAll(ctx context.Context) error {
-	return render.EachCluster(r.renderer, r.clusters, func(_ int, c *render.Cluster) error {
-		if err := c.Build(ctx, func(*render.Unit) bool { return true }); err != nil {
-			return err
-		}
-		render.ShareCapabilities(c)
-		return c.Trace(ctx)
-	})
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/install"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
@@ -30,10 +31,11 @@ func (a *app) toolsCommand() *cobra.Command {
 }
 
 func (a *app) showTools(ctx context.Context) error {
-	kit, err := a.equip()
+	equipment, err := a.equip(false)
 	if err != nil {
 		return err
 	}
+	kit := tools.NewKit(equipment)
 	table := report.Table{Columns: []string{"name", "version", "path"}, Narrow: 3}
 	var missing []string
 	for _, tool := range []*tools.Tool{kit.Flux, kit.Helm, kit.Git} {
@@ -41,27 +43,32 @@ func (a *app) showTools(ctx context.Context) error {
 		if version, err := tool.SemVer(ctx); err == nil {
 			table.Rows = append(table.Rows, report.Row{tool.Name, version.String(), path})
 		} else {
-			table.Rows, missing = append(table.Rows, report.Row{tool.Name, "missing", path}), append(missing, err.Error())
+			table.Rows = append(table.Rows, report.Row{tool.Name, "missing", path})
+			missing = append(missing, err.Error())
 		}
 	}
 	printed, err := table.Print("table")
 	if err == nil {
 		err = a.print(printed)
 	}
-	if a.console.error(missing...); err != nil {
+	a.console.error(missing...)
+	if err != nil {
 		return err
 	} else if len(missing) > 0 {
 		return statusIncomplete
 	}
-	a.options.offline = true
-	r, _ := a.render(ctx, "ks", "", allKustomizations) // outside a Flux repository there is nothing to suit
-	for _, c := range r.clusters {
+	// Outside a Flux repository there is nothing to suit.
+	var clusters []*model.Snapshot
+	if r, err := a.begin(ctx, request{kind: "ks", offline: true}); err == nil {
+		clusters, _ = r.Get(ctx, false)
+	}
+	for _, c := range clusters {
 		a.console.notice("warning", mismatches(ctx, kit, c)...)
 	}
 	return context.Cause(ctx)
 }
 
-func mismatches(ctx context.Context, kit *tools.Kit, c *render.Cluster) []string {
+func mismatches(ctx context.Context, kit *tools.Kit, c *model.Snapshot) []string {
 	var warnings []string
 	if flux, err := kit.Flux.SemVer(ctx); err == nil && c.Flux.Given && flux.Minor() != c.Flux.Minor {
 		warnings = append(warnings, fmt.Sprintf("%s runs Flux %s, but flux is %s, whose kustomize may differ", c.Dir, c.Flux, flux))
@@ -100,12 +107,13 @@ func (a *app) installCommand() *cobra.Command {
 }
 
 func (a *app) install(ctx context.Context, dir string, releases []install.Release) error {
-	kit, err := a.equip()
+	equipment, err := a.equip(false)
+	kit := tools.NewKit(equipment)
 	if err == nil && dir == "" {
 		dir, err = tools.InstallDir()
 	}
 	if err == nil {
-		err = install.Into(ctx, a.fetcher(), dir, releases)
+		err = install.Into(ctx, &fetch.Client{Kit: kit, Timeout: a.options.timeout}, dir, releases)
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,7 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -30,35 +32,46 @@ func (a *app) traceCommand() *cobra.Command {
 }
 
 func (a *app) trace(ctx context.Context, subject string) error {
-	r, err := a.render(ctx, "all", "", func(selection render.Selection) render.Selection { return render.Selection{Kind: selection.Kind} })
-	if err == nil {
-		err = r.traceAll(ctx)
+	r, err := a.begin(ctx, request{kind: "all", traced: true})
+	if err != nil {
+		return err
 	}
+	clusters, err := r.Trace(ctx)
 	if err != nil {
 		return err
 	}
 	var printed []byte
-	steps := strings.Split(subject, "/")
 	if file, found := r.repo.file(subject); found {
-		printed = report.TraceFile(r.clusters, file)
-	} else if len(steps) == 2 || len(steps) == 3 {
-		wanted := manifest.ID{Kind: steps[0], Namespace: a.options.namespace, Name: steps[len(steps)-1]}
-		if long := map[string]string{"ks": manifest.Kustomization, "hr": manifest.HelmRelease}[kindOf(steps[0])]; long != "" {
-			wanted.Kind = long
-		}
-		if len(steps) == 3 {
-			wanted.Namespace = steps[1]
-		}
-		printed = report.TraceObject(r.clusters, wanted)
+		printed = traceFile(clusters, file)
+	} else if wanted, ok := parseObject(subject, r.Selection.Namespace); ok {
+		printed = report.TraceObject(provenance.OfObject(clusters, wanted))
 	}
 	if err := a.print(printed); err != nil {
 		return err
 	}
-	r.selection = render.Selection{}
-	if err = a.reportUnits(r); printed == nil {
+	err = a.reportUnits(clusters, model.Selection{})
+	if printed == nil {
 		return fmt.Errorf("%s is neither a file of this repository nor the KIND/NAME of an object that was rendered", subject)
 	}
 	return err
+}
+
+func traceFile(clusters []*model.Snapshot, file string) []byte {
+	if feeds := provenance.OfFile(clusters, file); len(feeds) > 0 {
+		return report.TraceFile(feeds)
+	}
+	return report.TraceUnread(file, provenance.WhyUnread(clusters, file))
+}
+
+// parseObject reads KIND/[NAMESPACE/]NAME.
+func parseObject(text, namespace string) (manifest.ID, bool) {
+	steps := strings.Split(text, "/")
+	long := map[string]string{"ks": manifest.Kustomization, "hr": manifest.HelmRelease}[kindOf(steps[0])]
+	id := manifest.ID{Kind: cmp.Or(long, steps[0]), Namespace: namespace, Name: steps[len(steps)-1]}
+	if len(steps) == 3 {
+		id.Namespace = steps[1]
+	}
+	return id, len(steps) == 2 || len(steps) == 3
 }
 
 // file finds a file by its path from the working directory, or else from the repository's root.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -24,23 +24,19 @@ func (a *app) treeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r, err := a.render(command.Context(), kind, name, func(selection render.Selection) render.Selection {
-				if objects && a.options.legacy.enableHelm {
-					return render.Selection{}
-				}
-				return allKustomizations(selection)
-			})
-			if err == nil {
-				err = r.check(nil)
-			}
+			r, err := a.begin(command.Context(), request{kind: kind, name: name})
 			if err != nil {
 				return err
 			}
-			draw := map[string]func([]*render.Cluster, render.Selection, bool) []byte{"text": report.Tree, "mermaid": report.Mermaid}[output]
-			if err := a.print(draw(r.clusters, r.selection, objects)); err != nil {
+			clusters, err := r.Tree(command.Context(), objects && a.options.legacy.enableHelm)
+			if err != nil {
 				return err
 			}
-			return a.reportUnits(r)
+			draw := map[string]func([]*model.Snapshot, model.Selection, bool) []byte{"text": report.Tree, "mermaid": report.Mermaid}[output]
+			if err := a.print(draw(clusters, r.Selection, objects)); err != nil {
+				return err
+			}
+			return a.reportUnits(clusters, r.Selection)
 		},
 	}
 	a.options.addRenderFlags(command.Flags())

@@ -1,108 +1,94 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/textdiff"
 )
 
 // Options decide what is shown. None of them hides anything from Cluster.Deletes.
 type Options struct {
 	Context      int
 	StripAttrs   []string
-	SkipKinds    []string
 	BriefSecrets bool
 	BriefCRDs    bool
 	LimitBytes   int
-	// ShowOnly, if set, hides a chart's objects from the templates for which it does not hold.
-	ShowOnly func(template string) bool
+	Filter       model.Filter
 }
 
 // comparison is the work on one cluster.
 type comparison struct {
-	Sides
-	options Options
-	scopes  manifest.Scopes
-	pairs   map[manifest.ID]*Pair
-	doubts  map[manifest.ID]bool
-	// owners are the units that apply each object after the change.
-	owners   map[place][]*render.Unit
-	verdicts map[manifest.ID]*verdict
-	holders  []holder
+	*lifecycle.Judge
+	options  Options
 	stripped map[string]bool
-	masked   bool
 	result   Cluster
 }
 
 // Compute returns the diff of one cluster.
-func Compute(sides Sides, options Options) Cluster {
-	c := &comparison{
-		Sides: sides, options: options, scopes: cmp.Or(sides.After, sides.Before).Capabilities().Scopes,
-		pairs: map[manifest.ID]*Pair{}, doubts: map[manifest.ID]bool{}, verdicts: map[manifest.ID]*verdict{}, stripped: map[string]bool{},
-		result: Cluster{
-			Name: sides.Name, Risks: []Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
-			Changes: []Change{}, NotCompared: []NotCompared{}, Notices: []string{},
-		},
+func Compute(sides model.Comparison, options Options) Cluster {
+	c := &comparison{Judge: lifecycle.NewJudge(pairing.Of(sides)), options: options, stripped: map[string]bool{}}
+	c.result = Cluster{
+		Name: sides.Name, Risks: []lifecycle.Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
+		Changes: []Change{}, NotCompared: append([]pairing.Obstacle{}, c.Obstacles...),
 	}
-	var before, after []item
-	var noted []*render.Unit
-	for _, pair := range sides.Reached {
-		c.pairs[pair.ID] = pair
-		if obstacle := c.obstacle(pair.ID); obstacle != nil && pair.Judged {
-			c.result.NotCompared = append(c.result.NotCompared, *obstacle)
-		}
-		if c.inDoubt(pair.ID) {
-			continue
-		}
-		before, after = append(before, c.items(pair.Before, pair.BeforeAgain)...), append(after, c.items(pair.After, pair.AfterAgain)...)
+	var selected []*model.Unit
+	for _, pair := range c.Compared {
 		if pair.Selected {
-			noted = append(noted, cmp.Or(pair.After, pair.Before))
+			selected = append(selected, pair.Latest())
 			c.compareCharts(pair)
 		}
 	}
-	c.findOwners(after)
-	c.findHolders(before)
-	for _, match := range pairUp(before, after) {
-		c.compareObjects(match[0], match[1])
+	for _, match := range c.Matches {
+		if c.isSelected(match.Before) || c.isSelected(match.After) {
+			c.compareObjects(match)
+		}
 	}
-	c.warnOfReinstalls()
-	c.warnOfAnotherSource()
-	c.finish(noted)
+	for _, risk := range c.Reinstalls() {
+		c.result.Deletes = true
+		if !options.Filter.SkipsKind(manifest.HelmRelease) {
+			c.result.Risks = append(c.result.Risks, risk)
+		}
+	}
+	lifecycle.Sort(c.result.Risks)
+	c.count()
+	c.result.Notices = append(append([]string{}, model.NoteLines(selected)...), c.hiddenNotices()...)
 	return c.result
 }
 
-func (c *comparison) isSelected(it *item) bool { return it != nil && c.pairs[it.unit.ID].Selected }
+func (c *comparison) isSelected(it *pairing.Item) bool { return it != nil && c.IsSelected(it.Unit.ID) }
 
-func (c *comparison) compareObjects(before, after *item) {
-	if !c.isSelected(before) && !c.isSelected(after) {
-		return
+func objectOf(it *pairing.Item) manifest.Object {
+	if it == nil {
+		return nil
 	}
-	subject := cmp.Or(after, before)
-	change := Change{Action: Changed, Object: Ref(subject.id), Owner: Ref(subject.unit.ID), Fields: []Field{}}
-	var was, is manifest.Object
-	var risks []Risk
-	if after != nil {
-		is = after.Object
-	}
-	if before != nil {
-		was = before.Object
-		if v := c.judge(before, after); v != nil {
-			v = c.despiteProtection(before, v)
-			risks, change.Verdict = append(risks, c.riskOf(before, v)), v.kind
-		}
+	return it.Object
+}
+
+func (c *comparison) compareObjects(match pairing.Match) {
+	subject := match.Latest()
+	change := Change{Action: Changed, Object: subject.ID, Owner: subject.Unit.ID, Fields: []Field{}}
+	was, is := objectOf(match.Before), objectOf(match.After)
+	var risks []lifecycle.Risk
+	if loss, found := c.Loss(match); found {
+		risks = append(risks, loss)
+		change.Verdict = loss.Type
 	}
 	differs := !reflect.DeepEqual(was, is) && !onlySpellsOutProtocol(was, is)
-	if differs && after != nil {
-		risks = append(risks, c.surprises(before, after)...)
+	if differs {
+		if surprise, found := c.Surprise(match); found {
+			risks = append(risks, surprise)
+		}
 	}
-	c.result.Deletes = c.result.Deletes || slices.ContainsFunc(risks, func(r Risk) bool { return r.Type == Deleted || r.Type == AtRisk })
-	if c.isHidden(subject) {
+	c.result.Deletes = c.result.Deletes || slices.ContainsFunc(risks, lifecycle.Risk.Destroys)
+	if c.options.Filter.SkipsKind(subject.ID.Kind) || c.options.Filter.SkipsTemplate(subject.Unit, subject.Origin) {
 		if differs || len(risks) > 0 {
 			c.result.Summary.Hidden++
 		}
@@ -115,11 +101,6 @@ func (c *comparison) compareObjects(before, after *item) {
 	}
 }
 
-func (c *comparison) isHidden(it *item) bool {
-	return slices.ContainsFunc(c.options.SkipKinds, func(kind string) bool { return strings.EqualFold(kind, it.id.Kind) }) ||
-		c.options.ShowOnly != nil && it.unit.Is(manifest.HelmRelease) && !c.options.ShowOnly(it.template)
-}
-
 // describe adds a change, unless all that differs is hidden.
 func (c *comparison) describe(change Change, was, is manifest.Object) {
 	was, is, hidden := stripBoth(was, is, c.options.StripAttrs)
@@ -129,31 +110,35 @@ func (c *comparison) describe(change Change, was, is manifest.Object) {
 	if reflect.DeepEqual(was, is) {
 		return
 	}
-	change.Before, change.After = concealBoth(was, is)
-	lines := func(object manifest.Object) []manifest.Line {
-		if object == nil {
-			return nil
-		}
-		return manifest.Lines(object)
-	}
+	change.Before, change.After = redact.SecretsOfBoth(was, is)
 	switch {
 	case was == nil:
 		change.Action = Added
 	case is == nil:
 		change.Action = Removed
 	default:
-		change.Verdict, change.Fields = "", changedFields(map[string]any(change.Before), map[string]any(change.After), nil, change.Fields)
+		change.Verdict = ""
+		change.Fields = changedFields(map[string]any(change.Before), map[string]any(change.After), nil, change.Fields)
 	}
-	id := manifest.ID(change.Object)
-	if isCRD := id.Is(manifest.CRDGroup, manifest.CRD); c.options.BriefSecrets && id.Is("", manifest.Secret) || c.options.BriefCRDs && isCRD {
-		if change.Brief = brief(change); isCRD {
-			change.Fields = []Field{}
-		}
-	} else {
-		change.Hunks, change.CutLines = capHunks(Hunks(lines(change.Before), lines(change.After), c.options.Context), c.options.LimitBytes)
-		change.Diff = Unified(change.Hunks)
+	switch {
+	case c.options.BriefSecrets && change.Object.Is("", manifest.Secret):
+		change.Brief = brief(change)
+	case c.options.BriefCRDs && change.Object.Is(manifest.CRDGroup, manifest.CRD):
+		change.Brief = brief(change)
+		change.Fields = []Field{}
+	default:
+		hunks := textdiff.Hunks(linesOf(change.Before), linesOf(change.After), c.options.Context)
+		change.Hunks, change.CutLines = textdiff.Cap(hunks, c.options.LimitBytes)
+		change.Diff = textdiff.Unified(change.Hunks)
 	}
 	c.result.Changes = append(c.result.Changes, change)
+}
+
+func linesOf(object manifest.Object) []manifest.Line {
+	if object == nil {
+		return nil
+	}
+	return manifest.Lines(object)
 }
 
 func brief(change Change) string {
@@ -161,8 +146,8 @@ func brief(change Change) string {
 	for _, field := range change.Fields {
 		names = append(names, field.Path)
 	}
-	for _, key := range slices.Concat(manifest.SortedKeys(change.Before.Map("data")), manifest.SortedKeys(change.After.Map("data"))) {
-		if change.Action != Changed {
+	if change.Action != Changed {
+		for _, key := range slices.Concat(manifest.SortedKeys(change.Before.Map("data")), manifest.SortedKeys(change.After.Map("data"))) {
 			names = append(names, "data."+key)
 		}
 	}
@@ -175,31 +160,38 @@ func brief(change Change) string {
 	return change.Action + ": " + manifest.FirstNames(names, 20)
 }
 
-func (c *comparison) finish(noted []*render.Unit) {
-	r := &c.result
-	sortRisks(r.Risks)
-	for _, change := range r.Changes {
+func (c *comparison) count() {
+	summary := &c.result.Summary
+	for _, change := range c.result.Changes {
 		switch change.Action {
 		case Added:
-			r.Summary.Added++
+			summary.Added++
 		case Changed:
-			r.Summary.Changed++
+			summary.Changed++
 		}
 	}
-	counts := map[string]*int{Deleted: &r.Summary.Deleted, AtRisk: &r.Summary.AtRisk, Orphaned: &r.Summary.Orphaned}
-	for _, risk := range r.Risks {
-		if count := counts[risk.Type]; count != nil {
-			*count++
+	for _, risk := range c.result.Risks {
+		switch risk.Type {
+		case lifecycle.Deleted:
+			summary.Deleted++
+		case lifecycle.AtRisk:
+			summary.AtRisk++
+		case lifecycle.Orphaned:
+			summary.Orphaned++
 		}
 	}
-	r.Notices = append(r.Notices, render.Notes(noted)...)
+}
+
+func (c *comparison) hiddenNotices() []string {
+	var notices []string
 	if len(c.stripped) > 0 {
-		r.Notices = append(r.Notices, fmt.Sprintf("changes to %s are hidden by --strip-attrs", strings.Join(slices.Sorted(maps.Keys(c.stripped)), ", ")))
+		notices = append(notices, fmt.Sprintf("changes to %s are hidden by --strip-attrs", strings.Join(manifest.SortedKeys(c.stripped), ", ")))
 	}
-	if r.Summary.Hidden > 0 {
-		r.Notices = append(r.Notices, manifest.Count(r.Summary.Hidden, "changed object")+" hidden by --skip-kinds or --show-only")
+	if hidden := c.result.Summary.Hidden; hidden > 0 {
+		notices = append(notices, manifest.Count(hidden, "changed object")+" hidden by --skip-kinds or --show-only")
 	}
-	if c.masked {
-		r.Notices = append(r.Notices, "values that a chart draws from chance or the clock are left out")
+	if c.Masked {
+		notices = append(notices, "values that a chart draws from chance or the clock are left out")
 	}
+	return notices
 }

@@ -23,7 +23,8 @@ func changedFields(before, after any, at *manifest.Field, found []Field) []Field
 	case reflect.DeepEqual(before, after):
 	case wasList && isList:
 		count := len(found)
-		if found = changedItems(beforeList, afterList, at, found); len(found) == count { // only the order differs
+		found = changedItems(beforeList, afterList, at, found)
+		if len(found) == count { // only the order differs
 			found = append(found, Field{at.String(), before, after})
 		}
 	default:

@@ -8,28 +8,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// This file turns an object into what is compared.
-
-// normalise removes what makes no difference once the object is applied.
-func normalise(object manifest.Object, scopes manifest.Scopes) manifest.Object {
-	if clusterScoped, known := scopes.ClusterScoped(object.ID()); clusterScoped && known {
-		object = object.With(nil, "metadata", "namespace")
-	}
-	object = object.With(nil, "status").WithoutMetadata("labels").WithoutMetadata("annotations")
-	if object.IsEncrypted() {
-		object = object.With(nil, "sops") // it changes whenever a value does
-	}
-	if object.IsSecret() {
-		data := map[string]any{}
-		for key, value := range object.Data() {
-			if data[key] = value; object.Get("stringData", key) == nil && value == object.Text("data", key) && !manifest.IsCiphertext(value) && value != "" {
-				data[key] = "not base64: " + value
-			}
-		}
-		object = object.With(nil, "stringData").With(data, "data")
-	}
-	return object
-}
+// This file has the differences that are not shown.
 
 // onlySpellsOutProtocol reports whether two versions of a built-in object differ in nothing but a port's default protocol.
 func onlySpellsOutProtocol(before, after manifest.Object) bool {
@@ -51,19 +30,14 @@ func withoutTCP(value any, key string) any {
 	case map[string]any:
 		kept := make(map[string]any, len(value))
 		for name, field := range value {
-			if key != "ports" || name != "protocol" || field != "TCP" {
+			isDefault := key == "ports" && name == "protocol" && field == "TCP"
+			if !isDefault {
 				kept[name] = withoutTCP(field, name)
 			}
 		}
 		return kept
 	}
 	return value
-}
-
-// withoutFluxMarks removes the labels and annotations by which either version of Flux tracks its objects.
-func withoutFluxMarks(object manifest.Object) manifest.Object {
-	return object.WithoutMetadata("labels", manifest.KustomizeGroup+"/name", manifest.KustomizeGroup+"/namespace", "fluxcd.io/sync-gc-mark").
-		WithoutMetadata("annotations", "fluxcd.io/sync-checksum")
 }
 
 // strip removes these labels and annotations from the object and its templates, and returns the values that they had.
@@ -102,15 +76,4 @@ func stripBoth(before, after manifest.Object, attributes []string) (strippedBefo
 	strippedBefore, _ = strip(map[string]any(before), attributes, was).(map[string]any)
 	strippedAfter, _ = strip(map[string]any(after), attributes, is).(map[string]any)
 	return strippedBefore, strippedAfter, slices.DeleteFunc(slices.Clone(attributes), func(name string) bool { return reflect.DeepEqual(was[name], is[name]) })
-}
-
-// withoutHashSuffix returns the name of a generated ConfigMap or Secret without its hash, or false.
-func withoutHashSuffix(id manifest.ID) (manifest.ID, bool) {
-	const length, alphabet = 10, "2456789bcdfghkmt"
-	at := len(id.Name) - length - 1
-	if id.Group != "" || id.Kind != manifest.ConfigMap && id.Kind != manifest.Secret || at < 1 || id.Name[at] != '-' || strings.Trim(id.Name[at+1:], alphabet) != "" {
-		return id, false
-	}
-	id.Name = id.Name[:at]
-	return id, true
 }

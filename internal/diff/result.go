@@ -1,12 +1,14 @@
 // Package diff turns the rendered units of two sides into one result: what is
-// destroyed, what changes, and what was not compared. It does no I/O.
+// destroyed, what changes, and what was not compared.
 package diff
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/textdiff"
 )
 
 // Version is the version of the JSON form of a Result.
@@ -22,14 +24,14 @@ type Result struct {
 
 // Cluster is the diff of one cluster.
 type Cluster struct {
-	Name        string          `json:"name"`
-	Summary     Summary         `json:"summary"`
-	Risks       []Risk          `json:"risks"`
-	Charts      []VersionChange `json:"charts"`
-	Images      []VersionChange `json:"images"`
-	Changes     []Change        `json:"changes"`
-	NotCompared []NotCompared   `json:"notCompared"`
-	Notices     []string        `json:"notices"`
+	Name        string             `json:"name"`
+	Summary     Summary            `json:"summary"`
+	Risks       []lifecycle.Risk   `json:"risks"`
+	Charts      []VersionChange    `json:"charts"`
+	Images      []VersionChange    `json:"images"`
+	Changes     []Change           `json:"changes"`
+	NotCompared []pairing.Obstacle `json:"notCompared"`
+	Notices     []string           `json:"notices"`
 
 	// Deletes is true if any object will be deleted or may be, shown or not.
 	Deletes bool `json:"deletes"`
@@ -47,16 +49,6 @@ type Summary struct {
 	Hidden   int `json:"hidden"`
 }
 
-// Ref names an object or a unit.
-type Ref struct {
-	Group     string `json:"group"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-}
-
-func (r Ref) String() string { return manifest.ID(r).String() }
-
 // The actions of a Change.
 const (
 	Added   = "added"
@@ -66,9 +58,9 @@ const (
 
 // Change is one object that differs.
 type Change struct {
-	Action string `json:"action"`
-	Object Ref    `json:"object"`
-	Owner  Ref    `json:"owner"`
+	Action string      `json:"action"`
+	Object manifest.ID `json:"object"`
+	Owner  manifest.ID `json:"owner"`
 	// Verdict says what becomes of a removed object.
 	Verdict string `json:"verdict,omitempty"`
 	// Brief stands in for the hunks of a Secret or a CRD.
@@ -78,7 +70,7 @@ type Change struct {
 	// CutLines is how many lines the cap on one object's diff left out.
 	CutLines int `json:"cutLines,omitempty"`
 
-	Hunks         []Hunk          `json:"-"`
+	Hunks         []textdiff.Hunk `json:"-"`
 	Before, After manifest.Object `json:"-"` // as shown: masked and stripped
 }
 
@@ -89,62 +81,12 @@ type Field struct {
 	After  any    `json:"after"`
 }
 
-// The types of a Risk. The first three are also the verdicts on an object that leaves.
-const (
-	Deleted    = "deleted"
-	AtRisk     = "at-risk"
-	Orphaned   = "orphaned"
-	Immutable  = "immutable"
-	NotApplied = "not-applied"
-)
-
-// Risk is something that a reviewer should see before any hunk.
-type Risk struct {
-	Type   string `json:"type"`
-	Object Ref    `json:"object"`
-	Owner  Ref    `json:"owner"`
-	Reason string `json:"reason"`
-	Advice string `json:"advice,omitempty"`
-	// Critical marks Flux's own root, Namespaces, CRDs and volumes.
-	Critical bool `json:"critical"`
-
-	rank int
-}
-
-func sortRisks(risks []Risk) {
-	order := []string{Deleted, AtRisk, Immutable, NotApplied, Orphaned}
-	group := func(r Risk) int {
-		if r.Critical && r.Type != Orphaned {
-			return 0
-		}
-		return 1 + slices.Index(order, r.Type)
-	}
-	slices.SortStableFunc(risks, func(a, b Risk) int {
-		return cmp.Or(group(a)-group(b), a.rank-b.rank, slices.Index(order, a.Type)-slices.Index(order, b.Type),
-			manifest.ID(a.Object).Compare(manifest.ID(b.Object)))
-	})
-}
-
 // VersionChange is a chart or an image that changes. From or To is empty if it comes or goes.
 type VersionChange struct {
-	Name   string `json:"name"`
-	From   string `json:"from"`
-	To     string `json:"to"`
-	Object Ref    `json:"object"`
-}
-
-// The outcomes of a unit that was not compared.
-const (
-	Skipped        = "skipped"
-	Failed         = "failed"
-	BaselineFailed = "baseline-failed"
-)
-
-// NotCompared is a unit that the change reaches, but whose objects are unknown on a side.
-type NotCompared struct {
-	Unit    Ref    `json:"unit"`
-	Outcome string `json:"outcome"`
-	Reason  string `json:"reason"`
+	Name   string      `json:"name"`
+	From   string      `json:"from"`
+	To     string      `json:"to"`
+	Object manifest.ID `json:"object"`
 }
 
 // HasChanges reports whether there is an object or a risk to show.
@@ -161,6 +103,6 @@ func (r Result) Deletes() bool {
 // HasOutcome reports whether a unit was not compared, with one of these outcomes.
 func (r Result) HasOutcome(outcomes ...string) bool {
 	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool {
-		return slices.ContainsFunc(c.NotCompared, func(n NotCompared) bool { return slices.Contains(outcomes, n.Outcome) })
+		return slices.ContainsFunc(c.NotCompared, func(n pairing.Obstacle) bool { return slices.Contains(outcomes, n.Outcome) })
 	})
 }

@@ -4,14 +4,15 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-func (c *comparison) compareCharts(pair *Pair) {
-	if pair.Before == nil || pair.After == nil {
+func (c *comparison) compareCharts(pair model.Pair) {
+	if !pair.HasBoth() {
 		return
 	}
 	was, is := pair.Before.Chart, pair.After.Chart
-	change := VersionChange{Name: is.Name, From: was.Version, To: is.Version, Object: Ref(pair.ID)}
+	change := VersionChange{Name: is.Name, From: was.Version, To: is.Version, Object: pair.ID}
 	if was.Name != is.Name {
 		change.From = was.Name + " " + was.Version
 	}
@@ -30,7 +31,7 @@ func imagesOf(object manifest.Object) []string {
 }
 
 // compareImages pairs each image that an object gains with one of the same repository that it loses.
-func (c *comparison) compareImages(object Ref, before, after manifest.Object) {
+func (c *comparison) compareImages(object manifest.ID, before, after manifest.Object) {
 	was, is := imagesOf(before), imagesOf(after)
 	lost := slices.DeleteFunc(slices.Clone(was), func(reference string) bool { return slices.Contains(is, reference) })
 	for _, reference := range is {
@@ -43,7 +44,8 @@ func (c *comparison) compareImages(object Ref, before, after manifest.Object) {
 			_, change.From = splitImage(lost[at])
 			lost = slices.Delete(lost, at, at+1)
 		}
-		c.result.Images, c.result.GainedImages = append(c.result.Images, change), append(c.result.GainedImages, reference)
+		c.result.Images = append(c.result.Images, change)
+		c.result.GainedImages = append(c.result.GainedImages, reference)
 	}
 	for _, reference := range lost {
 		change := VersionChange{Object: object}

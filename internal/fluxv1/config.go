@@ -14,16 +14,13 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
-// FileName is the only name that Flux v1 reads.
-const FileName = ".flux.yaml"
-
 const misnamed = ".flux.yml"
 
 // Find returns the file that governs dir: the nearest in it or above it. That may
 // be a misnamed one, which Load refuses. It returns "" if there is none.
 func Find(tree *source.Tree, dir string) string {
 	for ; ; dir = path.Dir(dir) {
-		for _, base := range []string{FileName, misnamed} {
+		for _, base := range []string{manifest.FluxV1File, misnamed} {
 			if name := path.Join(dir, base); tree.File(name) != nil {
 				return name
 			}
@@ -85,8 +82,8 @@ func (c *checker) onlyKeys(fields manifest.Object, at []string, allowed ...strin
 // Load reads and checks the file. The error joins one manifest.FileError for each fault.
 func Load(tree *source.Tree, name string) (Config, error) {
 	config := Config{File: name}
-	if path.Base(name) != FileName {
-		return config, &manifest.FileError{File: name, Line: 1, Err: errors.New("Flux never reads this file; rename it to " + FileName)} //nolint:staticcheck // a name
+	if path.Base(name) != manifest.FluxV1File {
+		return config, &manifest.FileError{File: name, Line: 1, Err: errors.New("Flux never reads this file; rename it to " + manifest.FluxV1File)} //nolint:staticcheck // a name
 	}
 	fields, err := tree.File(name).DecodeMap()
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
@@ -16,8 +17,8 @@ func FuzzLoad(f *testing.F) {
 	f.Add("- version")
 	f.Add("")
 	f.Fuzz(func(t *testing.T, text string) {
-		config, err := Load(source.NewTree(map[string]*source.File{FileName: source.NewFile([]byte(text))}), FileName)
-		if err != nil && !strings.HasPrefix(err.Error(), FileName+":") ||
+		config, err := Load(source.NewTree(map[string]*source.File{manifest.FluxV1File: source.NewFile([]byte(text))}), manifest.FluxV1File)
+		if err != nil && !strings.HasPrefix(err.Error(), manifest.FluxV1File+":") ||
 			err == nil && slices.ContainsFunc(config.Generators, func(g Generator) bool { return g.Command == "" || g.Timeout < time.Second }) {
 			t.Errorf("got %+v, %v", config, err)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
@@ -29,8 +30,7 @@ type Target struct {
 
 // Output is what a target gives.
 type Output struct {
-	Objects []manifest.Object
-	Origins []string // the file behind each object
+	Objects []model.Object
 	Files   []string // the files that may have been read
 }
 
@@ -61,9 +61,10 @@ func (t Target) Render(ctx context.Context, builder *kustomization.Builder, allo
 	if err != nil {
 		return output, err
 	}
-	output.Objects = slices.SortedFunc(slices.Values(found.objects), func(a, b manifest.Object) int { return a.ID().Compare(b.ID()) })
-	for _, object := range output.Objects {
-		output.Origins = append(output.Origins, found.origins[identity(object)])
+	slices.SortFunc(found.objects, func(a, b manifest.Object) int { return a.ID().Compare(b.ID()) })
+	for _, object := range found.objects {
+		origin := model.Origin{File: found.origins[identity(object)], Written: manifest.ID{Kind: object.Kind(), Name: object.ID().Name}}
+		output.Objects = append(output.Objects, model.Object{Object: object, Origin: origin})
 	}
 	return output, nil
 }
@@ -103,7 +104,8 @@ func (s *objectSet) add(data []byte, origin string) (int, error) {
 		if first, seen := s.origins[identity(object)]; seen {
 			return 0, fmt.Errorf("%s is also defined by %s; remove one of them", object.ID(), first)
 		}
-		s.objects, s.origins[identity(object)] = append(s.objects, object), origin
+		s.objects = append(s.objects, object)
+		s.origins[identity(object)] = origin
 	}
 	return len(objects), err
 }

@@ -91,7 +91,7 @@ func (b *Builder) batches(tasks []*task) [][]*task {
 	var groups [4][]*task // by what is global to a process: strictness, and the schema
 	for _, t := range tasks {
 		switch {
-		case b.Kit.NoShortcuts || t.Survey.MayEmit() || t.Survey.CustomSchema || t.Survey.Incomplete():
+		case b.Kit.NoShortcuts || !t.Survey.fitsBatch():
 			batches = append(batches, []*task{t})
 		default:
 			group := 0
@@ -113,6 +113,8 @@ func (b *Builder) batches(tasks []*task) [][]*task {
 	}
 	return batches
 }
+
+func (s *Survey) fitsBatch() bool { return !s.MayEmit() && !s.CustomSchema && !s.Incomplete }
 
 // deliver splits a batch that fails, so that every error comes from a build alone.
 func (b *Builder) deliver(ctx context.Context, batch []*task) {
@@ -145,4 +147,26 @@ func (b *Builder) Patch(ctx context.Context, name manifest.ID, objects []manifes
 	survey := b.Survey(ctx, tree, ".", manifest.Overlay{Patches: patches, Images: images})
 	result := b.Build(ctx, []Job{{Name: name, Survey: survey}})[0]
 	return result.Objects, result.Err
+}
+
+// schemaIsWasted reports whether kustomize would load its schema of the built-in kinds, which
+// takes longer than most builds, for nothing. Any strategic-merge patch loads it, but one on a Flux kind finds no entry there.
+func (s *Survey) schemaIsWasted() bool {
+	fluxKinds := []string{manifest.Kustomization, manifest.HelmRelease, manifest.HelmRepository, manifest.GitRepository, manifest.OCIRepository}
+	merges := false
+	for _, patch := range s.Patches() {
+		fields, isMerge := patch.Content.(map[string]any)
+		if !isMerge {
+			continue
+		}
+		if patch.Target != nil {
+			fields = patch.Target
+		}
+		if !slices.Contains(fluxKinds, manifest.Object(fields).Kind()) {
+			return false
+		}
+		merges = true
+	}
+	understood := !s.CustomSchema && !s.Incomplete && !s.MayRewrite("/kind")
+	return merges && understood
 }

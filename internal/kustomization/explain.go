@@ -17,7 +17,7 @@ import (
 // explain turns flux's message into one about the repository's own files.
 func (s *Survey) explain(exit *runner.ExitError, private string) error {
 	if names := manifest.SortedKeys(s.Unparsed); len(names) > 0 {
-		return s.shown(s.Unparsed[names[0]])
+		return shown(s.Artifact, s.Unparsed[names[0]])
 	}
 	message := strings.Join(strings.Fields(strings.ReplaceAll(exit.Stderr, "✗", "")), " ")
 	if message == "" {
@@ -25,9 +25,9 @@ func (s *Survey) explain(exit *runner.ExitError, private string) error {
 	}
 	if strings.Contains(message, "already defined") { // kustomize does not say in which file
 		for file := range s.Objects(discover.RoleResource) {
-			if data, err := s.Tree.ReadFile(file); err == nil {
+			if data, err := s.Artifact.ReadFile(file); err == nil {
 				if _, err := manifest.StrictDocuments(data); err != nil {
-					return s.shown(manifest.InFile(file, err))
+					return shown(s.Artifact, manifest.InFile(file, err))
 				}
 			}
 		}
@@ -46,7 +46,7 @@ func (s *Survey) explain(exit *runner.ExitError, private string) error {
 		message = strings.TrimSuffix(message, `"`)
 	}
 	cause := errors.New(manifest.Redact(message, s.secretValues()))
-	return s.shown(&manifest.FileError{File: s.culprit(message, layer), Err: cause})
+	return shown(s.Artifact, &manifest.FileError{File: s.culprit(message, layer), Err: cause})
 }
 
 // failingLayer is the kustomization file of the innermost base or component that a message names, or a patch of it.
@@ -76,7 +76,9 @@ func (s *Survey) culprit(message, layer string) string {
 	culprit := ""
 	for _, name := range s.Files {
 		below, _ := manifest.Below(name, s.Dir)
-		if len(name) > len(culprit) && (strings.Contains(message, name) || below != "" && strings.Contains(message, "'"+below+"'")) {
+		quoted := below != "" && strings.Contains(message, "'"+below+"'")
+		named := quoted || strings.Contains(message, name)
+		if named && len(name) > len(culprit) {
 			culprit = name
 		}
 	}

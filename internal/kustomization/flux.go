@@ -95,12 +95,3 @@ func stageBatch(dir *tempfs.Dir, batch []*task) (args []string, err error) {
 		"--ignore-paths", "!*", // the copy is already filtered as the artifact would be
 	}, args...), dir.WriteFile(specFile, manifest.Encode(top), 0o600)
 }
-
-// Origin returns the file of this repository that an object of a traced build came from, or "".
-func (s *Survey) Origin(object manifest.Object) string {
-	origin, _ := manifest.DecodeMap([]byte(object.Text("metadata", "annotations", "config.kubernetes.io/origin"))) // none gives no file
-	if file := s.Tree.File(path.Join(s.Dir, origin.Text("path")+origin.Text("configuredIn"))); file != nil {
-		return file.Origin
-	}
-	return ""
-}

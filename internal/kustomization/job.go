@@ -51,7 +51,8 @@ const (
 
 // stage writes the job's files below under, and returns the Kustomization that builds them.
 func (j Job) stage(dir *tempfs.Dir, under string, name manifest.ID) (manifest.Object, error) {
-	files, overlay := maps.Clone(j.Survey.files), j.Survey.Overlay
+	files := maps.Clone(j.Survey.files)
+	overlay := j.Survey.Overlay
 	if err := j.editKustomizationFile(files, &overlay); err != nil {
 		return nil, err
 	}
@@ -94,10 +95,13 @@ func newKustomization(name manifest.ID, spec map[string]any) manifest.Object {
 func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manifest.Overlay) error {
 	s := j.Survey
 	metadata := overlay.BuildMetadata
-	if overlay.BuildMetadata = nil; j.TraceOrigins {
+	overlay.BuildMetadata = nil
+	if j.TraceOrigins {
 		metadata = []string{"originAnnotations"}
 	}
-	if len(metadata) == 0 && !j.withoutSchema && !s.MayHold(manifest.Secret) && (len(overlay.Images) == 0 || s.Kustomization == "") {
+	overridesImages := len(overlay.Images) > 0 && s.Kustomization != ""
+	addsFiles := j.withoutSchema || s.MayHold(manifest.Secret)
+	if len(metadata) == 0 && !overridesImages && !addsFiles {
 		return nil
 	}
 	name := path.Join(sourceDir, cmp.Or(s.Kustomization, path.Join(s.Dir, "kustomization.yaml")))
@@ -105,7 +109,7 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 	if s.Kustomization != "" {
 		var err error
 		if fields, err = files[name].DecodeMap(); err != nil {
-			return manifest.InFile(s.Tree.Display(s.Kustomization), err)
+			return manifest.InFile(s.Artifact.Display(s.Kustomization), err)
 		}
 	}
 	add := func(beside, content string) (reference string) {

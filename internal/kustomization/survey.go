@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/remotebase"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -28,111 +29,127 @@ const (
 
 const maxRemoteDepth = 10
 
-// Survey is all that can be known of a build before it runs.
+// Survey is all that can be known of a build before it runs, with the files that it needs.
 type Survey struct {
-	Tree    *source.Tree
-	Dir     string
-	Overlay manifest.Overlay
-	// Inputs also has the documents of remote bases, with no File.
-	discover.Inputs
+	*model.Survey
 	// Err says why the build cannot run. The rest is then filled in as far as possible.
 	Err error
+	// Links are the symbolic links that a scan of the directory leaves out.
+	Links []string
 
-	files    map[string]*source.File // by their paths in the private directory
-	dirs     []string
-	sum      cache.Key
-	declared map[string][]manifest.ID // by kind
-	mayEmit  bool
-	// incomplete means that there are objects which could not be read.
-	incomplete bool
+	staging
+	sum cache.Key
+}
+
+// staging is the content of a private directory.
+type staging struct {
+	files map[string]*source.File
+	dirs  []string
+}
+
+// gatherer collects the inputs of a build and of its remote bases.
+type gatherer struct {
+	*Builder
+	staging
+	all discover.Inputs
 }
 
 // Survey finds what a build reads, and fetches its remote bases.
 func (b *Builder) Survey(ctx context.Context, tree *source.Tree, dir string, overlay manifest.Overlay) *Survey {
-	s := &Survey{Tree: tree, Dir: dir, Overlay: overlay, files: map[string]*source.File{}}
 	build := discover.Build{Dir: dir, Components: overlay.Components, IgnoreMissingComponents: overlay.IgnoreMissingComponents}
 	for _, patch := range overlay.Patches {
 		build.Patches = append(build.Patches, discover.Patch{Text: patch.Patch, Target: patch.Target})
 	}
-	var err error
-	s.Inputs, err = b.Index.Inputs(tree, build)
-	s.Err = cmp.Or(s.shown(err), b.gather(ctx, s, sourceDir, tree, s.Inputs, 0))
-	s.incomplete = len(s.Unparsed) > 0 || s.Err != nil
+	inputs, err := b.Index.Inputs(tree, build)
+	g := &gatherer{Builder: b, staging: staging{files: map[string]*source.File{}}, all: inputs}
+	err = cmp.Or(shown(tree, err), g.gather(ctx, sourceDir, tree, inputs, 0))
 
-	sums := make(map[string]cache.Key, len(s.files))
-	for name, file := range s.files {
+	sums := make(map[string]cache.Key, len(g.files))
+	for name, file := range g.files {
 		sums[name] = file.Sum()
 	}
-	s.sum = cache.KeyOf("files", dir, overlay, sums, s.dirs, s.Err != nil)
-	s.takeStock()
-	return s
+	var links []string
+	if inputs.Kustomization == "" {
+		links = slices.Sorted(slices.Values(tree.Symlinks(dir)))
+	}
+	return &Survey{
+		Links:   links,
+		Survey:  model.NewSurvey(tree, dir, overlay, g.all, err != nil),
+		Err:     err,
+		staging: g.staging,
+		sum:     cache.KeyOf("files", dir, overlay, sums, g.dirs, err != nil),
+	}
 }
 
 // shown names a file as the user knows it, which in a generated artifact is not its path.
-func (s *Survey) shown(err error) error {
+func shown(artifact model.Files, err error) error {
 	if placed, ok := errors.AsType[*manifest.FileError](err); ok && placed.File != "" {
-		return &manifest.FileError{File: s.Tree.Display(placed.File), Line: placed.Line, Err: placed.Err}
+		return &manifest.FileError{File: artifact.Display(placed.File), Line: placed.Line, Err: placed.Err}
 	}
 	return err
 }
 
 // gather lays one source's inputs out below under. Each URL is fetched beside
 // them and replaced by its relative path, so that flux needs no network.
-func (b *Builder) gather(ctx context.Context, s *Survey, under string, tree *source.Tree, inputs discover.Inputs, depth int) error {
+func (g *gatherer) gather(ctx context.Context, under string, tree *source.Tree, inputs discover.Inputs, depth int) error {
 	for _, name := range inputs.Files {
-		s.files[path.Join(under, name)] = tree.File(name)
+		g.files[path.Join(under, name)] = tree.File(name)
 	}
 	for _, name := range inputs.Dirs {
-		s.dirs = append(s.dirs, path.Join(under, name))
+		g.dirs = append(g.dirs, path.Join(under, name))
 	}
 	for _, remote := range inputs.Remotes {
 		if depth >= maxRemoteDepth {
 			return fmt.Errorf("%w: remote bases are nested more than %d deep", manifest.ErrLimit, maxRemoteDepth)
 		}
-		target, err := b.gatherRemote(ctx, s, remote, depth)
+		target, err := g.gatherRemote(ctx, remote, depth)
 		if err != nil {
 			return err
 		}
 		holder := path.Join(under, remote.File)
 		relative, _ := filepath.Rel(path.Dir(holder), target) // both start at the private directory
-		if s.files[holder], err = replaceReference(s.files[holder], remote.URL, relative); err != nil {
+		if g.files[holder], err = replaceReference(g.files[holder], remote.URL, relative); err != nil {
 			return manifest.InFile(tree.Display(remote.File), err)
 		}
 	}
 	return nil
 }
 
-func (b *Builder) gatherRemote(ctx context.Context, s *Survey, remote discover.Remote, depth int) (target string, err error) {
-	tree, name, err := remotebase.Fetch(ctx, b.Fetcher, remote.URL, remote.FileOnly)
+func (g *gatherer) gatherRemote(ctx context.Context, remote discover.Remote, depth int) (target string, err error) {
+	tree, name, err := remotebase.Fetch(ctx, g.Fetcher, remote.URL, remote.FileOnly)
 	if err != nil {
 		return "", err
 	}
 	under := path.Join(remoteDir, manifest.Fingerprint(remote.URL)[:12])
 	target = path.Join(under, name)
-	if slices.Contains(s.dirs, target) {
+	if slices.Contains(g.dirs, target) {
 		return target, nil
 	}
 	if file := tree.File(name); file != nil {
-		if s.files[target] = file; remote.FileOnly {
+		g.files[target] = file
+		if remote.FileOnly {
 			return target, nil
 		}
 		// Scanning a directory of this one file reads it as a resource.
-		tree, name, under = source.NewTree(map[string]*source.File{"resource.yaml": file}), ".", ""
+		tree = source.NewTree(map[string]*source.File{"resource.yaml": file})
+		name = "."
+		under = ""
 	}
-	inputs, err := b.Index.Inputs(tree, discover.Build{Dir: name})
+	inputs, err := g.Index.Inputs(tree, discover.Build{Dir: name})
 	if err != nil {
 		return "", fmt.Errorf("in %s: %s", manifest.WithoutLogin(remote.URL), err.Error())
 	}
 	for _, document := range inputs.Documents {
 		document.File = ""
-		s.Documents = append(s.Documents, document)
+		g.all.Documents = append(g.all.Documents, document)
 	}
-	s.Rewrites = append(s.Rewrites, inputs.Rewrites...)
-	s.Affixes, s.CustomSchema = s.Affixes || inputs.Affixes, s.CustomSchema || inputs.CustomSchema
+	g.all.Rewrites = append(g.all.Rewrites, inputs.Rewrites...)
+	g.all.Affixes = g.all.Affixes || inputs.Affixes
+	g.all.CustomSchema = g.all.CustomSchema || inputs.CustomSchema
 	if under == "" {
 		return target, nil
 	}
-	return target, b.gather(ctx, s, under, tree, inputs, depth+1)
+	return target, g.gather(ctx, under, tree, inputs, depth+1)
 }
 
 func replaceReference(file *source.File, address, relative string) (*source.File, error) {
@@ -149,26 +166,4 @@ func replaceReference(file *source.File, address, relative string) (*source.File
 		}
 		return leaf
 	}))), nil
-}
-
-// Origins lists the files of this repository that the build reads.
-func (s *Survey) Origins() []string {
-	var origins []string
-	for _, name := range s.Files {
-		if origin := s.Tree.File(name).Origin; origin != "" {
-			origins = append(origins, origin)
-		}
-	}
-	return origins
-}
-
-// Objects yields the documents of one role that are maps, each with its file.
-func (s *Survey) Objects(role discover.Role) func(yield func(string, manifest.Object) bool) {
-	return func(yield func(string, manifest.Object) bool) {
-		for _, document := range s.Documents {
-			if fields, ok := document.Content.(map[string]any); ok && document.Role == role && !yield(document.File, fields) {
-				return
-			}
-		}
-	}
 }

@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 // The API groups of Flux and of flux-operator.
@@ -28,6 +29,10 @@ const (
 	HelmRepository    = "HelmRepository"
 	HelmChart         = "HelmChart"
 	ExternalArtifact  = "ExternalArtifact"
+	Bucket            = "Bucket"
+	Namespace         = "Namespace"
+	ServiceAccount    = "ServiceAccount"
+	Claim             = "PersistentVolumeClaim"
 	ConfigMap         = "ConfigMap"
 	Secret            = "Secret"
 	CRD               = "CustomResourceDefinition"
@@ -35,6 +40,25 @@ const (
 
 // FluxSystem is the namespace and name that bootstrap gives the root and its source.
 const FluxSystem = "flux-system"
+
+// FluxV1File is the only name under which Flux v1 reads its settings.
+const FluxV1File = ".flux.yaml"
+
+// IsUnit reports whether an object is one that a controller turns into more objects.
+func (id ID) IsUnit() bool {
+	return id.Is(KustomizeGroup, Kustomization) || id.Is(HelmGroup, HelmRelease) || id.Is(OperatorGroup, ResourceSet)
+}
+
+// IsReferable reports whether a unit can take anything from such an object.
+func (id ID) IsReferable() bool {
+	switch id.Group {
+	case "":
+		return id.Kind == ConfigMap || id.Kind == Secret || id.Kind == ServiceAccount
+	case SourceGroup, GeneratorGroup:
+		return true
+	}
+	return id.Is(OperatorGroup, InputProvider)
+}
 
 // Reference names another object: a source, or a Kustomization or release to wait for.
 type Reference struct {
@@ -228,10 +252,13 @@ func (o Object) SourceRef() (id ID, field []string) {
 	return ID{}, nil
 }
 
+// Path is a Kustomization's path, in the form that io/fs wants.
+func (o Object) Path() string { return CleanPath(o.Text("spec", "path")) }
+
+// IsBeta reports whether the object has one of the old, beta API versions.
+func (o Object) IsBeta() bool { return strings.Contains(o.APIVersion(), "beta") }
+
 // Suspended reports whether the object's controller leaves it alone.
 func (o Object) Suspended() bool {
 	return o.Bool("spec", "suspend") || o.Marked(OperatorGroup+"/reconcile", "disabled")
 }
-
-// IsHook reports whether Helm runs the object as a hook, outside the release's inventory.
-func (o Object) IsHook() bool { return o.Text("metadata", "annotations", "helm.sh/hook") != "" }

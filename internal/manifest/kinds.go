@@ -175,3 +175,11 @@ func (s Scopes) Place(object Object, namespace string) Object {
 	}
 	return object.With(cmp.Or(id.Namespace, namespace), "metadata", "namespace")
 }
+
+// Identify drops the namespace of an object that is known to have none.
+func (s Scopes) Identify(id ID) ID {
+	if clusterScoped, known := s.ClusterScoped(id); clusterScoped && known {
+		id.Namespace = ""
+	}
+	return id
+}

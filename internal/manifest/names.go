@@ -16,3 +16,17 @@ func WithoutLogin(address string) string {
 func IsName(text string) bool {
 	return text != "" && text[0] != '-' && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
 }
+
+// WithoutHash returns the identity of a generated ConfigMap or Secret without its hash, or false.
+func (id ID) WithoutHash() (ID, bool) {
+	const length, alphabet = 10, "2456789bcdfghkmt"
+	if !id.Is("", ConfigMap) && !id.Is("", Secret) {
+		return id, false
+	}
+	at := len(id.Name) - length - 1
+	if at < 1 || id.Name[at] != '-' || strings.Trim(id.Name[at+1:], alphabet) != "" {
+		return id, false
+	}
+	id.Name = id.Name[:at]
+	return id, true
+}

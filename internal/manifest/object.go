@@ -5,6 +5,7 @@ package manifest
 import (
 	"cmp"
 	"maps"
+	"strconv"
 	"strings"
 )
 
@@ -14,10 +15,10 @@ type Object map[string]any
 
 // ID is how Flux's inventory tells objects apart: the API version is no part of it.
 type ID struct {
-	Group     string
-	Kind      string
-	Namespace string
-	Name      string
+	Group     string `json:"group"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
 }
 
 // Path is "namespace/name", or the name alone.
@@ -55,6 +56,14 @@ func (o Object) ID() ID {
 	}
 }
 
+// HasIdentity reports whether the object has an apiVersion, a kind and a name.
+func (o Object) HasIdentity() bool {
+	return o.APIVersion() != "" && o.Kind() != "" && o.ID().Name != ""
+}
+
+// IsCRD reports whether the object is a CustomResourceDefinition.
+func (o Object) IsCRD() bool { return o.Kind() == CRD && GroupOf(o.APIVersion()) == CRDGroup }
+
 // GroupOf returns the group of an apiVersion, which is empty for the core group.
 func GroupOf(apiVersion string) string {
 	if group, _, found := strings.Cut(apiVersion, "/"); found {
@@ -69,6 +78,20 @@ func (o Object) Get(keys ...string) any {
 	for _, key := range keys {
 		fields, _ := value.(map[string]any)
 		value = fields[key]
+	}
+	return value
+}
+
+// At is Get for a path that also has the indexes of list items.
+func (o Object) At(steps ...string) any {
+	var value any = map[string]any(o)
+	for _, step := range steps {
+		fields, _ := value.(map[string]any)
+		items, _ := value.([]any)
+		value = fields[step]
+		if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < len(items) {
+			value = items[index]
+		}
 	}
 	return value
 }

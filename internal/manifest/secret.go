@@ -23,9 +23,6 @@ func StandIn(key string) string {
 	return strings.TrimRight(name[:min(len(name), longest-7)], "-") + "-" + Fingerprint(key)[:6]
 }
 
-// HasStandIn reports whether text was made from a stand-in.
-func HasStandIn(text string) bool { return strings.Contains(strings.ToLower(text), standInPrefix) }
-
 // Fingerprint is a SHA-256 in hex.
 func Fingerprint(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -49,21 +46,30 @@ func (o Object) IsSecret() bool { return o.Kind() == Secret && GroupOf(o.APIVers
 // WithStandIns returns an encrypted object as near as one can get without the
 // key: no sops block, and a stand-in for each encrypted value.
 func (o Object) WithStandIns() Object {
+	readable, _ := o.StandIns()
+	return readable
+}
+
+// StandIns is WithStandIns, and also returns the values that it made up.
+func (o Object) StandIns() (readable Object, standIns []string) {
 	if !o.IsEncrypted() {
-		return o
+		return o, nil
 	}
-	return o.With(nil, "sops").MapLeaves(func(path []string, leaf any) any {
+	readable = o.With(nil, "sops").MapLeaves(func(path []string, leaf any) any {
 		if text, _ := leaf.(string); !IsCiphertext(text) {
 			return leaf
 		}
-		if o.IsSecret() && len(path) == 2 && path[0] == "data" {
-			return base64.StdEncoding.EncodeToString([]byte(StandIn(path[1])))
-		}
+		key := strings.Join(path, ".")
 		if len(path) == 2 && (path[0] == "data" || path[0] == "stringData") {
-			return StandIn(path[1])
+			key = path[1]
 		}
-		return StandIn(strings.Join(path, "."))
+		standIns = append(standIns, StandIn(key))
+		if o.IsSecret() && len(path) == 2 && path[0] == "data" {
+			return base64.StdEncoding.EncodeToString([]byte(StandIn(key)))
+		}
+		return StandIn(key)
 	})
+	return readable, standIns
 }
 
 // Data returns what a ConfigMap or Secret holds, as a controller reads it:
@@ -89,7 +95,7 @@ func Redact(message string, secrets []string) string {
 	const shortest = 4 // anything shorter would only shred the message
 	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) >= shortest && !HasStandIn(secret) {
+		if secret = strings.TrimSpace(secret); len(secret) >= shortest {
 			message = strings.ReplaceAll(message, secret, "(hidden)")
 			message = strings.ReplaceAll(message, base64.StdEncoding.EncodeToString([]byte(secret)), "(hidden)")
 		}

@@ -24,25 +24,12 @@ func Nearest(name string, known []string) string {
 }
 
 // DidYouMean returns a clause that suggests the nearest known name, or "".
-func DidYouMean(name string, known []string) string {
-	if nearest := Nearest(name, known); nearest != "" {
-		return fmt.Sprintf("; did you mean %s?", nearest)
-	}
-	return ""
-}
+func DidYouMean(name string, known []string) string { return Suggesting(Nearest(name, known)) }
 
-// Count gives "1 object" or "2 objects".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// Suggesting returns a clause that suggests a name, or "" for none.
+func Suggesting(name string) string {
+	if name == "" {
+		return ""
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// FirstNames lists up to limit names, and says how many more there are.
-func FirstNames(names []string, limit int) string {
-	if len(names) <= limit {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+	return fmt.Sprintf("; did you mean %s?", name)
 }

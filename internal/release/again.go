@@ -11,9 +11,6 @@ import (
 
 // This file has the second render of a chart, which shows what came from chance or the clock.
 
-// Drawn is the letter of which a second render makes each random string, so that its extent can be seen.
-const Drawn = "q"
-
 // variant says how a chart's templates are changed for a render.
 type variant int
 
@@ -23,16 +20,14 @@ const (
 	laterClockAndFixedDraws
 )
 
-// RenderAgain renders a release so that what it draws differs from any first render.
-func (b *Builder) RenderAgain(ctx context.Context, job Job) (objects []manifest.Object, err error) {
+func (b *Builder) renderRedrawn(ctx context.Context, job Job) (output Output, err error) {
 	// A chart may need its draws to be real, for names that differ or as an index.
 	for _, job.variant = range []variant{laterClockAndFixedDraws, laterClock} {
-		var output Output
-		if output, err = b.Render(ctx, job); err == nil {
-			return output.Objects, nil
+		if output, err = b.render(ctx, job); err == nil {
+			break
 		}
 	}
-	return nil, err
+	return output, err
 }
 
 func (v variant) rewrite(word string) string {
@@ -56,7 +51,7 @@ func fixDraw(word string) string {
 	case "randInt":
 		return "max" // the upper bound is never drawn
 	case "randAlpha", "randAlphaNum", "randNumeric", "randAscii":
-		return "printf `%.[2]*[1]s` `" + strings.Repeat(Drawn, 256) + "`"
+		return "printf `%.[2]*[1]s` `" + strings.Repeat(manifest.Drawn, 256) + "`"
 	}
 	return word
 }

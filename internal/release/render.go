@@ -5,33 +5,30 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // Output is what helm-controller would apply for a release.
 type Output struct {
-	Objects   []manifest.Object
-	Templates []string // the path in the chart of each object's template
-	Notes     []string
+	Objects []model.Object
+	Notes   []model.Note
 	// UsesCapabilities is false if Job.APIVersions cannot have mattered. It is set even on failure.
 	UsesCapabilities bool
 	// Volatile is true if the chart may draw values from chance or the clock.
 	Volatile bool
 }
 
-// InCRDsDir reports whether a template is a file of crds/, in the chart or a subchart.
-func InCRDsDir(template string) bool {
-	steps := strings.Split(template, "/")
-	for len(steps) > 2 && steps[0] == "charts" {
-		steps = steps[2:]
-	}
-	return steps[0] == "crds"
-}
-
 // Render templates the chart, then does what helm-controller does to the result.
 func (b *Builder) Render(ctx context.Context, job Job) (Output, error) {
+	if job.Redrawn {
+		return b.renderRedrawn(ctx, job)
+	}
+	return b.render(ctx, job)
+}
+
+func (b *Builder) render(ctx context.Context, job Job) (Output, error) {
 	values := manifest.Encode(job.Values.Map)
 	chart := b.traitsOf(job.Chart.files, 0).or(textTraits(values))
 	output := Output{UsesCapabilities: chart.capabilities, Volatile: chart.chance}
@@ -60,12 +57,12 @@ func (b *Builder) Render(ctx context.Context, job Job) (Output, error) {
 	output.collect(job, slices.Concat(crds, stream, hooks))
 
 	if result.Unvalidated {
-		output.Notes = append(output.Notes, "rendered without the chart's schema, which refuses the stand-ins or missing values")
+		output.Notes = append(output.Notes, model.Note{Kind: model.SchemaRefusesGuess})
 	} else if b.cannotValidate(chart) {
-		output.Notes = append(output.Notes, "rendered without the chart's schema, which refers to files outside the chart")
+		output.Notes = append(output.Notes, model.Note{Kind: model.SchemaRefersOutside})
 	}
 	if job.Spec.Upgrade.PreserveValues {
-		output.Notes = append(output.Notes, "upgrade.preserveValues keeps values from earlier releases, which cannot be known here")
+		output.Notes = append(output.Notes, model.Note{Kind: model.ValuesPreserved})
 	}
 	return output, nil
 }
@@ -73,7 +70,7 @@ func (b *Builder) Render(ctx context.Context, job Job) (Output, error) {
 func sortDocuments(documents []document) (crds, stream, hooks []document) {
 	for _, d := range documents {
 		switch {
-		case InCRDsDir(d.Template):
+		case manifest.InCRDsDir(d.Template):
 			if d.Object.Kind() == manifest.CRD {
 				crds = append(crds, d)
 			}
@@ -97,8 +94,8 @@ func (o *Output) collect(job Job, documents []document) {
 		if _, known := own.ClusterScoped(d.Object.ID()); known {
 			scopes = own
 		}
-		o.Objects = append(o.Objects, scopes.Place(d.Object, job.namespace()))
-		o.Templates = append(o.Templates, d.Template)
+		origin := model.Origin{File: job.Chart.Origin(d.Template), Template: d.Template}
+		o.Objects = append(o.Objects, model.Object{Object: scopes.Place(d.Object, job.namespace()), Origin: origin})
 	}
 }
 
@@ -121,7 +118,9 @@ func (b *Builder) postRender(ctx context.Context, job Job, documents []document)
 				Err:  fmt.Errorf("helm-controller refuses the output of %s: %s", d.Template, d.Fault),
 			}
 		}
-		seen[identity], templates[id], objects[i] = true, d.Template, d.Object
+		seen[identity] = true
+		templates[id] = d.Template
+		objects[i] = d.Object
 	}
 	for i, renderer := range job.Spec.PostRenderers {
 		var err error

@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -42,6 +43,8 @@ type Job struct {
 	PostRenderStrategy string
 	// Exists marks a release that is already installed, so that what only an upgrade applies counts too.
 	Exists bool
+	// Redrawn makes whatever the chart draws from chance or the clock differ from any plain render.
+	Redrawn bool
 
 	variant variant
 }
@@ -74,20 +77,6 @@ type document struct {
 	Fault string `json:",omitempty"`
 }
 
-// Name is the name that helm-controller gives a release.
-func Name(object manifest.Object) string {
-	return nameOf(object.ID(), object.Text("spec", "releaseName"), object.Text("spec", "targetNamespace"))
-}
-
-func nameOf(id manifest.ID, releaseName, targetNamespace string) string {
-	const longest = 53
-	name := cmp.Or(releaseName, strings.TrimPrefix(targetNamespace+"-", "-")+id.Name)
-	if len(name) > longest {
-		return name[:40] + "-" + manifest.Fingerprint(name)[:12]
-	}
-	return name
-}
-
 func (j Job) namespace() string { return cmp.Or(j.Spec.TargetNamespace, j.ID.Namespace) }
 
 func (b *Builder) action(job Job) manifest.ReleaseAction {
@@ -108,9 +97,13 @@ func (b *Builder) flags(job Job, chart traits) []string {
 		}
 	}
 	upgrade := job.Spec.Upgrade
-	add("--include-crds", action.CRDs != "Skip" && !action.SkipCRDs || job.Exists && strings.HasPrefix(upgrade.CRDs, "Create"))
+	createsCRDs := action.CRDs != "Skip" && !action.SkipCRDs
+	upgradeCreatesCRDs := job.Exists && strings.HasPrefix(upgrade.CRDs, "Create")
+	upgradeRunsHooks := job.Exists && !upgrade.DisableHooks
+	runsHooks := !action.DisableHooks || upgradeRunsHooks
+	add("--include-crds", createsCRDs || upgradeCreatesCRDs)
 	add("--skip-tests", !job.Spec.Test.Enable)
-	add("--no-hooks", action.DisableHooks && (!job.Exists || upgrade.DisableHooks) || b.Settings.NoHooks)
+	add("--no-hooks", !runsHooks || b.Settings.NoHooks)
 	add("--is-upgrade", b.Settings.IsUpgrade)
 	add("--enable-dns", b.Settings.EnableDNS)
 	add(skipValidation, action.DisableSchemaValidation || b.Settings.SkipSchemaValidation || b.cannotValidate(chart))
@@ -121,11 +114,13 @@ func (b *Builder) flags(job Job, chart traits) []string {
 }
 
 func (b *Builder) cannotValidate(chart traits) bool {
-	return chart.fileSchema || chart.remoteSchema && b.Settings.Offline
+	unreachable := chart.remoteSchema && b.Settings.Offline
+	return chart.fileSchema || unreachable
 }
 
 func (b *Builder) template(ctx context.Context, job Job, values []byte, chart traits) (templated, error) {
-	name, flags := nameOf(job.ID, job.Spec.ReleaseName, job.Spec.TargetNamespace), b.flags(job, chart)
+	name := manifest.ReleaseNameOf(job.ID, job.Spec.ReleaseName, job.Spec.TargetNamespace)
+	flags := b.flags(job, chart)
 	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.variant, job.Values.Incomplete)
 	compute := func() (output templated, err error) {
 		storeKey, err := b.Kit.Helm.ResultKey(ctx, key)
@@ -163,8 +158,9 @@ func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []by
 		return b.Kit.Helm.Run(ctx, runner.Command{Args: append(args, "--", name, "./chart"), Dir: dir.Path(), Env: tools.RenderEnv(dir.Path())})
 	}
 	result, err := run()
-	if stderr := string(result.Stderr); err != nil && strings.Contains(stderr, "specifications of the schema") &&
-		(job.Values.Incomplete || job.Values.blamesStandIn(stderr)) {
+	stderr := string(result.Stderr)
+	refusedBySchema := err != nil && strings.Contains(stderr, "specifications of the schema")
+	if refusedBySchema && (job.Values.Incomplete || job.Values.blamesStandIn(stderr)) {
 		output.Unvalidated = true
 		result, err = run(skipValidation)
 	}
@@ -182,7 +178,7 @@ func (j Job) files() map[string]*source.File {
 	for name, file := range files {
 		switch data, err := file.Read(); {
 		case err != nil: // staging the chart reports it
-		case InCRDsDir(name) && bytes.Contains(data, []byte("---\n# Source: ")):
+		case manifest.InCRDsDir(name) && bytes.Contains(data, []byte("---\n# Source: ")):
 			// Helm prints such a file as it is, and its comments would pass for Helm's own.
 			files[name] = source.NewFile(bytes.ReplaceAll(data, []byte("---\n# Source: "), []byte("---\n# source: ")))
 		case j.variant != asWritten && strings.Contains("/"+name, "/templates/"):
@@ -199,8 +195,9 @@ func (j Job) explain(stderr string) error {
 	}
 	stderr, _, _ = strings.Cut(stderr, "Use --debug")
 	message := manifest.Redact(strings.Join(strings.Fields(manifest.Redact(stderr, j.Values.secrets)), " "), j.Values.secrets)
-	if !strings.Contains(message, "parse error") && j.Values.Incomplete || j.Values.blamesStandIn(message) {
-		return source.Skip("chart %s needs values that are not in Git: %s", j.Chart.Name, message)
+	mayLackValues := j.Values.Incomplete && !strings.Contains(message, "parse error")
+	if mayLackValues || j.Values.blamesStandIn(message) {
+		return model.Skip{Cause: model.ChartLacksValues, Name: j.Chart.Name, Detail: message}
 	}
 	placed := &manifest.FileError{Err: fmt.Errorf("chart %s: %s", j.Chart.Name, message)}
 	if match := regexp.MustCompile(regexp.QuoteMeta(j.Chart.Name) + `/(templates/[^\s:)]+)(?::(\d+))?`).FindStringSubmatch(message); match != nil {
@@ -225,9 +222,10 @@ func splitOutput(stdout []byte) ([]document, error) {
 	for i, part := range bytes.Split(append([]byte("\n"), stdout...), []byte("\n---\n# Source: ")) {
 		header, text, _ := bytes.Cut(part, []byte("\n"))
 		_, template, _ := strings.Cut(string(header), "/")
-		if text = append(bytes.Clone(text), '\n'); i == 0 {
+		if i == 0 {
 			continue
 		}
+		text = append(bytes.Clone(text), '\n')
 		fault := ""
 		parsed, err := manifest.StrictDocuments(text)
 		if err != nil {

@@ -2,22 +2,7 @@ package release
 
 import (
 	"testing"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
-
-func TestReleaseNames(t *testing.T) {
-	for _, c := range [][4]string{ // name, releaseName, targetNamespace, result
-		{"web", "", "", "web"},
-		{"web", "", "apps", "apps-web"},
-		{"web", "own", "apps", "own"},
-		{"with-a-long-release-name", "", "a-very-long-target-namespace-name", "a-very-long-target-namespace-name-with-a-b03372fdb640"},
-	} {
-		if got := nameOf(manifest.ID{Namespace: "apps", Name: c[0]}, c[1], c[2]); got != c[3] {
-			t.Errorf("%q gives %s", c, got)
-		}
-	}
-}
 
 func TestOnlyTheClockCountsAsTheClock(t *testing.T) {
 	for template, want := range map[string]bool{

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // Values are what helm-controller would hand to Helm.
@@ -16,36 +18,47 @@ type Values struct {
 	Map map[string]any
 	// Incomplete means that a whole entry of valuesFrom could not be known, so keys may be missing.
 	Incomplete bool
-	Notes      []string
+	Notes      []model.Note
+	// StandIns are the values that were made up, here or before.
+	StandIns model.StandIns
 
 	secrets []string
 }
 
-// Lookup returns the data of a ConfigMap or Secret. If there is none,
-// unknown says whether it must be taken to exist all the same.
-type Lookup func(manifest.DataReference) (data map[string]string, unknown bool)
+// Data is what a ConfigMap or Secret holds.
+type Data struct {
+	Keys     map[string]string
+	StandIns model.StandIns
+	// Unknown means that there is no such object, but that it must be taken to exist all the same.
+	Unknown bool
+}
+
+// Lookup finds the object of an entry of valuesFrom.
+type Lookup func(manifest.DataReference) Data
 
 // ComposeValues follows helm-controller's algorithm. That includes its writes
 // through maps shared with spec.values, which decide whether a targetPath wins.
 // It may therefore change spec.Values.
-func ComposeValues(spec manifest.ReleaseSpec, namespace string, lookup Lookup) (Values, error) {
-	values := Values{Map: map[string]any{}}
+func ComposeValues(spec manifest.ReleaseSpec, namespace string, standIns model.StandIns, lookup Lookup) (Values, error) {
+	values := Values{Map: map[string]any{}, StandIns: standIns}
 	for _, reference := range spec.ValuesFrom {
-		id, key := reference.In(namespace), cmp.Or(reference.ValuesKey, "values.yaml")
+		id := reference.In(namespace)
+		key := cmp.Or(reference.ValuesKey, "values.yaml")
 		if id.Kind != manifest.ConfigMap && id.Kind != manifest.Secret {
 			return values, fmt.Errorf("valuesFrom: the kind %q is neither ConfigMap nor Secret", id.Kind)
 		}
-		data, unknown := lookup(reference)
-		content, present := data[key]
+		data := lookup(reference)
+		values.StandIns = values.StandIns.With(data.StandIns...)
+		content, present := data.Keys[key]
 		switch {
-		case unknown:
-			content = values.guess(reference, key, id.String()+" is not in Git")
+		case data.Unknown:
+			content = values.guess(reference, key, model.Note{Kind: model.ValuesNotInGit, Object: id})
 		case !present && reference.Optional:
 			continue
 		case !present:
-			return values, fmt.Errorf("valuesFrom: %s has no key %s%s", id, key, manifest.DidYouMean(key, manifest.SortedKeys(data)))
-		case content == manifest.StandIn(key) || manifest.IsCiphertext(content) || reference.TargetPath != "" && manifest.IsEncryptedFile(content):
-			content = values.guess(reference, key, fmt.Sprintf("the value of %s in %s is not readable", key, id))
+			return values, fmt.Errorf("valuesFrom: %s has no key %s%s", id, key, manifest.DidYouMean(key, manifest.SortedKeys(data.Keys)))
+		case isUnreadable(content, data.StandIns, reference):
+			content = values.guess(reference, key, model.Note{Kind: model.ValuesUnreadable, Object: id, Name: key})
 		}
 		if err := values.add(reference, content, spec.Values); err != nil {
 			return values, fmt.Errorf("valuesFrom: key %s of %s: %w", key, id, err)
@@ -55,19 +68,28 @@ func ComposeValues(spec manifest.ReleaseSpec, namespace string, lookup Lookup) (
 	return values, nil
 }
 
-func (v *Values) guess(reference manifest.DataReference, key, why string) string {
-	if reference.TargetPath != "" {
-		v.Notes = append(v.Notes, fmt.Sprintf("%s, so %s is a stand-in", why, reference.TargetPath))
-		return manifest.StandIn(key)
+func isUnreadable(content string, standIns model.StandIns, reference manifest.DataReference) bool {
+	if slices.Contains(standIns, content) || manifest.IsCiphertext(content) {
+		return true
 	}
-	v.Incomplete = true
-	v.Notes = append(v.Notes, why+", so its values are left out")
-	return ""
+	return reference.TargetPath != "" && manifest.IsEncryptedFile(content)
+}
+
+// guess returns the content that takes the place of an entry's.
+func (v *Values) guess(reference manifest.DataReference, key string, why model.Note) string {
+	why.Detail = reference.TargetPath
+	v.Notes = append(v.Notes, why)
+	if reference.TargetPath == "" {
+		v.Incomplete = true
+		return ""
+	}
+	v.StandIns = v.StandIns.With(manifest.StandIn(key))
+	return manifest.StandIn(key)
 }
 
 func (v *Values) add(reference manifest.DataReference, content string, inline map[string]any) error {
 	if reference.TargetPath != "" {
-		if reference.Kind == manifest.Secret {
+		if reference.Kind == manifest.Secret && !v.StandIns.In(content) {
 			v.secrets = append(v.secrets, content)
 		}
 		v.Map = manifest.Merge(v.Map, inline)
@@ -75,12 +97,14 @@ func (v *Values) add(reference manifest.DataReference, content string, inline ma
 	}
 	parsed, err := manifest.DecodeMap([]byte(content))
 	if parsed.IsEncrypted() {
-		v.Notes = append(v.Notes, fmt.Sprintf("%s %s is encrypted, so its values are stand-ins", reference.Kind, reference.Name))
-		parsed = parsed.WithStandIns()
+		var standIns []string
+		parsed, standIns = parsed.StandIns()
+		v.StandIns = v.StandIns.With(standIns...)
+		v.Notes = append(v.Notes, model.Note{Kind: model.ValuesEncrypted, Object: reference.In("")})
 	}
 	if reference.Kind == manifest.Secret {
 		parsed.MapLeaves(func(_ []string, leaf any) any {
-			if text, ok := leaf.(string); ok {
+			if text, ok := leaf.(string); ok && !v.StandIns.In(text) {
 				v.secrets = append(v.secrets, text)
 			}
 			return leaf
@@ -138,9 +162,9 @@ func integerFlags(value any, path string) []string {
 func (v *Values) blamesStandIn(message string) bool {
 	blamed := false
 	manifest.MapLeaves(v.Map, func(path []string, leaf any) any {
-		if text, _ := leaf.(string); manifest.HasStandIn(text) {
-			blamed = blamed || manifest.HasStandIn(message) ||
-				strings.Contains(message, "/"+path[len(path)-1]+"'") || strings.Contains(message, strings.Join(path, "."))
+		if v.StandIns.In(leaf) {
+			namesKey := strings.Contains(message, "/"+path[len(path)-1]+"'") || strings.Contains(message, strings.Join(path, "."))
+			blamed = blamed || namesKey || v.StandIns.In(message)
 		}
 		return leaf
 	})

@@ -23,8 +23,8 @@ func compose(specText string) (Values, error) {
 	for i := range spec.ValuesFrom {
 		spec.ValuesFrom[i].Kind = manifest.ConfigMap
 	}
-	return ComposeValues(spec, "default", func(reference manifest.DataReference) (map[string]string, bool) {
-		return map[string]string{"values.yaml": reference.Name}, reference.Name == "unknown"
+	return ComposeValues(spec, "default", nil, func(reference manifest.DataReference) Data {
+		return Data{Keys: map[string]string{"values.yaml": reference.Name}, Unknown: reference.Name == "unknown"}
 	})
 }
 
@@ -54,9 +54,9 @@ func TestValuesFollowTheController(t *testing.T) {
 
 func TestValuesErrorsQuoteNoValue(t *testing.T) {
 	reference := manifest.DataReference{Kind: manifest.Secret, Name: "s", TargetPath: "a"}
-	_, err := ComposeValues(manifest.ReleaseSpec{ValuesFrom: []manifest.DataReference{reference}}, "default",
-		func(manifest.DataReference) (map[string]string, bool) {
-			return map[string]string{"values.yaml": "x,hunter2"}, false
+	_, err := ComposeValues(manifest.ReleaseSpec{ValuesFrom: []manifest.DataReference{reference}}, "default", nil,
+		func(manifest.DataReference) Data {
+			return Data{Keys: map[string]string{"values.yaml": "x,hunter2"}}
 		})
 	if err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "Secret default/s") {
 		t.Errorf("got %v", err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/textdiff"
 )
 
 // foldFrom is how many different objects must share a change before it is shown only once.
@@ -19,7 +20,7 @@ type section struct {
 	Before, After string
 	// Objects names every object that the section stands for.
 	Objects  []string
-	Hunks    []diff.Hunk
+	Hunks    []textdiff.Hunk
 	CutLines int
 }
 
@@ -39,8 +40,8 @@ func sections(result diff.Result, fold bool) []section {
 				signatures = append(signatures, nil)
 				for _, hunk := range change.Hunks {
 					signature := signatureOf(hunk, change)
-					if list := sharers[signature]; fold && (list == nil || list[len(list)-1] != len(members)) {
-						sharers[signature] = append(list, len(members))
+					if fold {
+						sharers[signature] = append(sharers[signature], len(members))
 					}
 					signatures[len(members)] = append(signatures[len(members)], signature)
 				}
@@ -48,19 +49,24 @@ func sections(result diff.Result, fold bool) []section {
 			}
 		}
 	}
+	for signature, list := range sharers {
+		sharers[signature] = slices.Compact(list)
+	}
 	var found []section
 	for index, m := range members {
 		bySharers := map[string]int{} // hunks with the same sharers go under one heading
 		place := func(group []int) *section {
 			key := fmt.Sprint(group)
 			if _, exists := bySharers[key]; !exists {
-				bySharers[key], found = len(found), append(found, newSection(members, group, len(result.Clusters) > 1))
+				bySharers[key] = len(found)
+				found = append(found, newSection(members, group, len(result.Clusters) > 1))
 			}
 			return &found[bySharers[key]]
 		}
 		for i, hunk := range m.Hunks {
 			group := sharers[signatures[index][i]]
-			if len(group) < 2 || len(group) < foldFrom && members[group[0]].Object != members[group[1]].Object {
+			oneObject := len(group) == 2 && members[group[0]].Object == members[group[1]].Object
+			if len(group) < foldFrom && !oneObject {
 				group = []int{index}
 			}
 			if group[0] == index {
@@ -76,7 +82,7 @@ func sections(result diff.Result, fold bool) []section {
 }
 
 // signatureOf is a hunk's edits and their fields, without context or line numbers.
-func signatureOf(hunk diff.Hunk, change *diff.Change) string {
+func signatureOf(hunk textdiff.Hunk, change *diff.Change) string {
 	var signature strings.Builder
 	if change.CutLines > 0 { // what was cut may differ
 		fmt.Fprintf(&signature, "%p", change)
@@ -97,10 +103,11 @@ func newSection(members []member, group []int, nameClusters bool) section {
 	first := members[group[0]]
 	s := section{Action: first.Action}
 	var clusters []string
-	seen := map[diff.Ref]bool{}
+	seen := map[manifest.ID]bool{}
 	for _, index := range group {
 		if m := members[index]; !seen[m.Object] {
-			seen[m.Object], s.Objects = true, append(s.Objects, manifest.Printable(m.Object.String()))
+			seen[m.Object] = true
+			s.Objects = append(s.Objects, manifest.Printable(m.Object.String()))
 		}
 		clusters = append(clusters, members[index].cluster)
 	}
@@ -109,7 +116,8 @@ func newSection(members []member, group []int, nameClusters bool) section {
 		where = " in " + manifest.FirstNames(slices.Compact(clusters), namesShown)
 	}
 	s.Before = fmt.Sprintf("%s (%s)%s", first.Object, first.Owner, where)
-	switch s.After = s.Before; {
+	s.After = s.Before
+	switch {
 	case len(s.Objects) > 1:
 		s.Before = fmt.Sprintf("%d objects%s: %s", len(group), where, manifest.FirstNames(s.Objects, namesShown))
 		s.After = fmt.Sprintf("the same change on each, shown for %s", first.Object)
@@ -138,21 +146,24 @@ func (s section) CutNotice() string {
 	return manifest.Count(s.CutLines, "more line") + " cut by --limit-bytes"
 }
 
-// fitting returns the texts that fit in maxBytes beside what is used, in order, and a notice of the rest.
-func fitting(texts []string, used, maxBytes int) (kept []string, notice string) {
+// fitting returns the parts that fit in maxBytes beside what is used, in order, and a notice of the rest.
+func fitting[T any](parts []T, size func(T) int, used, maxBytes int) (kept []T, notice string) {
 	const reserve = 100 // for the notice
 	total := used
-	for _, text := range texts {
-		total += len(text)
+	for _, part := range parts {
+		total += size(part)
 	}
 	if maxBytes <= 0 || total <= maxBytes {
-		return texts, ""
+		return parts, ""
 	}
 	room := maxBytes - used - reserve
-	for _, text := range texts {
-		if len(text) <= room {
-			kept, room = append(kept, text), room-len(text)
+	for _, part := range parts {
+		if size(part) <= room {
+			kept = append(kept, part)
+			room -= size(part)
 		}
 	}
-	return kept, fmt.Sprintf("%d of %s cut by --max-bytes", len(texts)-len(kept), manifest.Count(len(texts), "diff"))
+	return kept, fmt.Sprintf("%d of %s cut by --max-bytes", len(parts)-len(kept), manifest.Count(len(parts), "diff"))
 }
+
+func bytesOf(text string) int { return len(text) }

@@ -1,133 +1,142 @@
 package report
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
-	"html"
+	"html/template"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/textdiff"
 )
 
 var (
+	//go:embed page.html
+	pageTemplate string
 	//go:embed page.css
 	pageStyle string
 	//go:embed page.js
 	pageScript string
 )
 
-// The policy lets the page run its own script and load nothing, whatever slips into it.
-const pageFrame = `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-%s'">
-<title>Flux diff</title>
-<style>%s</style>
-</head>
-<body>
-<nav>
-<input id="filter" type="search" placeholder="Filter by name or text" aria-label="Filter">
-<p id="count" aria-live="polite"></p>
-<ol>
-%s</ol>
-</nav>
-<main>
-<h1>Flux diff</h1>
-<p class="baseline">Baseline: %s</p>
-%s</main>
-<script>%s</script>
-</body>
-</html>
-`
-
-func diffHTML(result diff.Result, options Options) ([]byte, error) {
-	var body, links strings.Builder
-	for _, s := range summarise(result) {
-		fmt.Fprintf(&body, "<div class=\"summary\"><h2>%s</h2><ul>\n", html.EscapeString(s.Title))
-		for _, line := range s.Lines {
-			fmt.Fprintf(&body, "<li class=\"warning-%t\">%s</li>\n", line.Warning, html.EscapeString(line.Text))
-		}
-		body.WriteString("</ul></div>\n")
-	}
-	if body.Len() == 0 {
-		body.WriteString("<p>No object changes.</p>\n")
-	}
-	// Each text is a link and a section, which are kept or cut together.
-	const separator = "\x00"
-	var texts []string
-	for i, s := range sections(result, options.Fold) {
-		texts = append(texts, fmt.Sprintf("<li class=\"%s\"><a href=\"#s%d\">%s</a></li>\n", s.Action, i, html.EscapeString(s.shortTitle()))+separator+sectionHTML(i, s))
-	}
-	texts, cut := fitting(texts, len(pageFrame)+len(pageStyle)+len(pageScript)+len(result.Baseline)+body.Len()+100, options.MaxBytes)
-	for _, text := range texts {
-		link, content, _ := strings.Cut(text, separator)
-		links.WriteString(link)
-		body.WriteString(content)
-	}
-	if cut != "" {
-		body.WriteString("<p class=\"cut\">" + cut + "</p>\n")
-	}
-	sum := sha256.Sum256([]byte(pageScript))
-	return fmt.Appendf(nil, pageFrame, base64.StdEncoding.EncodeToString(sum[:]), pageStyle, links.String(),
-		html.EscapeString(result.Baseline), body.String(), pageScript), nil
+type page struct {
+	Style     template.CSS
+	Script    template.JS
+	ScriptSum string
+	Baseline  string
+	Summaries []summary
+	Sections  []pageSection
+	Cut       string
 }
 
-func (s section) shortTitle() string {
+// pageSection is a link and what it leads to, which are kept or cut together.
+type pageSection struct{ Link, Body template.HTML }
+
+func (s pageSection) size() int { return len(s.Link) + len(s.Body) }
+
+// pageWriter keeps the first error of many executions.
+type pageWriter struct {
+	templates *template.Template
+	err       error
+}
+
+func (w *pageWriter) execute(name string, data any) template.HTML {
+	var out bytes.Buffer
+	w.err = cmp.Or(w.err, w.templates.ExecuteTemplate(&out, name, data))
+	return template.HTML(out.String()) //nolint:gosec // the template has escaped it
+}
+
+func diffHTML(result diff.Result, options Options) ([]byte, error) {
+	templates, err := template.New("page").Parse(pageTemplate)
+	if err != nil {
+		return nil, err
+	}
+	w := &pageWriter{templates: templates}
+	sum := sha256.Sum256([]byte(pageScript))
+	p := page{
+		Style: template.CSS(pageStyle), Script: template.JS(pageScript), //nolint:gosec // our own files
+		ScriptSum: base64.StdEncoding.EncodeToString(sum[:]), Baseline: result.Baseline, Summaries: summarise(result),
+	}
+	var all []pageSection
+	for i, s := range sections(result, options.Fold) {
+		numbered := numberedSection{s, i}
+		all = append(all, pageSection{w.execute("link", numbered), w.execute("section", numbered)})
+	}
+	p.Sections, p.Cut = fitting(all, pageSection.size, len(w.execute("page", p)), options.MaxBytes)
+	return []byte(w.execute("page", p)), w.err
+}
+
+type numberedSection struct {
+	section
+	Number int
+}
+
+// ShortTitle is the section's name in the list of links.
+func (s numberedSection) ShortTitle() string {
 	if len(s.Objects) > 1 {
 		return fmt.Sprintf("%s and %d more", s.Objects[0], len(s.Objects)-1)
 	}
 	return s.Objects[0]
 }
 
-func sectionHTML(number int, s section) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "<section id=\"s%d\" class=\"%s\"><h3>%s</h3>\n", number, s.Action, html.EscapeString(s.Title()))
-	if len(s.Objects) > namesShown {
-		fmt.Fprintf(&out, "<details><summary>All objects</summary>%s</details>\n", html.EscapeString(strings.Join(s.Objects, ", ")))
+// AllObjects is "" if the title names them all.
+func (s numberedSection) AllObjects() string {
+	if len(s.Objects) <= namesShown {
+		return ""
 	}
-	out.WriteString("<table><colgroup><col class=\"n\"><col><col class=\"n\"><col></colgroup>\n")
-	for _, hunk := range s.Hunks {
-		fmt.Fprintf(&out, "<tr><th colspan=\"4\">%s</th></tr>\n", html.EscapeString(hunk.Header()))
-		writeRows(&out, hunk)
-	}
-	out.WriteString("</table>\n")
-	if notice := s.CutNotice(); notice != "" {
-		out.WriteString("<p class=\"cut\">" + notice + "</p>\n")
-	}
-	return out.String() + "</section>\n"
+	return strings.Join(s.Objects, ", ")
 }
 
-func writeRows(out *strings.Builder, hunk diff.Hunk) {
-	partners := partnersOf(hunk.Lines)
-	before, after := hunk.BeforeStart, hunk.AfterStart
-	cell := func(number *int, class string, text span) string {
-		*number++
-		marked := ""
-		if text.Changed != "" {
-			marked = "<mark>" + html.EscapeString(text.Changed) + "</mark>"
-		}
-		return fmt.Sprintf(`<td class="n">%d</td><td class="%s">%s%s%s</td>`, *number-1, class, html.EscapeString(text.Head), marked, html.EscapeString(text.Tail))
+// sideBySide is a hunk in two columns.
+type sideBySide struct {
+	Header string
+	Rows   []pageRow
+}
+
+// pageRow has nil for a side with no line.
+type pageRow struct{ Before, After *pageCell }
+
+type pageCell struct {
+	span
+	Number int
+	Class  string
+}
+
+// Tables lays out the hunks.
+func (s numberedSection) Tables() []sideBySide {
+	var tables []sideBySide
+	for _, hunk := range s.Hunks {
+		tables = append(tables, sideBySide{hunk.Header(), rowsOf(hunk)})
 	}
-	const blank = `<td class="n"></td><td class="none"></td>`
+	return tables
+}
+
+func rowsOf(hunk textdiff.Hunk) []pageRow {
+	before, after := hunk.BeforeStart, hunk.AfterStart
+	cell := func(number *int, class string, text span) *pageCell {
+		*number++
+		return &pageCell{text, *number - 1, class}
+	}
+	var rows []pageRow
+	partners := partnersOf(hunk.Lines)
 	for i, line := range hunk.Lines {
-		left, right, whole := blank, blank, span{Head: line.Text}
+		whole := span{Head: line.Text}
 		switch other, paired := partners[i]; {
 		case line.Op == ' ':
-			left, right = cell(&before, "same", whole), cell(&after, "same", whole)
+			rows = append(rows, pageRow{cell(&before, "same", whole), cell(&after, "same", whole)})
 		case paired && line.Op == '+':
-			continue
 		case paired:
 			next := hunk.Lines[other].Text
-			left, right = cell(&before, "old", changedWords(line.Text, next)), cell(&after, "new", changedWords(next, line.Text))
+			rows = append(rows, pageRow{cell(&before, "old", changedWords(line.Text, next)), cell(&after, "new", changedWords(next, line.Text))})
 		case line.Op == '-':
-			left = cell(&before, "old", whole)
+			rows = append(rows, pageRow{Before: cell(&before, "old", whole)})
 		default:
-			right = cell(&after, "new", whole)
+			rows = append(rows, pageRow{After: cell(&after, "new", whole)})
 		}
-		out.WriteString("<tr>" + left + right + "</tr>\n")
 	}
+	return rows
 }

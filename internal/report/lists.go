@@ -5,34 +5,31 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // This file has the tables of get. Their column names are a public interface.
 
 // declared lists the selected units of a kind, without a root that no manifest declares.
-func declared(c *render.Cluster, selection render.Selection, kinds ...string) []*render.Unit {
-	return slices.DeleteFunc(slices.Clone(c.Units()), func(u *render.Unit) bool {
-		return !selection.Has(u) || u.Implicit || !slices.Contains(kinds, u.ID.Kind)
-	})
+func declared(c *model.Snapshot, selection model.Selection, kinds ...string) []*model.Unit {
+	return c.Select(func(u *model.Unit) bool { return selection.Has(u) && !u.Implicit && slices.Contains(kinds, u.ID.Kind) })
 }
 
-func sourceOf(u *render.Unit) string {
+func sourceOf(u *model.Unit) string {
 	if id, _ := u.Manifest.SourceRef(); id.Name != "" {
 		return id.Kind + "/" + id.Path()
 	}
 	return ""
 }
 
-func parentOf(u *render.Unit) string {
+func parentOf(u *model.Unit) string {
 	if u.Parent == nil {
 		return ""
 	}
 	return u.Parent.ID.Path()
 }
 
-func dependenciesOf(u *render.Unit) []string {
+func dependenciesOf(u *model.Unit) []string {
 	names := []string{}
 	for _, id := range u.Manifest.DependsOn() {
 		names = append(names, id.Path())
@@ -41,10 +38,10 @@ func dependenciesOf(u *render.Unit) []string {
 }
 
 // Kustomizations lists Kustomizations, and Flux v1 targets.
-func Kustomizations(clusters []*render.Cluster, selection render.Selection) Table {
+func Kustomizations(clusters []*model.Snapshot, selection model.Selection) Table {
 	t := Table{Columns: []string{"cluster", "namespace", "name", "path", "state", "objects", "source", "parent", "suspended", "dependsOn"}, Narrow: 6}
 	for _, c := range clusters {
-		for _, u := range declared(c, selection, manifest.Kustomization, render.FluxV1) {
+		for _, u := range declared(c, selection, manifest.Kustomization, model.FluxV1) {
 			path := u.Manifest.Text("spec", "path")
 			if u == c.Root {
 				path = c.Dir
@@ -59,11 +56,11 @@ func Kustomizations(clusters []*render.Cluster, selection render.Selection) Tabl
 }
 
 // Releases lists HelmReleases by what their manifests say, so it needs no chart.
-func Releases(clusters []*render.Cluster, selection render.Selection) Table {
+func Releases(clusters []*model.Snapshot, selection model.Selection) Table {
 	t := Table{Columns: []string{"cluster", "namespace", "name", "chart", "version", "source", "release", "parent", "suspended", "dependsOn"}, Narrow: 6}
 	for _, c := range clusters {
 		sources := map[manifest.ID]manifest.Object{}
-		for _, source := range c.Sources() {
+		for _, source := range c.Sources {
 			sources[source.ID()] = source
 		}
 		for _, u := range declared(c, selection, manifest.HelmRelease) {
@@ -74,7 +71,7 @@ func Releases(clusters []*render.Cluster, selection render.Selection) Table {
 			}
 			t.Rows = append(t.Rows, Row{
 				c.Dir, u.ID.Namespace, u.ID.Name, cmp.Or(spec.Text("chart"), manifest.WithoutLogin(spec.Text("url"))), versionOf(spec), sourceOf(u),
-				release.Name(u.Manifest), parentOf(u), u.Manifest.Suspended(), dependenciesOf(u),
+				u.Manifest.ReleaseName(), parentOf(u), u.Manifest.Suspended(), dependenciesOf(u),
 			})
 		}
 	}
@@ -87,13 +84,13 @@ func versionOf(spec manifest.Object) string {
 }
 
 // Sources lists the sources.
-func Sources(clusters []*render.Cluster, selection render.Selection) Table {
+func Sources(clusters []*model.Snapshot, selection model.Selection) Table {
 	t := Table{Columns: []string{"cluster", "namespace", "kind", "name", "url", "ref", "self"}, Narrow: 6}
 	for _, c := range clusters {
-		for _, source := range c.Sources() {
-			if id := source.ID(); selection.Has(&render.Unit{ID: id, Manifest: source}) {
+		for _, source := range c.Sources {
+			if id := source.ID(); selection.Matches(id, source) {
 				spec := source.Map("spec")
-				t.Rows = append(t.Rows, Row{c.Dir, id.Namespace, id.Kind, id.Name, manifest.WithoutLogin(cmp.Or(spec.Text("url"), spec.Text("endpoint"))), versionOf(spec), id == c.Self()})
+				t.Rows = append(t.Rows, Row{c.Dir, id.Namespace, id.Kind, id.Name, manifest.WithoutLogin(cmp.Or(spec.Text("url"), spec.Text("endpoint"))), versionOf(spec), id == c.Self})
 			}
 		}
 	}
@@ -101,11 +98,11 @@ func Sources(clusters []*render.Cluster, selection render.Selection) Table {
 }
 
 // Images lists each image with the objects that run it.
-func Images(clusters []*render.Cluster, selection render.Selection) Table {
+func Images(clusters []*model.Snapshot, selection model.Selection) Table {
 	t := Table{Columns: []string{"cluster", "name", "objects"}, Narrow: 2}
 	for _, c := range clusters {
 		users := map[string][]string{}
-		for _, u := range slices.DeleteFunc(slices.Clone(c.Units()), func(u *render.Unit) bool { return !selection.Has(u) }) {
+		for _, u := range c.Select(selection.Has) {
 			for _, object := range u.Objects {
 				for _, use := range object.Images() {
 					users[use.Reference] = slices.Compact(append(users[use.Reference], object.Kind()+"/"+object.ID().Path()))
@@ -119,8 +116,29 @@ func Images(clusters []*render.Cluster, selection render.Selection) Table {
 	return t
 }
 
-// ImageNames is the bare, sorted list of the images of a table from Images.
-func ImageNames(t Table) []string {
+// ImageList prints a table from Images. Programs get the bare list that existing workflows read.
+func ImageList(images Table, format string) ([]byte, error) {
+	switch format {
+	case "json":
+		return JSON(imageNames(images))
+	case "yaml":
+		return YAML(imageNames(images))
+	}
+	return images.Print(format)
+}
+
+// WithImages adds each cluster's images to its rows.
+func WithImages(t Table, clusters []*model.Snapshot, selection model.Selection) Table {
+	t.Columns = slices.Insert(t.Columns, t.Narrow, "images")
+	for i, row := range t.Rows {
+		own := slices.DeleteFunc(slices.Clone(clusters), func(c *model.Snapshot) bool { return c.Dir != row[0] })
+		t.Rows[i] = slices.Insert(row, t.Narrow, any(imageNames(Images(own, selection))))
+	}
+	t.Narrow++
+	return t
+}
+
+func imageNames(t Table) []string {
 	names := []string{}
 	for _, row := range t.Rows {
 		names = append(names, manifest.Scalar(row[1]))
@@ -130,17 +148,17 @@ func ImageNames(t Table) []string {
 }
 
 // Clusters lists the clusters.
-func Clusters(clusters []*render.Cluster, _ render.Selection) Table {
+func Clusters(clusters []*model.Snapshot, _ model.Selection) Table {
 	t := Table{Columns: []string{"name", "fluxVersion", "kustomizations", "helmReleases", "path", "root", "source"}, Narrow: 4}
 	for _, c := range clusters {
 		version := ""
-		if c.Root.Is(render.FluxV1) {
+		if c.Root.Is(model.FluxV1) {
 			version = "v1"
 		} else if c.Flux.Given {
 			version = c.Flux.String()
 		}
 		t.Rows = append(t.Rows, Row{
-			c.Dir, version, len(declared(c, render.Selection{}, manifest.Kustomization)), len(declared(c, render.Selection{}, manifest.HelmRelease)),
+			c.Dir, version, len(declared(c, model.Selection{}, manifest.Kustomization)), len(declared(c, model.Selection{}, manifest.HelmRelease)),
 			c.Dir, c.Root.ID.Path(), sourceOf(c.Root),
 		})
 	}

@@ -37,7 +37,7 @@ func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
 		title := strings.ReplaceAll(html.EscapeString(s.Title()), "@", "@&#8203;")
 		texts = append(texts, "<details><summary>"+s.Action+": <code>"+title+"</code></summary>\n\n"+fence("diff", painter(false).section(s))+"\n</details>\n")
 	}
-	texts, cut := fitting(texts, head.Len(), cmp.Or(options.MaxBytes, defaultMarkdownBytes))
+	texts, cut := fitting(texts, bytesOf, head.Len(), cmp.Or(options.MaxBytes, defaultMarkdownBytes))
 	if cut != "" {
 		texts = append(texts, "\n**"+cut+".**\n")
 	}
@@ -48,7 +48,8 @@ func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
 func ticks(text string, atLeast int) string {
 	run := 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		atLeast = max(atLeast, run+1)

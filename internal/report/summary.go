@@ -7,11 +7,15 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 )
 
 // namesShown is how many objects a line names before it counts the rest.
 const namesShown = 10
+
+const noChange = "no object changed"
 
 // summary is the part of a diff that is never cut, for one cluster.
 type summary struct {
@@ -28,7 +32,7 @@ type summaryLine struct {
 func summarise(result diff.Result) []summary {
 	var summaries []summary
 	for _, cluster := range result.Clusters {
-		if !cluster.HasChanges() && len(cluster.NotCompared) == 0 {
+		if !cluster.HasChanges() && len(cluster.NotCompared)+len(cluster.Notices) == 0 {
 			continue
 		}
 		s := summary{Title: manifest.Printable(cluster.Name + ": " + counts(cluster))}
@@ -38,7 +42,7 @@ func summarise(result diff.Result) []summary {
 			}
 		}
 		addRisks(cluster.Risks, add)
-		add(true, NotCompared(cluster, diff.Failed, diff.Skipped, diff.BaselineFailed)...)
+		add(true, NotCompared(cluster, pairing.Failed, pairing.Skipped, pairing.BaselineFailed)...)
 		add(false, versionLines("chart", cluster.Charts)...)
 		add(false, versionLines("image", cluster.Images)...)
 		for _, change := range cluster.Changes {
@@ -51,10 +55,12 @@ func summarise(result diff.Result) []summary {
 		}
 		summaries = append(summaries, s)
 	}
-	if last := len(summaries) - 1; last >= 0 {
-		for _, notice := range result.Notices {
-			summaries[last].Lines = append(summaries[last].Lines, summaryLine{Text: manifest.Printable("note: " + notice)})
-		}
+	if len(summaries) == 0 && len(result.Notices) > 0 {
+		summaries = []summary{{Title: noChange}}
+	}
+	for _, notice := range result.Notices {
+		last := &summaries[len(summaries)-1]
+		last.Lines = append(last.Lines, summaryLine{Text: manifest.Printable("note: " + notice)})
 	}
 	return summaries
 }
@@ -70,45 +76,29 @@ func counts(cluster diff.Cluster) string {
 	if count := len(cluster.NotCompared); count > 0 {
 		parts = append(parts, manifest.Count(count, "unit")+" not compared")
 	}
-	return cmp.Or(strings.Join(parts, ", "), "no object changed")
-}
-
-// grouper collects names under keys, in the order in which the keys first come.
-type grouper[K comparable] struct {
-	keys  []K
-	names map[K][]string
-}
-
-func (g *grouper[K]) add(key K, name fmt.Stringer) {
-	if g.names == nil {
-		g.names = map[K][]string{}
-	}
-	if g.names[key] == nil {
-		g.keys = append(g.keys, key)
-	}
-	g.names[key] = append(g.names[key], name.String())
+	return cmp.Or(strings.Join(parts, ", "), noChange)
 }
 
 // addRisks gives each critical object a line of its own, and the rest one for each reason.
-func addRisks(risks []diff.Risk, add func(warning bool, texts ...string)) {
+func addRisks(risks []lifecycle.Risk, add func(warning bool, texts ...string)) {
 	type line struct {
 		kind, reason, advice string
-		alone                diff.Ref
+		alone                manifest.ID
 	}
-	var lines grouper[line]
+	var lines manifest.Groups[line]
 	for _, risk := range risks {
 		key := line{kind: risk.Type, reason: risk.Reason, advice: risk.Advice}
 		if risk.Critical {
 			key.alone = risk.Object
 		}
-		lines.add(key, risk.Object)
+		lines.Add(key, risk.Object.String())
 	}
 	verbs := map[string]string{
-		diff.Deleted: "deletes", diff.AtRisk: "may delete", diff.Orphaned: "orphans", diff.Immutable: "cannot change", diff.NotApplied: "will not apply the change to",
+		lifecycle.Deleted: "deletes", lifecycle.AtRisk: "may delete", lifecycle.Orphaned: "orphans", lifecycle.Immutable: "cannot change", lifecycle.NotApplied: "will not apply the change to",
 	}
 	advised := map[string]bool{"": true}
-	for _, key := range lines.keys {
-		add(key.kind != diff.Orphaned, fmt.Sprintf("%s %s (%s)", verbs[key.kind], manifest.FirstNames(lines.names[key], namesShown), key.reason))
+	for key, names := range lines.All() {
+		add(key.kind != lifecycle.Orphaned, fmt.Sprintf("%s %s (%s)", verbs[key.kind], manifest.FirstNames(names, namesShown), key.reason))
 		if !advised[key.advice] {
 			advised[key.advice] = true
 			add(false, "  what to do: "+key.advice)
@@ -120,33 +110,33 @@ func addRisks(risks []diff.Risk, add func(warning bool, texts ...string)) {
 func NotCompared(cluster diff.Cluster, outcomes ...string) []string {
 	var lines []string
 	for _, outcome := range outcomes {
-		var reasons grouper[string]
+		var reasons manifest.Groups[string]
 		for _, unit := range cluster.NotCompared {
 			if unit.Outcome == outcome {
-				reasons.add(unit.Reason, unit.Unit)
+				reasons.Add(unit.Reason, unit.Unit.String())
 			}
 		}
-		for _, reason := range reasons.keys {
-			lines = append(lines, fmt.Sprintf("not compared: %s: %s", manifest.FirstNames(reasons.names[reason], namesShown), reason))
+		for reason, names := range reasons.All() {
+			lines = append(lines, fmt.Sprintf("not compared: %s: %s", manifest.FirstNames(names, namesShown), reason))
 		}
 	}
 	return lines
 }
 
 func versionLines(what string, changes []diff.VersionChange) []string {
-	var groups grouper[diff.VersionChange]
+	var groups manifest.Groups[diff.VersionChange]
 	for _, change := range changes {
-		groups.add(diff.VersionChange{Name: change.Name, From: change.From, To: change.To}, change.Object)
+		groups.Add(diff.VersionChange{Name: change.Name, From: change.From, To: change.To}, change.Object.String())
 	}
 	var lines []string
-	for _, change := range groups.keys {
+	for change, names := range groups.All() {
 		versions := shortDigest(change.From) + " -> " + shortDigest(change.To)
 		if change.From == "" {
 			versions = shortDigest(change.To) + " added"
 		} else if change.To == "" {
 			versions = shortDigest(change.From) + " removed"
 		}
-		lines = append(lines, fmt.Sprintf("%s %s %s (%s)", what, change.Name, versions, manifest.FirstNames(groups.names[change], 3)))
+		lines = append(lines, fmt.Sprintf("%s %s %s (%s)", what, change.Name, versions, manifest.FirstNames(names, 3)))
 	}
 	return lines
 }

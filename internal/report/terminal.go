@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/textdiff"
 )
 
 // ANSI styles.
@@ -42,7 +43,7 @@ func diffText(result diff.Result, options Options) ([]byte, error) {
 	} else if len(options.Outside) > 0 {
 		texts = []string{"\n" + string(options.Outside)}
 	}
-	texts, cut := fitting(texts, len(head), options.MaxBytes)
+	texts, cut := fitting(texts, bytesOf, len(head), options.MaxBytes)
 	if cut != "" {
 		texts = append(texts, "\n# "+cut+"\n")
 	}
@@ -72,7 +73,8 @@ func (color painter) section(s section) string {
 		out.WriteString(color.paint(cyan, hunk.Header()) + "\n")
 		partners := partnersOf(hunk.Lines)
 		for i, line := range hunk.Lines {
-			style, parts := styles[line.Op], span{Head: line.Text}
+			style := styles[line.Op]
+			parts := span{Head: line.Text}
 			if other, paired := partners[i]; paired && bool(color) {
 				parts = changedWords(line.Text, hunk.Lines[other].Text)
 			}
@@ -86,7 +88,7 @@ func (color painter) section(s section) string {
 }
 
 // partnersOf pairs each removed line with the added one that takes its place, in both directions.
-func partnersOf(lines []diff.Line) map[int]int {
+func partnersOf(lines []textdiff.Line) map[int]int {
 	partners := map[int]int{}
 	for start := 0; start < len(lines); {
 		added := start
@@ -112,7 +114,8 @@ func changedWords(text, other string) span {
 	inWord := func(b byte) bool {
 		return b >= utf8.RuneSelf || unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b))
 	}
-	head, tail, shorter := 0, 0, min(len(text), len(other))
+	var head, tail int
+	shorter := min(len(text), len(other))
 	for head < shorter && text[head] == other[head] {
 		head++
 	}

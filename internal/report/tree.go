@@ -6,24 +6,24 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // node is a cluster, a unit or an object.
 type node struct {
 	label    string
-	unit     *render.Unit
+	unit     *model.Unit
 	children []*node
 }
 
 // treeOf keeps the selected units, with what lies above and below them.
-func treeOf(c *render.Cluster, selection render.Selection, objects bool) *node {
-	children := map[*render.Unit][]*render.Unit{}
-	for _, u := range c.Units() {
+func treeOf(c *model.Snapshot, selection model.Selection, objects bool) *node {
+	children := map[*model.Unit][]*model.Unit{}
+	for _, u := range c.Units {
 		children[u.Parent] = append(children[u.Parent], u)
 	}
-	var grow func(u *render.Unit, selected bool) *node
-	grow = func(u *render.Unit, selected bool) *node {
+	var grow func(u *model.Unit, selected bool) *node
+	grow = func(u *model.Unit, selected bool) *node {
 		selected = selected || selection.Has(u)
 		n := &node{label: u.ID.Kind + "/" + u.ID.Path(), unit: u}
 		if u.Unrendered() {
@@ -37,7 +37,9 @@ func treeOf(c *render.Cluster, selection render.Selection, objects bool) *node {
 			}
 		}
 		for _, object := range u.Objects {
-			if id := object.ID(); objects && selected && (c.Unit(id) == nil || c.Unit(id).Parent != u) {
+			id := object.ID()
+			isChild := c.Unit(id) != nil && c.Unit(id).Parent == u
+			if objects && selected && !isChild {
 				n.children = append(n.children, &node{label: id.Kind + "/" + id.Path()})
 			}
 		}
@@ -50,7 +52,7 @@ func treeOf(c *render.Cluster, selection render.Selection, objects bool) *node {
 }
 
 // Tree draws what applies what, in the manner of flux tree.
-func Tree(clusters []*render.Cluster, selection render.Selection, objects bool) []byte {
+func Tree(clusters []*model.Snapshot, selection model.Selection, objects bool) []byte {
 	var out []byte
 	var draw func(n *node, lead, indent string)
 	draw = func(n *node, lead, indent string) {
@@ -70,12 +72,12 @@ func Tree(clusters []*render.Cluster, selection render.Selection, objects bool) 
 }
 
 // Mermaid draws the same tree as a flowchart, with a dotted arrow for each dependsOn.
-func Mermaid(clusters []*render.Cluster, selection render.Selection, objects bool) []byte {
+func Mermaid(clusters []*model.Snapshot, selection model.Selection, objects bool) []byte {
 	out := []byte("flowchart LR\n")
 	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "`", "#96;", "&", "#amp;")
 	count := 0
 	for _, c := range clusters {
-		numbers := map[*render.Unit]int{}
+		numbers := map[*model.Unit]int{}
 		var draw func(n *node) int
 		draw = func(n *node) int {
 			count++
@@ -89,7 +91,7 @@ func Mermaid(clusters []*render.Cluster, selection render.Selection, objects boo
 			return number
 		}
 		draw(treeOf(c, selection, objects))
-		for _, u := range c.Units() {
+		for _, u := range c.Units {
 			for _, id := range u.Manifest.DependsOn() {
 				if needed := c.Unit(id); needed != nil && numbers[u] > 0 && numbers[needed] > 0 {
 					out = fmt.Appendf(out, "  n%d -. dependsOn .-> n%d\n", numbers[u], numbers[needed])

@@ -35,7 +35,7 @@ func Expand(set manifest.Object, providers []manifest.Object) ([]manifest.Object
 			id := object.ID()
 			first, seen := firstStep[id]
 			switch {
-			case id.Kind == "" || id.Name == "" || object.APIVersion() == "":
+			case !object.HasIdentity():
 				return nil, fmt.Errorf("a template gives an object with no apiVersion, kind or name (%s)", id)
 			case object.Text("metadata", "annotations", manifest.OperatorGroup+"/reconcile") == "disabled":
 			case seen && first != number:

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 const maxPermutations = 10_000
@@ -22,10 +22,9 @@ func inputSets(set manifest.Object, providers []manifest.Object) ([]map[string]a
 	groups := []inputGroup{groupOf(set, set.Maps("spec", "inputs"))}
 	for _, provider := range providers {
 		if kind := provider.Text("spec", "type"); kind != "Static" {
-			return nil, source.Skip("its inputs come from %s, whose type %s is known only in a cluster", provider.ID(), kind)
+			return nil, model.Skip{Cause: model.InputsFromCluster, Object: provider.ID(), Name: kind}
 		}
-		// The real id derives from the provider's UID.
-		values := provider.Map("spec", "defaultValues").With(manifest.StandIn(provider.ID().Name), "id")
+		values := provider.Map("spec", "defaultValues").With(StandInID(provider), "id")
 		groups = append(groups, groupOf(provider, []manifest.Object{values}))
 	}
 	if set.Text("spec", "inputStrategy", "name") == "Permute" {
@@ -40,6 +39,9 @@ func inputSets(set manifest.Object, providers []manifest.Object) ([]map[string]a
 	}
 	return sets, nil
 }
+
+// StandInID stands for the id of a provider's inputs, which derives from its UID.
+func StandInID(provider manifest.Object) string { return manifest.StandIn(provider.ID().Name) }
 
 func groupOf(provider manifest.Object, inputs []manifest.Object) inputGroup {
 	id := provider.ID()

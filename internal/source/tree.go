@@ -133,6 +133,25 @@ func (t *Tree) Dirs() []string { return manifest.SortedKeys(t.dirs) }
 // File returns the file of this name, or nil.
 func (t *Tree) File(name string) *File { return t.files[name] }
 
+// Has reports whether the tree has this file.
+func (t *Tree) Has(name string) bool { return t.files[name] != nil }
+
+// Sum is the hash of a file's content, or zero if there is no such file.
+func (t *Tree) Sum(name string) cache.Key {
+	if !t.Has(name) {
+		return cache.Key{}
+	}
+	return t.files[name].Sum()
+}
+
+// Origin is a file's path in this repository, or "".
+func (t *Tree) Origin(name string) string {
+	if !t.Has(name) {
+		return ""
+	}
+	return t.files[name].Origin
+}
+
 // IsDir reports whether the tree has this directory.
 func (t *Tree) IsDir(name string) bool { return t.dirs[name] }
 
@@ -237,12 +256,7 @@ func (a absence) Error() string {
 func (absence) Is(target error) bool { return target == fs.ErrNotExist }
 
 // Display is the name by which a user knows a file of this tree.
-func (t *Tree) Display(name string) string {
-	if file := t.files[name]; file != nil {
-		return cmp.Or(file.Origin, name)
-	}
-	return name
-}
+func (t *Tree) Display(name string) string { return cmp.Or(t.Origin(name), name) }
 
 // DecodeMap reads the file as one YAML map.
 func (f *File) DecodeMap() (manifest.Object, error) {

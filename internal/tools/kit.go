@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -99,8 +100,12 @@ func (k *Kit) Remember(key cache.Key, value any) {
 // Each calls do for every item, a few more at a time than there are processes,
 // so that the next build's files are ready when a process ends.
 func Each[T any](kit *Kit, items []T, do func(index int, item T)) {
+	each(2*kit.Runner.Concurrency(), items, do)
+}
+
+func each[T any](limit int, items []T, do func(index int, item T)) {
 	var group errgroup.Group
-	group.SetLimit(2 * kit.Runner.Concurrency())
+	group.SetLimit(limit)
 	for i, item := range items {
 		group.Go(func() error {
 			do(i, item)
@@ -108,4 +113,12 @@ func Each[T any](kit *Kit, items []T, do func(index int, item T)) {
 		})
 	}
 	_ = group.Wait() // no call returns an error
+}
+
+// Map calls do for a few items at a time, which bounds memory. It returns the error of the first item that has one.
+func Map[T, R any](kit *Kit, items []T, do func(item T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	errs := make([]error, len(items))
+	each(kit.Runner.Concurrency()+1, items, func(i int, item T) { results[i], errs[i] = do(item) })
+	return results, cmp.Or(errs...)
 }

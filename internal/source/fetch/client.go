@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -60,15 +61,12 @@ var errOffline = errors.New("offline")
 func (c *Client) Once(ctx context.Context, address string, login Login, request any, get func() (*source.Tree, error)) (*source.Tree, error) {
 	return c.trees.Do(cache.KeyOf("tree", address, request, login), func() (*source.Tree, error) {
 		shown := manifest.WithoutLogin(address)
-		if described, _ := json.Marshal(request); manifest.HasStandIn(address + string(described)) {
-			return nil, source.Skip("the address or version of %s comes from a value that is not in Git", shown)
-		}
 		tree, err := get()
 		switch {
 		case err == nil:
 			return tree, nil
 		case errors.Is(err, errOffline):
-			return nil, source.Skip("%s is not in the cache, and --offline is set", shown)
+			return nil, model.Skip{Cause: model.NotCached, Name: shown}
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		}

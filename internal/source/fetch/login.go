@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // Login is how to reach one source. With none, the user's own credentials for its host apply.
@@ -21,12 +22,12 @@ type Login struct {
 	AnyHost              bool // a Helm repository's login also goes to the hosts of its charts
 }
 
-// LoginFrom reads the keys of a source's Secrets. Encrypted values count as absent.
-func LoginFrom(secrets ...manifest.Object) Login {
+// LoginFrom reads the keys of a source's Secrets. Encrypted values and stand-ins count as absent.
+func LoginFrom(standIns model.StandIns, secrets ...manifest.Object) Login {
 	data := map[string]string{}
 	for _, secret := range secrets {
 		for key, value := range secret.Data() {
-			if !manifest.IsCiphertext(value) && !manifest.IsEncryptedFile(value) && !manifest.HasStandIn(value) {
+			if !manifest.IsCiphertext(value) && !manifest.IsEncryptedFile(value) && !standIns.In(value) {
 				data[key] = value
 			}
 		}

@@ -1,0 +1,107 @@
+// Package check runs analyzers over snapshots, and gathers their findings: the mistakes that Flux accepts in silence.
+// Each package below it is one analyzer. No finding rests on a stand-in or on a unit that was skipped.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
+)
+
+// Analyzer is one check.
+type Analyzer struct {
+	Name string
+	// Severity is that of its findings, unless one has its own.
+	Severity string
+	// Doc is its section of docs/checks.md. Each diff in it is an example, and runs as a test.
+	Doc string
+	Run func(*Pass) []Finding
+}
+
+// Input is what the checks look at. The clusters come from a traced run.
+type Input struct {
+	Snapshots []*model.Snapshot
+	Selection model.Selection
+	Schemas   *schema.Catalog
+	// KubeMinor is the minor version of Kubernetes that the user gave, or 0.
+	KubeMinor int
+	// ListedElsewhere has the files that builds which were not run may read.
+	ListedElsewhere map[string]bool
+	Silences        []Silence
+}
+
+// Pass is one run of the analyzers.
+type Pass struct {
+	Input
+	positions     map[string]manifest.Positions
+	withoutSchema int
+}
+
+// CountWithoutSchema records an object that could not be validated.
+func (p *Pass) CountWithoutSchema() { p.withoutSchema++ }
+
+// Cluster is one cluster in a pass.
+type Cluster struct {
+	*Pass
+	*model.Snapshot
+}
+
+// Clusters lists the clusters.
+func (p *Pass) Clusters() []Cluster {
+	var clusters []Cluster
+	for _, snapshot := range p.Snapshots {
+		clusters = append(clusters, Cluster{p, snapshot})
+	}
+	return clusters
+}
+
+// EachCluster makes the Run of an analyzer that looks at one cluster at a time.
+func EachCluster(run func(Cluster) []Finding) func(*Pass) []Finding {
+	return func(pass *Pass) []Finding {
+		var findings []Finding
+		for _, cluster := range pass.Clusters() {
+			findings = append(findings, run(cluster)...)
+		}
+		return findings
+	}
+}
+
+// Selected lists the selected units.
+func (c Cluster) Selected() []*model.Unit { return c.Select(c.Selection.Has) }
+
+// SelectedObjects yields each object of the selected units.
+func (c Cluster) SelectedObjects() iter.Seq2[*model.Unit, model.Object] {
+	return func(yield func(*model.Unit, model.Object) bool) {
+		for _, u := range c.Selected() {
+			for _, object := range u.Objects {
+				if !yield(u, object) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Existing has every object of the cluster, including the Flux objects in charts, which are not followed.
+func (c Cluster) Existing() model.IDs {
+	ids := model.IDs{}
+	for _, u := range c.Units {
+		ids[u.ID] = true
+		for _, object := range u.Objects {
+			ids[object.ID()] = true
+		}
+	}
+	return ids
+}
+
+// Finding returns a finding on a unit of this cluster.
+func (c Cluster) Finding(u *model.Unit, at Place, fix, format string, args ...any) Finding {
+	return Finding{
+		File: cmp.Or(at.File, c.Dir), Line: at.Line, Message: fmt.Sprintf(format, args...), Fix: fix,
+		Unit: u.ID, Clusters: []string{c.Dir},
+	}
+}

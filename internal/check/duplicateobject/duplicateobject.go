@@ -1,0 +1,88 @@
+// Package duplicateobject finds the objects that two units apply with different content.
+package duplicateobject
+
+import (
+	_ "embed"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer returns the check.
+func Analyzer() check.Analyzer {
+	return check.Analyzer{Name: "duplicate-object", Severity: check.Warning, Doc: doc, Run: check.EachCluster(run)}
+}
+
+type place struct {
+	destination string
+	id          manifest.ID
+}
+
+type application struct {
+	unit    *model.Unit
+	content manifest.Object
+}
+
+func run(c check.Cluster) []check.Finding {
+	var findings []check.Finding
+	scopes := c.Scopes()
+	first := map[place]application{}
+	for _, u := range c.Units {
+		for _, object := range u.Objects {
+			if isShared(object) {
+				continue
+			}
+			this := application{u, withoutOwnerLabels(object.Object)}
+			if clusterScoped, _ := scopes.ClusterScoped(object.ID()); clusterScoped {
+				this.content = this.content.With(nil, "metadata", "namespace")
+			}
+			at := place{u.Destination(), this.content.ID()}
+			other, seen := first[at]
+			if !seen {
+				first[at] = this
+				continue
+			}
+			selected := c.Selection.Has(u) || c.Selection.Has(other.unit)
+			if selected && conflict(other, this) {
+				findings = append(findings, c.Finding(u, c.PlaceOf(u, object), "keep it in one of them",
+					"%s is applied by both %s and %s with different content, so they undo each other", at.id, other.unit.ID, u.ID))
+			}
+		}
+	}
+	return findings
+}
+
+// isShared holds for objects that are made to be shared, or are only ever created.
+func isShared(object model.Object) bool {
+	if object.IsHook() || manifest.InCRDsDir(object.Origin.Template) {
+		return true
+	}
+	return slices.ContainsFunc([]string{"Merge", "IfNotPresent", "Ignore"}, func(policy string) bool {
+		return object.Marked(manifest.KustomizeGroup+"/ssa", policy)
+	})
+}
+
+func conflict(a, b application) bool {
+	if a.unit == b.unit || reflect.DeepEqual(a.content, b.content) {
+		return false
+	}
+	return !a.unit.StandIns.In(a.content) && !b.unit.StandIns.In(b.content)
+}
+
+func withoutOwnerLabels(object manifest.Object) manifest.Object {
+	var keys []string
+	for key := range object.Map("metadata", "labels") {
+		namesOwner := strings.HasSuffix(key, "/name") || strings.HasSuffix(key, "/namespace")
+		if namesOwner && strings.Contains(key, "fluxcd.") {
+			keys = append(keys, key)
+		}
+	}
+	return object.WithoutMetadata("labels", keys...)
+}

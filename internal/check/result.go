@@ -1,0 +1,70 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// The severities of findings.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+// Silence hides a check's findings: all of them, or those in files that match a glob.
+type Silence struct{ Check, Glob string }
+
+// Result is the outcome of a test. Its JSON field names are a public interface.
+type Result struct {
+	Version       int       `json:"version"`
+	Units         []Unit    `json:"units"`
+	Findings      []Finding `json:"findings"`
+	Errors        int       `json:"errors"`
+	Warnings      int       `json:"warnings"`
+	Silenced      int       `json:"silenced"`
+	WithoutSchema int       `json:"objectsWithoutSchema"`
+}
+
+// Unit is the outcome of one unit.
+type Unit struct {
+	Cluster string      `json:"cluster"`
+	Unit    manifest.ID `json:"unit"`
+	State   string      `json:"state"`
+	Reason  string      `json:"reason"`
+	Objects int         `json:"objects"`
+	Errors  int         `json:"errors"`
+}
+
+// Finding is one mistake. The same one in several clusters is given once.
+type Finding struct {
+	Check    string      `json:"check"`
+	Severity string      `json:"severity"`
+	File     string      `json:"file"`
+	Line     int         `json:"line"`
+	Message  string      `json:"message"`
+	Fix      string      `json:"fix"`
+	Unit     manifest.ID `json:"unit"`
+	Clusters []string    `json:"clusters"`
+}
+
+// Place is "file:line", or as much of it as is known.
+func (f Finding) Place() string {
+	if f.Line > 0 {
+		return fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return f.File
+}
+
+// As gives a finding another severity than its analyzer's.
+func (f Finding) As(severity string) Finding {
+	f.Severity = severity
+	return f
+}
+
+func (s Silence) hides(f Finding) bool {
+	inFile := s.Glob == "" || doublestar.MatchUnvalidated(s.Glob, f.File) || doublestar.MatchUnvalidated(s.Glob+"/**", f.File)
+	return s.Check == f.Check && inFile
+}

@@ -1,0 +1,104 @@
+// Package engine has one function for each command. It asks the makers for snapshots, and hands them to the judges.
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+)
+
+// Settings are all that the user chose for a run. They do not change once it has begun.
+type Settings struct {
+	Tools tools.Options
+	Fetch Network
+	Walk  walk.Options
+	// Work is the working tree.
+	Work *walk.Side
+	// Clusters, if there are any, narrow the clusters by name.
+	Clusters  []string
+	Selection model.Selection
+}
+
+// Network says how remote sources are reached.
+type Network struct {
+	Offline, Refresh bool
+	Timeout          time.Duration
+}
+
+// Engine runs one command.
+type Engine struct {
+	settings Settings
+	kit      *tools.Kit
+	walker   *walk.Walker
+}
+
+// New starts nothing.
+func New(settings Settings) *Engine {
+	kit := tools.NewKit(settings.Tools)
+	network := settings.Fetch
+	fetcher := &fetch.Client{Kit: kit, Offline: network.Offline, Refresh: network.Refresh, Timeout: network.Timeout}
+	return &Engine{settings: settings, kit: kit, walker: walk.New(fetcher, settings.Walk)}
+}
+
+// Progress counts builds.
+func (e *Engine) Progress() (finished, started int64) { return e.walker.Progress() }
+
+// askVersions overlaps the reading of the files, since asking takes as long as a build. Whoever needs an answer gets any error.
+func (e *Engine) askVersions(ctx context.Context, rendered model.Selection) {
+	go func() {
+		_, _ = e.kit.Flux.Version(ctx) // the first build waits for this one
+		if rendered.WantsReleases() {
+			_, _ = e.kit.Helm.Version(ctx)
+		}
+	}()
+}
+
+// snapshots walks the working tree's clusters, and renders these units of each.
+func (e *Engine) snapshots(ctx context.Context, rendered model.Selection) ([]*model.Snapshot, error) {
+	e.askVersions(ctx, rendered)
+	clusters, err := e.walker.Open(ctx, e.settings.Work, e.settings.Clusters)
+	if err != nil {
+		return nil, err
+	}
+	return tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, rendered) })
+}
+
+// Build renders the selected units.
+func (e *Engine) Build(ctx context.Context) ([]*model.Snapshot, error) {
+	snapshots, err := e.snapshots(ctx, e.settings.Selection)
+	if err != nil {
+		return nil, err
+	}
+	return snapshots, e.settings.Selection.CheckFound(snapshots)
+}
+
+// Get renders what a list needs: the selected units for their images, and otherwise every Kustomization and no chart.
+func (e *Engine) Get(ctx context.Context, images bool) ([]*model.Snapshot, error) {
+	if images {
+		return e.snapshots(ctx, e.settings.Selection)
+	}
+	return e.snapshots(ctx, model.Selection{Kind: manifest.Kustomization})
+}
+
+// Tree renders every Kustomization and, if their objects are wanted, every release.
+func (e *Engine) Tree(ctx context.Context, charts bool) ([]*model.Snapshot, error) {
+	rendered := model.Selection{Kind: manifest.Kustomization}
+	if charts {
+		rendered = model.Selection{}
+	}
+	snapshots, err := e.snapshots(ctx, rendered)
+	if err != nil {
+		return nil, err
+	}
+	return snapshots, e.settings.Selection.CheckFound(snapshots)
+}
+
+// Trace renders every unit of the selected kind, since a file may feed any of them.
+func (e *Engine) Trace(ctx context.Context) ([]*model.Snapshot, error) {
+	return e.snapshots(ctx, model.Selection{Kind: e.settings.Selection.Kind})
+}

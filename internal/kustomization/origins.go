@@ -1,0 +1,78 @@
+package kustomization
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+)
+
+// This file is the one place that says which file an object of a build comes from.
+
+// declaration is an object as a file gives it.
+type declaration struct {
+	path    string // in the artifact
+	written manifest.ID
+	name    string // after substitution
+}
+
+// WithOrigins pairs a build's objects with their origins. traced, if there is one, is the same
+// build's output under TraceOrigins, in which kustomize names the files. Otherwise the names of the objects decide.
+func (j Job) WithOrigins(objects, traced []manifest.Object) []model.Object {
+	byName := map[manifest.ID][]declaration{}
+	byKind := map[string][]declaration{}
+	for file, object := range j.Survey.Objects(discover.RoleResource) {
+		id := object.ID()
+		d := declaration{path: file, written: id, name: substitute.Expand(id.Name, j.Variables)}
+		key := manifest.ID{Kind: id.Kind, Name: d.name}
+		byName[key] = append(byName[key], d)
+		byKind[id.Kind] = append(byKind[id.Kind], d)
+	}
+	placed := make([]model.Object, len(objects))
+	for i, object := range objects {
+		id := object.ID()
+		inFile := func(declaration) bool { return true }
+		file := ""
+		if len(traced) == len(objects) {
+			file = j.Survey.tracedFile(traced[i])
+			inFile = func(d declaration) bool { return d.path == file }
+		}
+		best, found := nearest(id, byName[manifest.ID{Kind: id.Kind, Name: id.Name}], inFile)
+		if !found {
+			best, _ = nearest(id, byKind[id.Kind], inFile)
+		}
+		_, endsLikeHash := id.WithoutHash()
+		placed[i] = model.Object{Object: object, Origin: model.Origin{
+			File:    j.Survey.Artifact.Origin(cmp.Or(file, best.path)),
+			Written: best.written,
+			Hashed:  endsLikeHash && best.name != id.Name,
+		}}
+	}
+	return placed
+}
+
+// nearest returns the declaration with the longest name that the object's could have been made from.
+func nearest(id manifest.ID, candidates []declaration, inFile func(declaration) bool) (best declaration, found bool) {
+	best.written.Kind = id.Kind
+	highest := -1
+	for _, d := range candidates {
+		score := 2 * len(d.name)
+		if d.written.Namespace == id.Namespace {
+			score++
+		}
+		if score > highest && inFile(d) && strings.Contains(id.Name, d.name) {
+			best, highest = d, score
+		}
+	}
+	return best, highest >= 0
+}
+
+// tracedFile is the path in the artifact that kustomize gives as an object's origin.
+func (s *Survey) tracedFile(object manifest.Object) string {
+	origin, _ := manifest.DecodeMap([]byte(object.Text("metadata", "annotations", "config.kubernetes.io/origin"))) // none gives no file
+	return path.Join(s.Dir, origin.Text("path")+origin.Text("configuredIn"))
+}

@@ -1,0 +1,137 @@
+package lifecycle
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+)
+
+// Surprise returns the way in which a change to an object will not land as it looks, or false.
+func (j *Judge) Surprise(match pairing.Match) (Risk, bool) {
+	if match.After == nil {
+		return Risk{}, false
+	}
+	v := cmp.Or(j.heldBack(match.After.Unit), j.notApplied(match))
+	if v.isNone() {
+		v = j.refusal(match)
+	}
+	return j.riskOf(match.After, v), !v.isNone()
+}
+
+func (j *Judge) refusal(match pairing.Match) verdict {
+	before, after := match.Before, match.After
+	if before == nil || before.ID != after.ID || after.Object.IsHook() {
+		return verdict{}
+	}
+	if j.reinstallCause(model.Pair{ID: before.Unit.ID, Before: before.Unit, After: after.Unit}) != "" {
+		return verdict{}
+	}
+	why := immutableChange(before.Object, after.Object)
+	switch {
+	case why == "":
+		return verdict{}
+	case isForced(after):
+		return newVerdict(AtRisk, "%s, so force deletes the object and creates it again", why)
+	}
+	return newVerdict(Immutable, "%s, so the apply fails", why).advising("give the object a new name, or delete it by hand once this is merged")
+}
+
+func isForced(it *pairing.Item) bool {
+	if !it.Unit.Is(manifest.Kustomization) {
+		return false
+	}
+	return it.Unit.Manifest.Bool("spec", "force") || it.Object.Marked(manifest.KustomizeGroup+"/force", "enabled")
+}
+
+func (j *Judge) notApplied(match pairing.Match) verdict {
+	it := match.After
+	owner := j.Pair(it.Unit.ID)
+	if owner.IsRelease() && owner.HasBoth() {
+		return j.notUpgraded(match, owner)
+	}
+	if why := whyLeftAlone(it.Unit, it.Object, match.Before != nil); why != "" {
+		return verdict{kind: NotApplied, reason: why}
+	}
+	return verdict{}
+}
+
+func (j *Judge) notUpgraded(match pairing.Match, owner model.Pair) verdict {
+	it := match.After
+	upgrade := owner.After.Manifest.Map("spec", "upgrade")
+	policy := cmp.Or(upgrade.Text("crds"), "Create")
+	onlyCreates := policy == "Create" && match.Before != nil
+	switch {
+	case manifest.InCRDsDir(it.Origin.Template) && (policy == "Skip" || onlyCreates):
+		return verdict{NotApplied, "it comes from the chart's crds/, which Helm does not upgrade", "set upgrade.crds: CreateReplace on " + owner.ID.String()}
+	case it.Object.IsHook() && upgrade.Bool("disableHooks") && j.reinstallCause(owner) == "":
+		return newVerdict(NotApplied, "it is a hook, and upgrade.disableHooks is set")
+	case keepsOldChart(owner) && !j.comesFromOldChart(it):
+		chart := owner.After.Chart
+		kept := newVerdict(NotApplied, "chart %s is edited but its version is still %s, so Flux keeps the chart that it has", chart.Name, chart.Version)
+		return kept.advising("bump the version in Chart.yaml, or set reconcileStrategy: Revision")
+	}
+	return verdict{}
+}
+
+// whyLeftAlone says why a unit will not apply one of its objects, or returns "".
+func whyLeftAlone(owner *model.Unit, object manifest.Object, exists bool) string {
+	marked := func(key, value string) bool { return object.Marked(manifest.KustomizeGroup+"/"+key, value) }
+	switch {
+	case owner.Manifest.Suspended():
+		return owner.ID.String() + " is suspended"
+	case !owner.Is(manifest.Kustomization):
+	case marked("reconcile", "disabled") || marked("ssa", "Ignore"):
+		return "it is marked so that Flux leaves it alone"
+	case exists && marked("ssa", "IfNotPresent"):
+		return "it is marked ssa: IfNotPresent, so Flux creates it but never updates it"
+	}
+	return ""
+}
+
+// keepsOldChart reports whether a release's chart is edited in a way that Flux does not notice.
+func keepsOldChart(pair model.Pair) bool {
+	if !pair.HasBoth() {
+		return false
+	}
+	was, is := pair.Before.Chart, pair.After.Chart
+	edited := was.InGit && is.InGit && was.Sum != is.Sum
+	return edited && was.Version == is.Version && reflect.DeepEqual(pair.Before.Manifest.Get("spec", "chart"), pair.After.Manifest.Get("spec", "chart"))
+}
+
+// comesFromOldChart reports whether the release's new values alone give this object.
+func (j *Judge) comesFromOldChart(it *pairing.Item) bool {
+	return slices.ContainsFunc(j.Answers[oldChart(it.Unit.ID)].Objects, func(object model.Object) bool {
+		return reflect.DeepEqual(pairing.Normalise(object.Object, j.Scopes), it.Object)
+	})
+}
+
+// heldBack looks for a unit that does not reconcile: the owner of a change, or one that would have to apply the owner's new spec.
+func (j *Judge) heldBack(owner *model.Unit) verdict {
+	for _, u := range owner.Lineage() {
+		if u.Manifest.Suspended() {
+			return newVerdict(NotApplied, "%s is suspended", u.ID).advising("resume it")
+		}
+		if u.Parent == nil && j.rootLosesItsDirectory() {
+			lost := newVerdict(NotApplied, "the running %s still reads %s, which is gone", u.ID, j.Before.Dir)
+			return lost.advising("keep the old directory until it has applied the new path, or run flux bootstrap with the new one")
+		}
+		if old := j.Before.Unit(u.ID); old != nil && reflect.DeepEqual(old.Manifest, u.Manifest) {
+			break
+		}
+	}
+	return verdict{}
+}
+
+// rootLosesItsDirectory holds for a running root that only applies itself, and finds nothing to build.
+func (j *Judge) rootLosesItsDirectory() bool {
+	if !j.HasBoth() || j.Before.Path != j.After.Path {
+		return false
+	}
+	root := j.Before.Root
+	appliesItself := root.Is(manifest.Kustomization) && !root.Implicit && !j.Before.FromInstance
+	return appliesItself && j.After.Root.ID == root.ID && !j.After.Files.IsDir(j.Before.RootDir)
+}

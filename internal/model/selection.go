@@ -1,0 +1,105 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Selection chooses units. The zero value has them all.
+type Selection struct {
+	Kind      string // "" for all; ResourceSets and Flux v1 targets count as Kustomizations
+	Namespace string
+	Name      string
+	Labels    manifest.Selector
+}
+
+// Has reports whether the unit is selected.
+func (s Selection) Has(u *Unit) bool { return s.hasKindOf(u) && s.Matches(u.ID, u.Manifest) }
+
+func (s Selection) hasKindOf(u *Unit) bool {
+	return s.Kind == "" || u.IsRelease() == (s.Kind == manifest.HelmRelease)
+}
+
+// Matches reports whether an object of any kind has the namespace, name and labels.
+func (s Selection) Matches(id manifest.ID, object manifest.Object) bool {
+	inNamespace := s.Namespace == "" || s.Namespace == id.Namespace
+	named := s.Name == "" || s.Name == id.Name || s.Name == id.Path()
+	return inNamespace && named && s.Labels.Matches(object.Map("metadata", "labels"))
+}
+
+// WantsReleases reports whether a release can be selected.
+func (s Selection) WantsReleases() bool { return s.Kind != manifest.Kustomization }
+
+// Concerns reports whether the unit is selected, or could be hiding units that would be.
+// A selection by name is concerned only with what it finds.
+func (s Selection) Concerns(u *Unit) bool {
+	switch {
+	case s.Has(u) || u.Parent == nil:
+		return true
+	case s.Name != "" || !u.Unrendered():
+		return false
+	case u.MayEmit():
+		return true
+	case !s.WantsReleases() || !u.MayHold(manifest.HelmRelease):
+		return false
+	}
+	target := u.Survey.Overlay.TargetNamespace
+	return s.Namespace == "" || target == "" || target == s.Namespace
+}
+
+// MayLieIn reports whether a Kustomization's files could give a release that is selected.
+func (s Selection) MayLieIn(u *Unit) bool {
+	name := s.Name[strings.LastIndex(s.Name, "/")+1:]
+	release := manifest.ID{Kind: manifest.HelmRelease, Namespace: s.Namespace, Name: name}
+	return s.WantsReleases() && u.Survey != nil && u.Survey.CouldSupply(release)
+}
+
+// CheckFound returns an error if a name, a namespace or labels were asked for, and no unit has them.
+func (s Selection) CheckFound(clusters []*Snapshot) error {
+	if s.Name+s.Namespace == "" && len(s.Labels) == 0 {
+		return nil
+	}
+	units := UnitsOf(clusters)
+	if slices.ContainsFunc(units, s.Has) {
+		return nil
+	}
+	kind := cmp.Or(s.Kind, "Kustomization or HelmRelease")
+	if s.Name != "" {
+		return fmt.Errorf("no %s is named %q%s", kind, s.Name, s.hints(units))
+	}
+	if slices.ContainsFunc(units, s.mayBeHiddenBy) {
+		return nil
+	}
+	return fmt.Errorf("no %s matches --namespace and --selector", kind)
+}
+
+func (s Selection) mayBeHiddenBy(u *Unit) bool {
+	if u.Unrendered() && u.MayEmit() {
+		return true
+	}
+	return u.State != Rendered && s.MayLieIn(u)
+}
+
+func (s Selection) hints(units []*Unit) string {
+	hints := ""
+	if s.Namespace != "" {
+		hints = " in namespace " + s.Namespace
+	}
+	var names []string
+	for _, u := range units {
+		if s.hasKindOf(u) {
+			names = append(names, u.ID.Name)
+		}
+	}
+	hints += manifest.DidYouMean(s.Name, names)
+	for _, u := range units {
+		if u.Unrendered() && u.MayHold(cmp.Or(s.Kind, manifest.HelmRelease)) {
+			return hints + fmt.Sprintf("; it may be under %s, which did not render: %s", u.ID, u.Why())
+		}
+	}
+	return hints
+}

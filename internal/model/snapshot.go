@@ -1,0 +1,158 @@
+// Package model is what makers hand to judges: snapshots of clusters, and answers to what-ifs.
+// It is plain data. Nothing in it changes once it has been handed over.
+package model
+
+import (
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Cluster is what is known of a cluster apart from its units.
+type Cluster struct {
+	// Dir is the cluster's directory in the repository, and its name.
+	Dir string
+	// RootDir is what the root builds. It is Dir, unless the root there points elsewhere.
+	RootDir string
+	// Files is the repository, and Path is where in it clusters were looked for.
+	Files Files
+	Path  string
+	Flux  Flux
+	// Self is the source that stands for this repository.
+	Self manifest.ID
+	// Follows is the address and ref of that source, or "" if nothing declares it.
+	Follows string
+	// FromInstance is true if a FluxInstance makes the root.
+	FromInstance bool
+	// Subtree is true if Dir is only a part of a cluster whose root lies elsewhere.
+	Subtree bool
+	// Sources are the source objects that are known, in order.
+	Sources []manifest.Object
+	// Mapped names the sources that the user supplies from a directory, as "name" or "namespace/name".
+	Mapped []string
+	// LocalCharts is true if any kind of chart reference may lead to files of this machine.
+	LocalCharts bool
+	// Assumed are the objects that the user vouches for.
+	Assumed Assumed
+}
+
+// Snapshot is one cluster at one revision.
+type Snapshot struct {
+	Cluster
+	Root *Unit
+	// Units has the Kustomizations and their like first, each group by namespace and name.
+	Units []*Unit
+
+	byID map[manifest.ID]*Unit
+}
+
+// NewSnapshot copies the units, so that their maker may go on working on its own.
+func NewSnapshot(cluster Cluster, units []*Unit) *Snapshot {
+	s := &Snapshot{Cluster: cluster, byID: make(map[manifest.ID]*Unit, len(units))}
+	for _, u := range units {
+		copied := *u
+		s.Units = append(s.Units, &copied)
+		s.byID[u.ID] = &copied
+	}
+	for _, u := range s.Units {
+		if u.Parent == nil {
+			s.Root = u
+		} else {
+			u.Parent = s.byID[u.Parent.ID]
+		}
+	}
+	return s
+}
+
+// Unit returns the unit with this identity, or nil. A nil snapshot has none.
+func (s *Snapshot) Unit(id manifest.ID) *Unit {
+	if s == nil {
+		return nil
+	}
+	return s.byID[id]
+}
+
+// Select lists the units for which holds is true.
+func (s *Snapshot) Select(holds func(*Unit) bool) []*Unit {
+	return slices.DeleteFunc(slices.Clone(s.Units), func(u *Unit) bool { return !holds(u) })
+}
+
+// SupplierOf returns the first unit, other than a release, that applies this object here, or nil.
+func (s *Snapshot) SupplierOf(id manifest.ID) *Unit {
+	for _, u := range s.Units {
+		if u.Supplies() && u.Object(id) != nil {
+			return u
+		}
+	}
+	return nil
+}
+
+// MayExist reports whether an object that was not found may exist all the same,
+// because a unit that could lead to it did not render. The given units do not count.
+func (s *Snapshot) MayExist(id manifest.ID, except ...*Unit) bool {
+	return slices.ContainsFunc(s.Units, func(u *Unit) bool {
+		if !u.Unrendered() || u.IsRelease() || slices.Contains(except, u) {
+			return false
+		}
+		return u.MayEmit() || u.Survey.Incomplete || u.Survey.CouldSupply(id)
+	})
+}
+
+// HasSource reports whether a source exists: in the repository, or by the user's word.
+func (s *Snapshot) HasSource(id manifest.ID) bool {
+	if id == s.Self || s.Assumed.Find(id) != nil {
+		return true
+	}
+	mapped := slices.Contains(s.Mapped, id.Path()) || slices.Contains(s.Mapped, id.Name)
+	return mapped || slices.ContainsFunc(s.Sources, func(source manifest.Object) bool { return source.ID() == id })
+}
+
+// CRDs lists the CustomResourceDefinitions that the units apply here.
+func (s *Snapshot) CRDs() []manifest.Object {
+	var crds []manifest.Object
+	for _, u := range s.Units {
+		for _, object := range u.Objects {
+			if object.IsCRD() && u.Destination() == "" {
+				crds = append(crds, object.Object)
+			}
+		}
+	}
+	return crds
+}
+
+// Scopes knows the built-in kinds, and those that the cluster's files and charts define.
+func (s *Snapshot) Scopes() manifest.Scopes {
+	scopes := manifest.BuiltinScopes()
+	_, defined := s.apis()
+	scopes.Add(defined)
+	for _, crd := range s.CRDs() {
+		scopes.Add(crd.DefinedAPIs())
+	}
+	return scopes
+}
+
+// Assumed are objects that exist in the cluster but not in Git.
+type Assumed []manifest.Object
+
+// Find returns one of them, or nil. One with no namespace is in all of them.
+func (a Assumed) Find(id manifest.ID) manifest.Object {
+	for _, object := range a {
+		own := object.ID()
+		if own.Namespace == "" {
+			own.Namespace = id.Namespace
+		}
+		if own == id {
+			return object
+		}
+	}
+	return nil
+}
+
+// UnitsOf lists the units of all these clusters.
+func UnitsOf(clusters []*Snapshot) []*Unit {
+	var units []*Unit
+	for _, cluster := range clusters {
+		units = append(units, cluster.Units...)
+	}
+	return units
+}

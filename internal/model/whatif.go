@@ -1,0 +1,35 @@
+package model
+
+import "github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+
+// WhatIf is one input that is changed for another render of a unit.
+type WhatIf int
+
+// The what-ifs.
+const (
+	// Again changes nothing but chance and the clock, so whatever differs came from those.
+	Again WhatIf = iota + 1
+	// OldSpec runs a Kustomization of the baseline on the new files.
+	OldSpec
+	// OldChart renders a release's new values on the baseline's chart.
+	OldChart
+	// Unsubstituted builds a Kustomization with no variables, and has kustomize name each object's file.
+	Unsubstituted
+)
+
+// Question is how a judge asks for another render.
+type Question struct {
+	Unit manifest.ID
+	// Baseline is true for the unit as it is in the baseline.
+	Baseline bool
+	WhatIf   WhatIf
+}
+
+// Answer is the output of a what-if. Rendered is false if it fails, or if the question does not arise.
+type Answer struct {
+	Rendered bool
+	Objects  []Object
+}
+
+// Answers holds the answers for one cluster.
+type Answers map[Question]Answer

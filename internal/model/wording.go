@@ -1,0 +1,147 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// This file is the one place where reasons become sentences. Nothing reads them back.
+
+func (s Skip) Error() string { return s.During + s.cause() }
+
+func (s Skip) cause() string {
+	switch s.Cause {
+	case NotCached:
+		return s.Name + " is not in the cache, and --offline is set"
+	case AddressUnknown:
+		return fmt.Sprintf("the address or version of %s comes from a value that is not in Git", s.Name)
+	case SourceUnfetchable:
+		return fmt.Sprintf("%s cannot be fetched from here; give it a directory with --map-source %s=DIR", s.Object, s.Object.Name)
+	case SourceUndeclared:
+		return fmt.Sprintf("its source %s is not declared in this cluster; --map-source %s=DIR or --assume supplies it", s.Object, s.Object.Name)
+	case SourceUnrendered:
+		return fmt.Sprintf("its source %s comes from a Kustomization that did not render", s.Object)
+	case SourceNotChosen:
+		return fmt.Sprintf("its source %s is not among --sources", s.Object)
+	case PathMissing:
+		return fmt.Sprintf("its path %s does not exist", s.Name)
+	case ChartMissing:
+		return fmt.Sprintf("its chart %s does not exist", s.Name)
+	case InputsUnrendered:
+		return "its inputs may come from a Kustomization that did not render"
+	case InputsNotInGit:
+		return fmt.Sprintf("its inputs come from %s, which is not in Git; --assume supplies it", s.Object)
+	case InputsFromCluster:
+		return fmt.Sprintf("its inputs come from %s, whose type %s is known only in a cluster", s.Object, s.Name)
+	case StandInRefused:
+		return "it depends on a value that is not in Git: " + s.Detail
+	case ChartLacksValues:
+		return fmt.Sprintf("chart %s needs values that are not in Git: %s", s.Name, s.Detail)
+	}
+	return ""
+}
+
+func (n Note) String() string {
+	switch n.Kind {
+	case VariableEncrypted:
+		return fmt.Sprintf("the variable %s is encrypted or secret, so its value is a stand-in; --var supplies one", n.Name)
+	case VariablesNotInGit:
+		return fmt.Sprintf("%s is not in Git, so its variables take their defaults or get stand-ins; --var and --assume supply them", n.Object)
+	case ValuesNotInGit:
+		return fmt.Sprintf("%s is not in Git, so %s", n.Object, inPlaceOfValues(n.Detail))
+	case ValuesUnreadable:
+		return fmt.Sprintf("the value of %s in %s is not readable, so %s", n.Name, n.Object, inPlaceOfValues(n.Detail))
+	case ValuesEncrypted:
+		return fmt.Sprintf("%s %s is encrypted, so its values are stand-ins", n.Object.Kind, n.Object.Name)
+	case ValuesPreserved:
+		return "upgrade.preserveValues keeps values from earlier releases, which cannot be known here"
+	case ReleaseEncrypted:
+		return "it is encrypted, so some of its values are stand-ins"
+	case ObjectEncrypted:
+		return fmt.Sprintf("%s is encrypted, so its values are approximate", n.Object)
+	case PatchEncrypted:
+		return fmt.Sprintf("the patch %s is encrypted, so what it sets is approximate", n.Name)
+	case FileEncrypted:
+		return fmt.Sprintf("Secret %s holds an encrypted file, so its keys and any hash suffix may differ in the cluster", n.Object.Name)
+	case RootGuessed:
+		return fmt.Sprintf("no cluster has its root in %s, so it is built without what its owner adds, such as a namespace; leave out --path to get that", n.Name)
+	case Unsettled:
+		return "its references lead back to its own output and never settle, so this is one of several outcomes"
+	case RemoteUnitsUnfollowed:
+		return "Flux objects that it applies to another cluster are not followed"
+	case ChartUnitUnfollowed:
+		return fmt.Sprintf("its chart holds %s, which is not followed", n.Object)
+	case SchemaRefusesGuess:
+		return "rendered without the chart's schema, which refuses the stand-ins or missing values"
+	case SchemaRefersOutside:
+		return "rendered without the chart's schema, which refers to files outside the chart"
+	case FieldUnknown:
+		return fmt.Sprintf("spec.%s is not a known field, and is left out of the build%s", n.Name, manifest.Suggesting(n.Detail))
+	case LinkLeftOut:
+		return n.Name + " is a symbolic link, which Flux leaves out"
+	case APIVersionOld:
+		return n.Name + " is an old API version; it is read as the current one"
+	case FieldsTooNew:
+		return fmt.Sprintf("%s need Flux 2.9, but the cluster runs %s", n.Name, n.Detail)
+	case NotDecrypted:
+		return fmt.Sprintf("%s is encrypted, but the Kustomization has no spec.decryption, so Flux applies nothing", n.Object)
+	case OwnVariables:
+		return fmt.Sprintf("it takes variables from %s, which it applies itself, so it fails unless that exists already; make the entry optional", n.Object)
+	case FileIsUTF16:
+		return n.Name + " is UTF-16, of which Flux reads only the first document; save it as UTF-8"
+	case MetadataNoText:
+		return fmt.Sprintf("%s: %s.%s is not a string, so Flux may drop all the other %s; quote it", n.Object, n.Name, n.Detail, n.Name)
+	}
+	return ""
+}
+
+func inPlaceOfValues(targetPath string) string {
+	if targetPath == "" {
+		return "its values are left out"
+	}
+	return targetPath + " is a stand-in"
+}
+
+// Why says why a unit did not render, or is "". A failure that names no file is given the file that declares the unit.
+func (u *Unit) Why() string {
+	if u.State == Skipped {
+		return u.Skip.Error()
+	}
+	placed := slices.ContainsFunc(u.Failure.Faults, func(fault Fault) bool { return fault.File != "" })
+	needsFile := u.State == Failed && !placed && u.Failure.Blame != Machine
+	if needsFile && u.File != "" {
+		return u.File + ": " + u.Failure.Message
+	}
+	return u.Failure.Message
+}
+
+// NoteLines words the notes of these units. One that several share is given once.
+func NoteLines(units []*Unit) []string {
+	const namesShown = 3
+	var lines manifest.Groups[string]
+	for _, u := range units {
+		for _, note := range u.Notes {
+			lines.Add(note.String(), u.ID.String())
+		}
+	}
+	return ledByNames(lines, namesShown)
+}
+
+// ReasonLines words why these units did not render. A reason that several share is given once.
+func ReasonLines(units []*Unit) []string {
+	var lines manifest.Groups[string]
+	for _, u := range units {
+		lines.Add(u.Why(), u.ID.String())
+	}
+	return ledByNames(lines, len(units))
+}
+
+func ledByNames(groups manifest.Groups[string], limit int) []string {
+	var lines []string
+	for text, names := range groups.All() {
+		lines = append(lines, manifest.FirstNames(names, limit)+": "+text)
+	}
+	return lines
+}

@@ -1,0 +1,182 @@
+// Package reach decides which units a change can affect, and so what has to be made for a diff.
+// Every Kustomization has its key before it is built, and the only ground for leaving a unit out is that its keys are equal.
+package reach
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+)
+
+// Scope is what a diff covers.
+type Scope struct {
+	Selection model.Selection
+	// Full builds every unit, and goes by output as well as by keys.
+	Full bool
+	// Unread are the changed manifests that no known unit reads.
+	Unread []string
+}
+
+// Reach is how far a change gets in one cluster, as far as that has been made.
+type Reach struct {
+	model.Sides
+	scope    Scope
+	pairs    []model.Pair
+	reached  model.IDs
+	releases releaseReach
+}
+
+// Of works out the reach of a change.
+func Of(sides model.Sides, scope Scope) *Reach {
+	r := &Reach{Sides: sides, scope: scope, pairs: sides.Pairs(), reached: model.IDs{}}
+	races := lifecycle.RacesOf(sides)
+	for _, pair := range r.pairs {
+		if pair.IsRelease() && !pair.Either(scope.Selection.Has) {
+			continue
+		}
+		if r.differs(pair) || races.MayRemove(pair.Before) {
+			r.reached[pair.ID] = true
+		}
+	}
+	r.releases = r.reachToReleases()
+	return r
+}
+
+func (r *Reach) differs(pair model.Pair) bool {
+	if !pair.HasBoth() || pair.Before.Key != pair.After.Key || lifecycle.MovesStorage(pair) {
+		return true
+	}
+	// With no shortcut, output counts even where the key says that nothing changed.
+	rendered := pair.Before.State == model.Rendered && pair.After.State == model.Rendered
+	repeatable := rendered && !pair.Before.Chart.Volatile
+	return r.scope.Full && repeatable && !reflect.DeepEqual(model.Plain(pair.Before.Objects), model.Plain(pair.After.Objects))
+}
+
+// Demand is all that has to be made, given what has been. Once it has been met and stays the same, the comparison is complete.
+func (r *Reach) Demand() model.Demand {
+	demand := model.Demand{Build: model.IDs{}, Plan: model.IDs{}, Render: model.IDs{}, Installed: model.IDs{}}
+	leaving := r.leaving()
+	settled := true
+	for _, pair := range r.pairs {
+		switch {
+		case pair.IsRelease() && pair.Either(r.scope.Selection.Has):
+			demand.Plan[pair.ID] = true
+			settled = settled && !pair.Either(func(u *model.Unit) bool { return !u.IsPlanned() })
+		case !pair.IsRelease() && r.needsBuild(pair, leaving):
+			demand.Build[pair.ID] = true
+			settled = settled && !pair.Either(isPending)
+		}
+		if r.reached[pair.ID] {
+			demand.Questions = slices.Concat(demand.Questions, lifecycle.Questions(pair), pairing.Questions(pair))
+		}
+	}
+	// A chart is fetched only when no build is left that could show its release to be the same after all.
+	for _, pair := range r.pairs {
+		if settled && demand.Plan[pair.ID] && (r.scope.Full || r.reached[pair.ID]) {
+			demand.Render[pair.ID] = true
+			demand.Installed[pair.ID] = pair.HasBoth()
+		}
+	}
+	return demand
+}
+
+func isPending(u *model.Unit) bool { return u.State == model.Pending }
+
+func (r *Reach) needsBuild(pair model.Pair, leaving []manifest.ID) bool {
+	if r.scope.Full || r.reached[pair.ID] {
+		return true
+	}
+	return pair.Either(func(u *model.Unit) bool {
+		// One that is built on one side must be built on the other, or its releases would seem to come or go.
+		if !isPending(u) {
+			return true
+		}
+		mayTakeOver := u.Survey != nil && slices.ContainsFunc(leaving, u.Survey.CouldSupply)
+		return mayTakeOver || r.releases.mayTouch(u)
+	})
+}
+
+// leaving lists the objects that their units no longer have. Another unit may still apply them.
+func (r *Reach) leaving() []manifest.ID {
+	var ids []manifest.ID
+	for _, pair := range r.pairs {
+		if !r.reached[pair.ID] || pair.Either(isPending) {
+			continue
+		}
+		for id, versions := range versionsOf(pair) {
+			if clusterScoped, _ := r.Scopes.ClusterScoped(id); clusterScoped {
+				id.Namespace = ""
+			}
+			if versions.after == nil {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+type versions struct{ before, after manifest.Object }
+
+func versionsOf(pair model.Pair) map[manifest.ID]versions {
+	all := map[manifest.ID]versions{}
+	if pair.Before != nil {
+		for _, object := range pair.Before.Objects {
+			all[object.ID()] = versions{before: object.Object}
+		}
+	}
+	if pair.After != nil {
+		for _, object := range pair.After.Objects {
+			all[object.ID()] = versions{before: all[object.ID()].before, after: object.Object}
+		}
+	}
+	return all
+}
+
+// Comparison lists the reached units, with those whose failure may be hiding a change.
+func (r *Reach) Comparison() model.Comparison {
+	selection := r.scope.Selection
+	aboveSelected := model.IDs{}
+	for _, side := range r.Existing() {
+		for _, selected := range side.Select(selection.Has) {
+			for _, u := range selected.Lineage() {
+				aboveSelected[u.ID] = true
+			}
+		}
+	}
+	comparison := model.Comparison{Sides: r.Sides}
+	for _, pair := range r.pairs {
+		if !r.isSame(pair) {
+			pair.Selected = pair.Either(selection.Has)
+			pair.Judged = aboveSelected[pair.ID] || pair.Either(selection.Concerns)
+			comparison.Reached = append(comparison.Reached, pair)
+		}
+	}
+	return comparison
+}
+
+// Same lists the units that the change cannot affect.
+func (r *Reach) Same() []*model.Unit {
+	return r.Latest().Select(func(u *model.Unit) bool { return r.isSame(r.Pair(u.ID)) })
+}
+
+func (r *Reach) isSame(pair model.Pair) bool {
+	return !r.reached[pair.ID] && !pair.Either(r.mayHideChange)
+}
+
+func (r *Reach) mayHideChange(u *model.Unit) bool {
+	switch {
+	case !u.Unrendered():
+		return false
+	case u.Parent == nil || u.Failure.Blame == model.Machine:
+		return true
+	case u.Survey == nil:
+		return false
+	case u.MayEmit() && len(r.scope.Unread) > 0:
+		return true
+	}
+	return r.scope.Selection.WantsReleases() && r.releases.namesReferenceOf(u)
+}

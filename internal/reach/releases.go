@@ -1,0 +1,108 @@
+package reach
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+)
+
+// releaseReach is how a change can get to the releases of a Kustomization whose own key is equal.
+type releaseReach struct {
+	selection model.Selection
+	// everywhere means that no release can be ruled out.
+	everywhere bool
+	// names are those of the sources, ConfigMaps and Secrets that changed.
+	names []string
+}
+
+func (r *Reach) reachToReleases() releaseReach {
+	found := releaseReach{selection: r.scope.Selection}
+	if !r.HasBoth() {
+		return found
+	}
+	sameSettings := r.SameCapabilities && r.Before.Self == r.After.Self && reflect.DeepEqual(r.Before.Flux, r.After.Flux)
+	found.everywhere = !sameSettings || r.After.LocalCharts
+	for _, pair := range r.pairs {
+		if !r.reached[pair.ID] || pair.IsRelease() {
+			continue
+		}
+		found.everywhere = found.everywhere || pair.Either((*model.Unit).Unrendered)
+		if pair.Either(isPending) {
+			continue
+		}
+		for id, versions := range versionsOf(pair) {
+			if id.IsReferable() && !reflect.DeepEqual(versions.before, versions.after) {
+				found.names = append(found.names, id.Name)
+			}
+		}
+	}
+	// A ResourceSet can copy a changed object to another name.
+	mayCopy := len(found.names) > 0 && slices.ContainsFunc(r.After.Units, func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) })
+	found.everywhere = found.everywhere || mayCopy
+	return found
+}
+
+func (r releaseReach) mayTouch(u *model.Unit) bool {
+	if !r.selection.WantsReleases() || u.Survey == nil || !u.MayHold(manifest.HelmRelease) {
+		return false
+	}
+	// The one release that the user asked for has to be found.
+	isSought := r.selection.Name != "" && r.selection.MayLieIn(u)
+	if r.everywhere || isSought {
+		return true
+	}
+	return referencesOf(u.Survey).indirect || r.namesReferenceOf(u)
+}
+
+func (r releaseReach) namesReferenceOf(u *model.Unit) bool {
+	if len(r.names) == 0 || !u.Survey.MayHold(manifest.HelmRelease) {
+		return false
+	}
+	return slices.ContainsFunc(referencesOf(u.Survey).names, func(written string) bool {
+		return slices.ContainsFunc(r.names, func(name string) bool { return u.Survey.MayBecome(written, name) })
+	})
+}
+
+// references is what the releases of a build could refer to.
+type references struct {
+	// indirect is true if a chart may come from files, or a reference could be anything.
+	indirect bool
+	names    []string
+}
+
+// referencesOf reads the references in a build's releases, and in any patch that could land on one.
+func referencesOf(survey *model.Survey) references {
+	rewritten := survey.MayRewrite("/kind", "/spec/chart/spec/sourceRef", "/spec/chartRef", "/spec/valuesFrom")
+	found := references{indirect: survey.Incomplete || rewritten}
+	for _, patch := range survey.Objects(discover.RolePatch) {
+		found.read(patch)
+	}
+	for _, object := range survey.Objects(discover.RoleResource) {
+		if object.Kind() == manifest.HelmRelease {
+			found.read(object)
+		}
+	}
+	return found
+}
+
+func (r *references) read(release manifest.Object) {
+	spec := release.Map("spec")
+	entries := slices.Concat(spec.List("valuesFrom"), []any{spec["chartRef"], spec.Get("chart", "spec", "sourceRef")})
+	around := []any{release["spec"], spec["valuesFrom"], spec["chart"], spec.Get("chart", "spec")}
+	for _, value := range slices.Concat(entries, around) {
+		if _, isVariable := value.(string); isVariable {
+			r.indirect = true
+		}
+	}
+	direct := []string{"", manifest.ConfigMap, manifest.Secret, manifest.HelmRepository, manifest.OCIRepository}
+	for _, entry := range entries {
+		fields, _ := entry.(map[string]any)
+		if name := manifest.Scalar(fields["name"]); name != "" {
+			r.names = append(r.names, name)
+		}
+		r.indirect = r.indirect || !slices.Contains(direct, manifest.Object(fields).Kind())
+	}
+}

@@ -1,0 +1,164 @@
+// Package redact hides what must not be shown or compared: the values of Secrets, and what a chart draws from chance.
+package redact
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Secrets returns an object with the data of every Secret in it masked, be that in a patch, a template or values.
+func Secrets(object manifest.Object) manifest.Object {
+	concealed, _ := conceal(map[string]any(object), nil, "").(map[string]any)
+	return concealed
+}
+
+// conceal masks Secrets. On a side of a diff, which changed names, it also shortens
+// ciphertext, and a masked value shows whether other has the same one.
+func conceal(value, other any, changed string) any {
+	switch value := value.(type) {
+	case string:
+		if changed != "" && manifest.IsCiphertext(value) {
+			return "(encrypted " + manifest.Fingerprint(value)[:8] + ")"
+		}
+	case []any:
+		others, _ := other.([]any)
+		kept := make([]any, len(value))
+		for i, item := range value {
+			var partner any
+			if i < len(others) {
+				partner = others[i]
+			}
+			kept[i] = conceal(item, partner, changed)
+		}
+		return kept
+	case map[string]any:
+		others, _ := other.(map[string]any)
+		kept := make(map[string]any, len(value))
+		for key, field := range value {
+			kept[key] = conceal(field, others[key], changed)
+		}
+		if isWholeSecret(value) {
+			return concealSecret(kept, value, others, changed)
+		}
+		for _, key := range []string{"patch", "resourcesTemplate"} {
+			if text, ok := value[key].(string); ok {
+				kept[key] = concealText(text, manifest.Object(others).Text(key), manifest.Object(value).Text("target", "kind") == manifest.Secret, changed)
+			}
+		}
+		return kept
+	}
+	return value
+}
+
+// isWholeSecret tells a Secret from a reference to one, which has its kind too.
+func isWholeSecret(object manifest.Object) bool {
+	return object.IsSecret() && (object["metadata"] != nil || object["data"] != nil || object["stringData"] != nil)
+}
+
+func concealSecret(kept, secret, other manifest.Object, changed string) map[string]any {
+	mask := func(keys ...string) any {
+		value, partner := secret.Get(keys...), other.Get(keys...)
+		switch {
+		case value == nil:
+			return nil
+		case partner != nil && !reflect.DeepEqual(partner, value):
+			return "(hidden, " + changed + " value)"
+		}
+		return "(hidden)"
+	}
+	hide := func(keys ...string) {
+		masked := mask(keys...)
+		if data := secret.Map(keys...); data != nil {
+			byKey := map[string]any{}
+			for key := range data {
+				byKey[key] = mask(append(slices.Clip(keys), key)...)
+			}
+			masked = byKey
+		}
+		kept = kept.With(masked, keys...)
+	}
+	// A stringData that is misspelt, or indented too far, holds the same values.
+	for field := range secret {
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, field) {
+			hide(field)
+		}
+	}
+	for field := range secret.Map("metadata") {
+		if !slices.Contains([]string{"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}, field) {
+			hide("metadata", field)
+		}
+	}
+	for _, field := range []string{"labels", "annotations"} {
+		for key := range secret.Map("metadata", field) {
+			if secret.Map("metadata", field, key) != nil {
+				hide("metadata", field, key)
+			}
+		}
+	}
+	copyOfItself := []string{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"}
+	return kept.With(mask(copyOfItself...), copyOfItself...)
+}
+
+// SecretsOfBoth masks two versions of an object together, so that a reader sees which value changed. Either may be nil.
+func SecretsOfBoth(before, after manifest.Object) (concealedBefore, concealedAfter manifest.Object) {
+	if before != nil {
+		concealedBefore, _ = conceal(map[string]any(before), map[string]any(after), "old").(map[string]any)
+	}
+	if after != nil {
+		concealedAfter, _ = conceal(map[string]any(after), map[string]any(before), "new").(map[string]any)
+	}
+	return concealedBefore, concealedAfter
+}
+
+// concealText masks the Secrets in a patch or a template, which need not parse.
+func concealText(text, other string, targetsSecret bool, changed string) string {
+	masked, maskedOther := maskSecretLines(text, targetsSecret), maskSecretLines(other, targetsSecret)
+	if changed != "" && masked == maskedOther && text != other {
+		return strings.ReplaceAll(masked, "(hidden)", "(hidden, "+changed+" value)")
+	}
+	return masked
+}
+
+// The patterns are compiled on first use, to keep start-up short.
+var (
+	isSecret    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^[ -]*|[{,]\s*)"?kind"?:\s*["']?Secret\b`) })
+	hasData     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(data|stringData)"?:`) }) // which a reference to a Secret lacks
+	holdsValues = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(\s*)(|.*?[\s{,])("?(?:data|stringData|value)"?:)`)
+	})
+)
+
+func maskSecretLines(text string, targetsSecret bool) string {
+	if !targetsSecret && !strings.Contains(text, manifest.Secret) {
+		return text
+	}
+	documents := strings.Split(text, "\n---")
+	for i, document := range documents {
+		holdsSecret := isSecret().MatchString(document) && hasData().MatchString(document)
+		if !targetsSecret && !holdsSecret {
+			continue
+		}
+		var kept []string
+		below := -1 // the indentation of the key whose value is being left out
+		for line := range strings.SplitSeq(document, "\n") {
+			indent := len(line) - len(strings.TrimLeft(line, " "))
+			isPartOfValue := indent > below || strings.TrimSpace(line) == ""
+			if below >= 0 && isPartOfValue {
+				continue
+			}
+			below = -1
+			if match := holdsValues().FindStringSubmatch(line); match != nil {
+				line = match[0] + " (hidden)"
+				below = len(match[1])
+			}
+			kept = append(kept, line)
+		}
+		documents[i] = strings.Join(kept, "\n")
+	}
+	return strings.Join(documents, "\n---")
+}

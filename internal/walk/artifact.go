@@ -1,0 +1,210 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+const maxSourceDepth = 8 // of includes and generators
+
+// artifact is a source whose references are resolved, but which may not be fetched yet.
+type artifact struct {
+	// identity decides the content of a remote source, within one run.
+	identity any
+	// local is true if some of it comes from this machine, so that only its files tell whether it changed.
+	local bool
+	open  func(context.Context) (*source.Tree, error)
+}
+
+type artifactKey struct {
+	side     *Side
+	identity cache.Key
+}
+
+func (a asker) newArtifact(identity any, local bool, open func(context.Context) (*source.Tree, error)) artifact {
+	key := artifactKey{a.side, cache.KeyOf("artifact", identity)}
+	return artifact{identity: key.identity, local: local, open: func(ctx context.Context) (*source.Tree, error) {
+		return a.walker.artifacts.Do(key, func() (*source.Tree, error) { return open(ctx) })
+	}}
+}
+
+// mapping returns the mapping for a source, or nil. One that gives the namespace wins.
+func (s *Side) mapping(id manifest.ID) *Mapping {
+	for _, name := range []string{id.Path(), id.Name} {
+		for i, mapping := range s.Mappings {
+			if mapping.Name == name {
+				return &s.Mappings[i]
+			}
+		}
+	}
+	return nil
+}
+
+// allows reports whether Kustomizations may use a source.
+func (s *Side) allows(id manifest.ID) bool {
+	return s.mapping(id) != nil || !slices.ContainsFunc(s.Mappings, func(mapping Mapping) bool { return mapping.Exclusive })
+}
+
+// artifact resolves a source. Only this repository, or a mapped one, is ever read from this machine.
+func (a asker) artifact(ctx context.Context, id manifest.ID, depth int) (artifact, error) {
+	if depth > maxSourceDepth {
+		return artifact{}, fmt.Errorf("%w: %s includes itself, or sources are nested more than %d deep", manifest.ErrLimit, id, maxSourceDepth)
+	}
+	if id.Name == "" {
+		return artifact{}, fmt.Errorf("a reference to a %s has no name", id.Kind)
+	}
+	mapping := a.side.mapping(id)
+	if id.Kind == manifest.ExternalArtifact && (mapping == nil || mapping.Tree == a.side.Tree) {
+		if generated, found, err := a.generated(ctx, id, depth); found || err != nil {
+			return generated, err
+		}
+	}
+	object := a.object(id)
+	spec, err := manifest.Spec[manifest.SourceSpec](object)
+	if err != nil {
+		return artifact{}, fmt.Errorf("%s: %w", id, err)
+	}
+	noteOldVersion(a.unit, object)
+	switch {
+	case mapping != nil:
+		return a.filtered(ctx, id, spec, depth, onThisMachine(mapping.Name, mapping.Tree))
+	case id == a.self || a.isThisRepository(id, spec):
+		return a.filtered(ctx, id, spec, depth, onThisMachine("", a.side.Tree))
+	case object == nil:
+		return artifact{}, a.undeclared(id)
+	}
+	return a.remote(ctx, id, object, spec, depth)
+}
+
+// remote resolves a source that has to be fetched. A new kind of source gets a case here.
+func (a asker) remote(ctx context.Context, id manifest.ID, object manifest.Object, spec manifest.SourceSpec, depth int) (artifact, error) {
+	fetched := func(get func(context.Context, fetch.Login) (*source.Tree, error)) artifact {
+		login := a.login(id, spec)
+		unknown := a.checkAddress(spec.URL, object.Get("spec", "ref"))
+		return a.newArtifact([]any{id.Kind, spec, login}, false, func(ctx context.Context) (*source.Tree, error) {
+			if unknown != nil {
+				return nil, unknown
+			}
+			return get(ctx, login)
+		})
+	}
+	switch id.Kind {
+	case manifest.GitRepository:
+		return a.filtered(ctx, id, spec, depth, fetched(func(ctx context.Context, login fetch.Login) (*source.Tree, error) {
+			return git.Fetch(ctx, a.walker.fetcher, spec, login)
+		}))
+	case manifest.OCIRepository:
+		return fetched(func(ctx context.Context, login fetch.Login) (*source.Tree, error) {
+			return a.walker.registries.Artifact(ctx, spec, login)
+		}), nil
+	case manifest.HelmChart:
+		return a.chartArtifact(ctx, object, depth)
+	}
+	return artifact{}, model.Skip{Cause: model.SourceUnfetchable, Object: id}
+}
+
+// checkAddress keeps a request that was made from a stand-in off the network.
+func (a asker) checkAddress(address string, request ...any) error {
+	if a.unit.StandIns.In(append(request, address)) {
+		return model.Skip{Cause: model.AddressUnknown, Name: manifest.WithoutLogin(address)}
+	}
+	return nil
+}
+
+func (a asker) undeclared(id manifest.ID) error {
+	if a.lookUp(a.unit, id).blocked {
+		return model.Skip{Cause: model.SourceUnrendered, Object: id}
+	}
+	return model.Skip{Cause: model.SourceUndeclared, Object: id}
+}
+
+func onThisMachine(name string, tree *source.Tree) artifact {
+	return artifact{identity: name, local: true, open: func(context.Context) (*source.Tree, error) { return tree, nil }}
+}
+
+// filtered adds a source's includes and applies its ignore rules.
+func (a asker) filtered(ctx context.Context, id manifest.ID, spec manifest.SourceSpec, depth int, raw artifact) (artifact, error) {
+	identity := []any{id.Kind, raw.identity, spec.Ignore, spec.SparseCheckout, spec.RecurseSubmodules, spec.Include}
+	local := raw.local
+	var included []artifact
+	for _, include := range spec.Include {
+		inner, err := a.artifact(ctx, manifest.Reference{Kind: manifest.GitRepository, Name: include.Repository.Name}.Source(id.Namespace), depth+1)
+		if err != nil {
+			return artifact{}, err
+		}
+		included = append(included, inner)
+		identity = append(identity, inner.identity)
+		local = local || inner.local
+	}
+	return a.newArtifact(identity, local, func(ctx context.Context) (*source.Tree, error) {
+		tree, err := raw.open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var includes []source.Include
+		for i, include := range spec.Include {
+			inner, err := included[i].open(ctx)
+			if err != nil {
+				return nil, err
+			}
+			includes = append(includes, source.Include{Tree: inner, From: include.FromPath, To: cmp.Or(include.ToPath, include.Repository.Name)})
+		}
+		return tree.Artifact(id.Kind, spec, includes)
+	}), nil
+}
+
+// isThisRepository holds for a second source with this repository's URL that follows the branch being edited.
+func (a asker) isThisRepository(id manifest.ID, spec manifest.SourceSpec) bool {
+	if spec.URL == "" {
+		return false
+	}
+	own, _ := manifest.Spec[manifest.SourceSpec](a.object(a.self)) // a broken one fails the root
+	address := source.CanonicalURL(spec.URL)
+	urls := append([]string{own.URL}, a.side.Upstream.URLs...)
+	if address == "" || !slices.ContainsFunc(urls, func(other string) bool { return source.CanonicalURL(other) == address }) {
+		return false
+	}
+	switch {
+	case own.URL != "" && id.Kind == a.self.Kind:
+		return refName(id.Kind, spec.Ref) == refName(id.Kind, own.Ref)
+	case id.Kind != manifest.GitRepository:
+		return false
+	case a.side.Upstream.DefaultBranch == "":
+		return slices.Contains([]string{"refs/heads/main", "refs/heads/master"}, refName(id.Kind, spec.Ref))
+	}
+	return refName(id.Kind, spec.Ref) == "refs/heads/"+a.side.Upstream.DefaultBranch
+}
+
+// refName gives one spelling to the ref that wins.
+func refName(kind string, ref manifest.SourceRevision) string {
+	switch {
+	case kind != manifest.GitRepository:
+		return cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest")
+	case ref.Commit == "" && ref.Name == "" && ref.Tag != "":
+		return "refs/tags/" + ref.Tag
+	}
+	return cmp.Or(ref.Commit, ref.Name, ref.SemVer, "refs/heads/"+cmp.Or(ref.Branch, "master"))
+}
+
+// login reads only Secrets in Git. An assumed one is never used, since a manifest could send it to any host.
+func (a asker) login(id manifest.ID, spec manifest.SourceSpec) fetch.Login {
+	in := func(kind, name string) manifest.Object {
+		return a.inGit(manifest.ID{Kind: kind, Namespace: id.Namespace, Name: name})
+	}
+	var secrets []manifest.Object
+	for _, pull := range in(manifest.ServiceAccount, spec.ServiceAccountName).Maps("imagePullSecrets") {
+		secrets = append(secrets, in(manifest.Secret, pull.Text("name")))
+	}
+	secrets = append(secrets, in(manifest.Secret, spec.SecretRef.Name), in(manifest.Secret, spec.CertSecretRef.Name))
+	return fetch.LoginFrom(a.unit.StandIns, secrets...)
+}

@@ -1,0 +1,54 @@
+package walk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/generator"
+)
+
+// generated finds the ArtifactGenerator that makes an ExternalArtifact.
+func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result artifact, found bool, err error) {
+	for _, object := range a.all(manifest.GeneratorGroup, manifest.ArtifactGenerator, id.Namespace) {
+		spec, err := manifest.Spec[generator.Spec](object)
+		if err != nil {
+			return result, false, fmt.Errorf("%s: %w", object.ID(), err)
+		}
+		sources := map[string]artifact{}
+		resolve := func(alias string) (err error) {
+			at := slices.IndexFunc(spec.Sources, func(s generator.AliasedSource) bool { return s.Alias == alias })
+			if at < 0 {
+				return fmt.Errorf("%s has no source with the alias %q", object.ID(), alias)
+			}
+			sources[alias], err = a.artifact(ctx, spec.Sources[at].Source(id.Namespace), depth+1)
+			return err
+		}
+		steps, found, err := spec.Steps(id.Name, func(alias string) (*source.Tree, error) {
+			if err := resolve(alias); err != nil {
+				return nil, err
+			}
+			return sources[alias].open(ctx)
+		})
+		if err != nil {
+			return result, false, err
+		} else if !found {
+			continue
+		}
+		identity := []any{steps}
+		local := false
+		for _, step := range steps {
+			if err := resolve(step.Alias()); err != nil {
+				return result, true, err
+			}
+			identity = append(identity, sources[step.Alias()].identity)
+			local = local || sources[step.Alias()].local
+		}
+		return a.newArtifact(identity, local, func(ctx context.Context) (*source.Tree, error) {
+			return generator.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
+		}), true, nil
+	}
+	return result, false, nil
+}

@@ -1,0 +1,158 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+)
+
+// releasePlan is a release whose references are resolved. No chart has been fetched for it yet.
+type releasePlan struct {
+	job  release.Job
+	load func(context.Context) (*release.Chart, error)
+	// complete fetches the chart's dependencies, or is nil.
+	complete func(context.Context, *release.Chart) error
+}
+
+// planReleases gives the wanted releases their keys. It builds the
+// Kustomizations that could supply their references, and fetches no remote chart.
+func (c *Cluster) planReleases(ctx context.Context, wanted func(*model.Unit) bool, capabilities model.Capabilities) error {
+	sum := cache.KeyOf("capabilities", capabilities.APIVersions)
+	for {
+		due := c.where(func(u *unit) bool { return u.IsRelease() && wanted(&u.Unit) && !c.planHolds(u) })
+		if len(due) == 0 {
+			return nil
+		}
+		tools.Each(c.walker.kit, due, func(_ int, u *unit) {
+			u.startPlan()
+			u.Outcome = model.Outcome{}
+			if err := (asker{c, u}).planRelease(ctx, capabilities); err != nil {
+				u.Key = cache.KeyOf("unplanned", u.Manifest["spec"], u.plan.inputs)
+				c.conclude(u, nil, err)
+				return
+			}
+			// Until the chart is read, it may be one that asks for the cluster's capabilities.
+			u.Key = cache.KeyOf("unit", u.plan.inputs, sum)
+		})
+		if err := c.buildSuppliers(ctx, c.askedFor(due)); err != nil {
+			return err
+		}
+	}
+}
+
+func (a asker) planRelease(ctx context.Context, capabilities model.Capabilities) error {
+	u := a.unit
+	noteSpec(u, a.flux)
+	if u.Manifest.IsEncrypted() {
+		u.note(model.Note{Kind: model.ReleaseEncrypted})
+	}
+	spec, err := manifest.Spec[manifest.ReleaseSpec](u.Manifest.WithStandIns())
+	if err != nil {
+		return err
+	}
+	spec.PostRenderers = withLegacyPatches(u, spec.PostRenderers)
+	values, valuesErr := release.ComposeValues(spec, u.ID.Namespace, u.StandIns, a.data)
+	u.record(values.StandIns...)
+	u.note(values.Notes...)
+	u.Guessed = u.Manifest.IsEncrypted() || len(values.Notes) > 0
+	from, chartErr := a.releaseChart(ctx, spec)
+	job := release.Job{
+		ID: u.ID, Spec: spec, Values: values, PostRenderStrategy: a.flux.PostRenderStrategy(),
+		APIVersions: capabilities.APIVersions, Scopes: capabilities.Scopes,
+	}
+	u.plan.inputs = cache.KeyOf("release", spec, values.Map, values.Incomplete, valuesErr != nil, from.identity, job.PostRenderStrategy, u.Destination())
+	if err := cmp.Or(valuesErr, chartErr); err != nil {
+		return err
+	}
+	if from.local {
+		if from, err = a.readLocalChart(ctx, from); err != nil {
+			return err
+		}
+	}
+	u.plan.release = &releasePlan{job: job, load: from.load}
+	if from.namespace != "" {
+		u.plan.release.complete = a.dependencyFetcher(from.namespace)
+	}
+	return nil
+}
+
+// readLocalChart loads a chart at once, since only its files tell whether a chart in this repository changed.
+func (a asker) readLocalChart(ctx context.Context, from chartSource) (chartSource, error) {
+	u := a.unit
+	chart, err := from.load(ctx)
+	if chart != nil {
+		u.Files = slices.Sorted(slices.Values(chart.Origins))
+		u.Chart = model.Chart{Name: chart.Name, Version: chart.Version, InGit: from.byVersion, Sum: chart.Sum()}
+		u.plan.inputs = cache.KeyOf("local chart", u.plan.inputs, u.Chart.Sum)
+	}
+	if err != nil {
+		return from, err
+	}
+	from.load = func(context.Context) (*release.Chart, error) { return chart, nil }
+	if len(chart.Missing) == 0 {
+		from.namespace = ""
+	}
+	return from, nil
+}
+
+// withLegacyPatches converts the patch fields that post-renderers had in the beta APIs.
+func withLegacyPatches(u *unit, renderers []manifest.PostRenderer) []manifest.PostRenderer {
+	for i, written := range u.Manifest.Maps("spec", "postRenderers") {
+		if i < len(renderers) {
+			renderers[i].Kustomize.Patches = append(renderers[i].Kustomize.Patches, legacyPatches(u, written.Map("kustomize"))...)
+		}
+	}
+	return renderers
+}
+
+// renderReleases renders the wanted releases that are planned. Those that are installed also get what only an upgrade applies.
+func (c *Cluster) renderReleases(ctx context.Context, wanted func(*model.Unit) bool, installed model.IDs) error {
+	due := c.where(func(u *unit) bool { return u.plan.release != nil && u.State == model.Pending && wanted(&u.Unit) })
+	c.walker.started.Add(int64(len(due)))
+	tools.Each(c.walker.kit, due, func(_ int, u *unit) {
+		defer c.walker.finished.Add(1)
+		u.plan.release.job.Exists = installed[u.ID]
+		objects, err := c.renderRelease(ctx, u)
+		c.conclude(u, objects, err)
+	})
+	return context.Cause(ctx)
+}
+
+func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, error) {
+	planned := u.plan.release
+	chart, err := planned.load(ctx)
+	if _, unfetched := errors.AsType[*fetch.Error](err); unfetched {
+		from, _ := u.Manifest.SourceRef()
+		return nil, fmt.Errorf("%s: %w", from, err)
+	}
+	if err == nil && planned.complete != nil {
+		err = planned.complete(ctx, chart)
+	}
+	if err != nil {
+		return nil, err
+	}
+	planned.job.Chart = chart
+	output, err := c.walker.helm.Render(ctx, planned.job)
+	u.Chart.Name = chart.Name
+	u.Chart.Version = chart.Version
+	u.Chart.Volatile = output.Volatile
+	if !output.UsesCapabilities {
+		u.Key = u.plan.inputs
+	}
+	u.note(output.Notes...)
+	for _, object := range output.Objects {
+		if id := object.ID(); id.IsUnit() {
+			u.note(model.Note{Kind: model.ChartUnitUnfollowed, Object: id})
+		}
+	}
+	return output.Objects, err
+}

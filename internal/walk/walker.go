@@ -1,0 +1,112 @@
+// Package walk makes snapshots. It confirms a cluster's root, finds the units,
+// resolves their references and has them built, as far as it is asked to.
+package walk
+
+import (
+	"context"
+	"path"
+	"sync/atomic"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/release"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/helmrepo"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/oci"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+)
+
+// Options are the user's choices, the same for both sides of a diff.
+type Options struct {
+	Helm        release.Settings
+	Kubernetes  model.Kubernetes
+	FluxVersion *semver.Version // nil reads it from the repository
+	// Variables fill in what is otherwise unknown.
+	Variables map[string]string
+	Assumed   model.Assumed
+	// RevealAssumed renders with the real values of assumed Secrets. Otherwise they are
+	// stand-ins, since a manifest could copy them, in any encoding, into the output.
+	RevealAssumed   bool
+	AllowGenerators bool
+	RegistryConfig  string
+	// SkipMissingPaths and SkipMissingCharts turn those failures into skips.
+	SkipMissingPaths  bool
+	SkipMissingCharts bool
+	// Trace builds every Kustomization, and each once more for its exact origins and Outcome.Written.
+	Trace bool
+}
+
+// Walker holds what all clusters of a run share. It is safe for concurrent use.
+type Walker struct {
+	kit     *tools.Kit
+	options Options
+	assumed assumed
+
+	fetcher    *fetch.Client
+	registries *oci.Client
+	charts     *helmrepo.Client
+	index      *discover.Index
+	kustomize  *kustomization.Builder
+	helm       *release.Builder
+	artifacts  cache.Memo[artifactKey, *source.Tree]
+
+	started, finished atomic.Int64
+}
+
+// New returns a Walker.
+func New(fetcher *fetch.Client, options Options) *Walker {
+	w := &Walker{kit: fetcher.Kit, options: options, assumed: newAssumed(options), fetcher: fetcher, index: &discover.Index{}}
+	w.registries = &oci.Client{Client: fetcher, RegistryConfig: options.RegistryConfig}
+	w.charts = &helmrepo.Client{Client: fetcher, Registries: w.registries}
+	w.kustomize = &kustomization.Builder{Kit: w.kit, Index: w.index, Fetcher: fetcher}
+	w.helm = &release.Builder{Kit: w.kit, Kustomize: w.kustomize, Settings: options.Helm}
+	return w
+}
+
+// Progress counts builds.
+func (w *Walker) Progress() (finished, started int64) { return w.finished.Load(), w.started.Load() }
+
+// Side is one state of the repository: the working tree, or a baseline.
+type Side struct {
+	Tree     *source.Tree
+	Upstream git.Upstream
+	// Path is where to look for clusters.
+	Path     string
+	Mappings []Mapping
+}
+
+// Mapping takes a source from a directory.
+type Mapping struct {
+	Name string // "name" or "namespace/name"
+	Tree *source.Tree
+	// Exclusive mappings name the only sources that Kustomizations may use.
+	Exclusive bool
+}
+
+// FilesListed is the set of files that any kustomization file of the side leads to, whether or not a cluster uses it.
+func (w *Walker) FilesListed(side *Side) map[string]bool {
+	listed := map[string]bool{}
+	for _, name := range side.Tree.Names() {
+		if !manifest.IsKustomizationFile(name) || listed[name] {
+			continue
+		}
+		inputs, _ := w.index.Inputs(side.Tree, discover.Build{Dir: path.Dir(name)}) // what was found before a fault still counts
+		for _, file := range inputs.Files {
+			listed[file] = true
+		}
+	}
+	return listed
+}
+
+func (w *Walker) build(ctx context.Context, jobs ...kustomization.Job) []kustomization.Result {
+	w.started.Add(int64(len(jobs)))
+	defer w.finished.Add(int64(len(jobs)))
+	return w.kustomize.Build(ctx, jobs)
+}
