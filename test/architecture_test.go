@@ -22,8 +22,8 @@ internal/check/*
 internal/check internal/diff internal/reach internal/provenance
 internal/lifecycle
 internal/pairing
-internal/redact internal/textdiff`
-	makers = `internal/modeltest
+internal/redact internal/textdiff internal/update`
+	makers = `internal/modeltest internal/rehearsal
 internal/walk
 internal/release internal/resourceset internal/fluxv1
 internal/kustomization
@@ -31,6 +31,7 @@ internal/source/helmrepo internal/source/remotebase
 internal/source/git internal/source/oci internal/source/generator
 internal/source/fetch
 internal/source
+internal/rehearsal/apiserver
 internal/tools
 pkg/tempfs pkg/runner`
 	ground = `internal/model internal/schema

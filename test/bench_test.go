@@ -66,13 +66,16 @@ func measure(b *testing.B, s *sandbox, lines []string, prepare func() (marker st
 	}
 }
 
+// previous is the name under which an earlier build of the plugin takes turns with this one, if it is on PATH.
+const previous = "flux-local-previous"
+
 func BenchmarkFleet(b *testing.B) {
 	s := newBench(b)
 	const diff, build = " diff all --path clusters/prod --path-orig ../base/clusters/prod", " build all --path clusters/prod"
 	jobs := map[string][]string{
-		"diff":  {plugin + diff, "flate" + diff},
-		"build": {plugin + build, "flate" + build, "flux-local build all clusters/prod --enable-helm"},
-		"test":  {plugin + " test"},
+		"diff":  {plugin + diff, previous + diff, "flate" + diff},
+		"build": {plugin + build, previous + build, "flate" + build, "flux-local build all clusters/prod --enable-helm"},
+		"test":  {plugin + " test", previous + " test"},
 	}
 	edits := 0
 	for _, job := range manifest.SortedKeys(jobs) {

@@ -152,3 +152,28 @@ func TestToolsInstallChecksEveryArchiveFirst(t *testing.T) {
 	s.must(plugin, "tools", "install", "--mirror", o.URL+"/files")
 	wantText(t, s.must(plugin, "tools"), "2.8.8", "4.2.0", s.work+"/home/.local/share/kubectl-flux-local/bin/helm")
 }
+
+// A proxy's error page comes with the status 200.
+func TestAWrongPageIsNotKept(t *testing.T) {
+	t.Parallel()
+	s, o := withEverySource(t)
+	s.write(map[string]string{"../files/base.yaml": "@cm from-url a: b"})
+	plain := newOrigin(s.work, false)
+	defer plain.Close()
+	s.write(map[string]string{"clusters/prod/url.yaml": "@ks url ./url", "url/kustomization.yaml": "resources: ['" + plain.URL + "/files/base.yaml']"})
+	page := func(w http.ResponseWriter, r *http.Request) bool {
+		if isContent(r) || strings.HasPrefix(r.URL.Path, "/files/") {
+			fmt.Fprint(w, "<html><body>Please log in to the guest network.</body></html>")
+			return true
+		}
+		return false
+	}
+	for _, server := range []*origin{o, plain} {
+		server.change(func() { server.intercept = page })
+	}
+	s.fails("build", "from-index", "from-registry", "flux-system/vendor", "flux-system/url")
+	for _, server := range []*origin{o, plain} {
+		server.change(func() { server.intercept = nil })
+	}
+	wantText(t, s.must(plugin, "build"), "name: from-url", "name: from-git", "name: from-index", "name: from-registry")
+}

@@ -33,7 +33,7 @@ func TestSignalsLeaveNothing(t *testing.T) {
 	stubborn, pids := withStubbornFlux(s)
 	want := s.must(plugin, "build", "--no-cache")
 	for round := range 18 {
-		signal := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}[round%3]
+		signal := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}[round%4]
 		args, known := []string{"build", "--no-cache"}, len(pids())
 		if round%2 == 0 {
 			args = append(args, stubborn)

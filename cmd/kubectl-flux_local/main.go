@@ -26,7 +26,7 @@ func run() int {
 	// With a handler, a closed stdout is an error that we can clean up after, and not our death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	go func() {

@@ -94,6 +94,13 @@ func (s *Store) Put(section Section, key Key, data []byte) {
 	}
 }
 
+// Remove drops an entry.
+func (s *Store) Remove(section Section, key Key) {
+	if s != nil {
+		_ = os.Remove(s.path(section, key)) // there may be none
+	}
+}
+
 const stagingPrefix = ".staging-"
 
 // WriteWhole replaces a file in one step, so that no reader sees part of it.

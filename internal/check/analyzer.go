@@ -101,7 +101,7 @@ func (c Cluster) Existing() model.IDs {
 // Finding returns a finding on a unit of this cluster.
 func (c Cluster) Finding(u *model.Unit, at Place, fix, format string, args ...any) Finding {
 	return Finding{
-		File: cmp.Or(at.File, c.Dir), Line: at.Line, Message: fmt.Sprintf(format, args...), Fix: fix,
-		Unit: u.ID, Clusters: []string{c.Dir},
+		File: cmp.Or(at.File, c.Dir), Line: at.Line, Message: u.Hide(fmt.Sprintf(format, args...)), Fix: u.Hide(fix),
+		Unit: u.ShownID(), Clusters: []string{c.Dir},
 	}
 }

@@ -78,8 +78,8 @@ func outcomes(input Input, findings []Finding) []Unit {
 				state = model.Skipped
 			}
 			units = append(units, Unit{
-				Cluster: cluster.Dir, Unit: u.ID, State: state.String(), Reason: u.Why(),
-				Objects: len(u.Objects), Errors: errors[Unit{Cluster: cluster.Dir, Unit: u.ID}],
+				Cluster: cluster.Dir, Unit: u.ShownID(), State: state.String(), Reason: u.Why(),
+				Objects: len(u.Objects), Errors: errors[Unit{Cluster: cluster.Dir, Unit: u.ShownID()}],
 			})
 		}
 	}

@@ -41,9 +41,10 @@ func (a *app) equip(cached bool) (tools.Options, error) {
 	if o.logLevel == "debug" {
 		level = slog.LevelDebug
 	}
-	log := slog.New(slog.NewTextHandler(a.console, &slog.HandlerOptions{Level: level}))
+	secrets := &tools.Secrets{}
+	log := slog.New(slog.NewTextHandler(a.console, &slog.HandlerOptions{Level: level, ReplaceAttr: secrets.Hide}))
 	equipment := tools.Options{
-		Workspace: a.workspace, Log: log, FluxBin: o.fluxBin, HelmBin: o.helmBin, NoShortcuts: o.full,
+		Workspace: a.workspace, Log: log, Secrets: secrets, FluxBin: o.fluxBin, HelmBin: o.helmBin, NoShortcuts: o.full,
 		Runner: runner.New(runner.Options{
 			Concurrency: o.concurrency, Timeout: o.timeout,
 			OnStart: func(command runner.Command) { logCommand(log, command) },

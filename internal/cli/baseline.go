@@ -66,8 +66,60 @@ func (a *app) readBaseline(ctx context.Context, repo *repository, o *baselineOpt
 	if err != nil {
 		return engine.Baseline{}, err
 	}
+	var refs []string
+	var behind bool
+	var placeErr error
+	reading.Go(func() { refs, behind, placeErr = placeOf(ctx, repo, o.base, revision.Commit) })
 	tree, err := repo.Revision(ctx, revision.Commit, repo.workingTree)
-	return engine.Baseline{Side: &walk.Side{Tree: tree}, Description: revision.Description}, err
+	reading.Wait()
+	baseline := engine.Baseline{Side: &walk.Side{Tree: tree}, Description: revision.Description, Refs: refs, History: a.history(ctx, repo, revision.Commit)}
+	if behind {
+		baseline.Ahead = o.base
+	}
+	return baseline, cmp.Or(err, placeErr)
+}
+
+// placeOf says which refs a baseline stands for, and whether the working tree is behind it.
+func placeOf(ctx context.Context, repo *repository, base, commit string) (refs []string, behind bool, err error) {
+	upstream, err := repo.upstream()
+	if err != nil {
+		return nil, false, err
+	}
+	if upstream.DefaultBranch != "" {
+		refs = []string{"refs/heads/" + upstream.DefaultBranch}
+	}
+	if base == "" {
+		return refs, false, nil
+	}
+	// HEAD names the branch that is checked out, which may be the one that is followed or one that will be merged.
+	if ref := repo.RefOf(ctx, base); base == "HEAD" && ref != "" {
+		refs = append(refs, ref)
+	} else if ref != "" {
+		refs = []string{ref}
+	}
+	if len(refs) > 0 {
+		refs = append(refs, commit)
+	}
+	if base != "HEAD" {
+		behind, err = repo.IsBehind(ctx, commit)
+	}
+	return refs, behind, err
+}
+
+func (a *app) history(ctx context.Context, repo *repository, baseline string) *engine.History {
+	return &engine.History{
+		Commits: func() ([]string, bool, error) {
+			commits, err := repo.Ancestors(ctx, baseline, engine.HistoryLimit)
+			return commits, repo.IsShallow(ctx), err
+		},
+		Side: func(commit string) (*walk.Side, error) {
+			tree, err := repo.Revision(ctx, commit, repo.workingTree)
+			if err != nil {
+				return nil, err
+			}
+			return a.side(repo, tree, repo.path)
+		},
+	}
 }
 
 // secondCheckout reads the checkout that holds --path-orig. The path is "" if it is the same as the working tree's.

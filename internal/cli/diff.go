@@ -103,7 +103,7 @@ func (a *app) gate(o *diffOptions, result diff.Result) error {
 	case result.HasOutcome(pairing.Failed):
 		return statusIncomplete
 	case (o.exitCode || gatesDeletion) && result.HasOutcome(pairing.Skipped):
-		a.console.error("the gate cannot pass, because the change reaches a unit that was skipped")
+		a.console.error("the gate cannot pass, because the change reaches a unit that could not be compared")
 		return statusIncomplete
 	case gatesDeletion && result.Deletes():
 		a.console.notice("--fail-on delete", "this change deletes objects, or may")

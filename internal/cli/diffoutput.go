@@ -77,6 +77,7 @@ func (a *app) reportDiff(outcome engine.Diff, onStdout, onScreen bool) {
 			return lines
 		}
 		if !onStdout {
+			a.console.notice("warning", named(slices.Clone(cluster.Caveats))...)
 			a.console.notice("note", named(slices.Clone(cluster.Notices))...)
 		}
 		if !onScreen {

@@ -29,17 +29,39 @@ type comparison struct {
 	*lifecycle.Judge
 	options  Options
 	stripped map[string]bool
+	masks    redact.Masks
+	notices  []string
 	result   Cluster
 }
 
-// Compute returns the diff of one cluster.
-func Compute(sides model.Comparison, options Options) Cluster {
-	c := &comparison{Judge: lifecycle.NewJudge(pairing.Of(sides)), options: options, stripped: map[string]bool{}}
+// Compute returns the diff of one cluster. Each comparison after the first stands for some of its units.
+func Compute(options Options, comparisons ...model.Comparison) Cluster {
+	c := &comparison{options: options, stripped: map[string]bool{}}
 	c.result = Cluster{
-		Name: sides.Name, Risks: []lifecycle.Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
-		Changes: []Change{}, NotCompared: append([]pairing.Obstacle{}, c.Obstacles...),
+		Name: comparisons[0].Name, Caveats: []string{}, Risks: []lifecycle.Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
+		Changes: []Change{}, NotCompared: []pairing.Obstacle{}, Notices: []string{},
 	}
 	var selected []*model.Unit
+	masked := false
+	for _, sides := range comparisons {
+		c.Judge = lifecycle.NewJudge(pairing.Of(sides))
+		selected = append(selected, c.compare()...)
+		masked = masked || c.Masked
+	}
+	slices.SortStableFunc(c.result.Changes, func(a, b Change) int { return a.Object.Compare(b.Object) })
+	lifecycle.Sort(c.result.Risks)
+	c.count()
+	c.result.Notices = append(c.result.Notices, slices.Concat(model.NoteLines(selected), c.notices, c.hiddenNotices(masked))...)
+	c.hideNames()
+	return c.result
+}
+
+// compare adds what the present judge finds, and returns the units that it covers.
+func (c *comparison) compare() (selected []*model.Unit) {
+	c.result.NotCompared = append(c.result.NotCompared, c.Obstacles...)
+	for _, pair := range c.Reached {
+		c.masks.Rename(pair.ID, pair.Latest().ShownID())
+	}
 	for _, pair := range c.Compared {
 		if pair.Selected {
 			selected = append(selected, pair.Latest())
@@ -53,14 +75,12 @@ func Compute(sides model.Comparison, options Options) Cluster {
 	}
 	for _, risk := range c.Reinstalls() {
 		c.result.Deletes = true
-		if !options.Filter.SkipsKind(manifest.HelmRelease) {
+		if !c.options.Filter.SkipsKind(manifest.HelmRelease) {
 			c.result.Risks = append(c.result.Risks, risk)
 		}
 	}
-	lifecycle.Sort(c.result.Risks)
-	c.count()
-	c.result.Notices = append(append([]string{}, model.NoteLines(selected)...), c.hiddenNotices()...)
-	return c.result
+	c.notices = append(c.notices, c.Notices()...)
+	return selected
 }
 
 func (c *comparison) isSelected(it *pairing.Item) bool { return it != nil && c.IsSelected(it.Unit.ID) }
@@ -95,6 +115,9 @@ func (c *comparison) compareObjects(match pairing.Match) {
 		return
 	}
 	c.result.Risks = append(c.result.Risks, risks...)
+	if differs || len(risks) > 0 {
+		was, is = c.withoutCopies(match)
+	}
 	if differs {
 		c.compareImages(change.Object, was, is)
 		c.describe(change, was, is)
@@ -182,7 +205,7 @@ func (c *comparison) count() {
 	}
 }
 
-func (c *comparison) hiddenNotices() []string {
+func (c *comparison) hiddenNotices(masked bool) []string {
 	var notices []string
 	if len(c.stripped) > 0 {
 		notices = append(notices, fmt.Sprintf("changes to %s are hidden by --strip-attrs", strings.Join(manifest.SortedKeys(c.stripped), ", ")))
@@ -190,7 +213,7 @@ func (c *comparison) hiddenNotices() []string {
 	if hidden := c.result.Summary.Hidden; hidden > 0 {
 		notices = append(notices, manifest.Count(hidden, "changed object")+" hidden by --skip-kinds or --show-only")
 	}
-	if c.Masked {
+	if masked {
 		notices = append(notices, "values that a chart draws from chance or the clock are left out")
 	}
 	return notices

@@ -24,7 +24,9 @@ type Result struct {
 
 // Cluster is the diff of one cluster.
 type Cluster struct {
-	Name        string             `json:"name"`
+	Name string `json:"name"`
+	// Caveats qualify all the rest.
+	Caveats     []string           `json:"caveats"`
 	Summary     Summary            `json:"summary"`
 	Risks       []lifecycle.Risk   `json:"risks"`
 	Charts      []VersionChange    `json:"charts"`
@@ -91,6 +93,11 @@ type VersionChange struct {
 
 // HasChanges reports whether there is an object or a risk to show.
 func (c Cluster) HasChanges() bool { return len(c.Changes)+len(c.Risks) > 0 }
+
+// Removes reports whether an object leaves, whatever becomes of it.
+func (c Cluster) Removes() bool {
+	return c.Deletes || slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Action == Removed })
+}
 
 // HasChanges reports whether any cluster has something to show.
 func (r Result) HasChanges() bool { return slices.ContainsFunc(r.Clusters, Cluster.HasChanges) }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -21,6 +22,12 @@ type Baseline struct {
 	// Description names it for people, and Notices says what else they should know of it.
 	Description string
 	Notices     []string
+	// Refs are the branches and tags that the baseline stands for, as far as that is known.
+	Refs []string
+	// Ahead is the baseline's name if it has commits that the working tree lacks, and else "".
+	Ahead string
+	// History is nil for a baseline that has none.
+	History *History
 }
 
 // Diff is a result, and what only stderr is told.
@@ -38,26 +45,83 @@ func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Optio
 	if err != nil {
 		return Diff{}, err
 	}
-	var walked []model.Sides
-	for _, cluster := range clusters {
-		walked = append(walked, cluster.Snapshot())
+	scope := reach.Scope{Selection: selection, Full: e.kit.NoShortcuts, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
+	settleAll := func() ([]*reach.Reach, error) {
+		return tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, scope) })
 	}
-	scope := reach.Scope{Selection: selection, Full: e.kit.NoShortcuts, Unread: reach.Unread(baseline.Side.Tree, e.settings.Work.Tree, walked)}
-	reaches, err := tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, scope) })
+	reaches, err := settleAll()
 	if err != nil {
 		return Diff{}, err
 	}
+	// Which files a release reads is known only once it is planned.
+	if scope.Unread = e.unread(baseline.Side, scope.Change, sidesOf(reaches)); len(scope.Unread) > 0 {
+		if reaches, err = settleAll(); err != nil {
+			return Diff{}, err
+		}
+	}
 	outcome := Diff{Result: diff.Result{Version: diff.Version, Baseline: baseline.Description}}
-	outcome.Clusters, _ = tools.Map(e.kit, reaches, func(r *reach.Reach) (diff.Cluster, error) { return diff.Compute(r.Comparison(), options), nil })
-	var made []model.Sides
+	outcome.Clusters, err = tools.Map(e.kit, reaches, func(r *reach.Reach) (diff.Cluster, error) { return e.compare(ctx, r, baseline, options) })
+	if err != nil {
+		return Diff{}, err
+	}
 	var snapshots []*model.Snapshot
 	for _, r := range reaches {
-		made = append(made, r.Sides)
 		snapshots = append(snapshots, r.Existing()...)
 		outcome.Unrendered = append(outcome.Unrendered, e.sameButUnrendered(r)...)
 	}
-	outcome.Notices = append(e.notices(baseline.Side, made, scope.Unread), baseline.Notices...)
+	outcome.Notices = append(e.notices(baseline.Side, sidesOf(reaches), scope), baseline.Notices...)
 	return outcome, selection.CheckFound(snapshots)
+}
+
+func sidesOf(reaches []*reach.Reach) []model.Sides {
+	var all []model.Sides
+	for _, r := range reaches {
+		all = append(all, r.Sides)
+	}
+	return all
+}
+
+func (e *Engine) unread(baseline *walk.Side, change reach.Change, clusters []model.Sides) []string {
+	unread := change.Unread(clusters, e.settings.Selection)
+	if len(unread) == 0 || !e.isPartial() {
+		return unread
+	}
+	var dirs []string
+	for _, sides := range clusters {
+		for _, side := range sides.Existing() {
+			dirs = append(dirs, side.Dir)
+		}
+	}
+	ofOthers := slices.Concat(e.walker.FilesOfOthers(baseline, dirs), e.walker.FilesOfOthers(e.settings.Work, dirs)).Covered(unread)
+	return slices.DeleteFunc(unread, func(name string) bool { return slices.Contains(ofOthers, name) })
+}
+
+func (e *Engine) compare(ctx context.Context, r *reach.Reach, baseline Baseline, options diff.Options) (diff.Cluster, error) {
+	earlier, remarks, err := e.lookBack(ctx, r, baseline.History)
+	if err != nil {
+		return diff.Cluster{}, err
+	}
+	result := diff.Compute(options, reach.Layers(r, earlier)...)
+	if result.HasChanges() || len(result.NotCompared) > 0 {
+		result.Caveats = append(result.Caveats, caveats(r.Sides, baseline, result)...)
+	}
+	result.Caveats = append(result.Caveats, remarks...)
+	return result, nil
+}
+
+// caveats says where the comparison is not the one that the cluster will see.
+func caveats(sides model.Sides, baseline Baseline, result diff.Cluster) []string {
+	var found []string
+	follows := sides.Latest().Follows.Ref
+	mayBeThisBranch := len(baseline.Refs) == 0 && strings.HasPrefix(follows, "refs/heads/")
+	if follows != "" && !mayBeThisBranch && !slices.Contains(baseline.Refs, follows) {
+		found = append(found, fmt.Sprintf("the cluster follows %s, which is not what was compared; it gets this change, and any others, when that moves", follows))
+	}
+	if baseline.Ahead != "" && result.Removes() {
+		found = append(found, fmt.Sprintf("this branch is behind %[1]s, so the deletions may be %[1]s's own additions; "+
+			"merge or rebase, or leave out --base to compare with the merge base", baseline.Ahead))
+	}
+	return found
 }
 
 // settle makes what a cluster's reach demands, until that shows nothing more to be needed.
@@ -91,13 +155,14 @@ func (e *Engine) sameButUnrendered(r *reach.Reach) []*model.Unit {
 	return unrendered
 }
 
-func (e *Engine) notices(baseline *walk.Side, clusters []model.Sides, unread []string) []string {
+func (e *Engine) notices(baseline *walk.Side, clusters []model.Sides, scope reach.Scope) []string {
 	notices := []string{}
 	hadCluster := slices.ContainsFunc(clusters, func(sides model.Sides) bool { return sides.Before != nil })
 	isFluxV1 := func(name string) bool { return path.Base(name) == manifest.FluxV1File }
 	if !hadCluster && slices.ContainsFunc(baseline.Tree.Names(), isFluxV1) {
 		notices = append(notices, "the baseline uses Flux v1 at another path; --path-orig can name its target in a second checkout")
 	}
+	unread := slices.DeleteFunc(slices.Clone(scope.Unread), func(name string) bool { return !scope.Change.IsManifest(name) })
 	if e.isPartial() {
 		unread = reach.Near(unread, clusters)
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
@@ -36,7 +35,7 @@ func (b *Builder) run(ctx context.Context, batch []*task) ([][]manifest.Object, 
 	if version, err := b.Kit.Flux.SemVer(ctx); err == nil && version.String() == "2.9.0" {
 		args = append(args, "--in-memory-build=false") // that release alone has it on
 	}
-	result, err := b.Kit.Flux.Run(ctx, runner.Command{Args: args, Dir: dir.Path(), Env: tools.RenderEnv(dir.Path())})
+	result, err := b.Kit.Flux.Render(ctx, dir.Path(), args)
 	if exit, ok := errors.AsType[*runner.ExitError](err); ok {
 		return nil, batch[0].Survey.explain(exit, path.Join(dir.Path(), "0"))
 	} else if err != nil {

@@ -15,9 +15,10 @@ import (
 
 // declaration is an object as a file gives it.
 type declaration struct {
-	path    string // in the artifact
-	written manifest.ID
-	name    string // after substitution
+	path      string // in the artifact
+	written   manifest.ID
+	name      string // after substitution
+	generated bool
 }
 
 // WithOrigins pairs a build's objects with their origins. traced, if there is one, is the same
@@ -25,9 +26,13 @@ type declaration struct {
 func (j Job) WithOrigins(objects, traced []manifest.Object) []model.Object {
 	byName := map[manifest.ID][]declaration{}
 	byKind := map[string][]declaration{}
-	for file, object := range j.Survey.Objects(discover.RoleResource) {
-		id := object.ID()
-		d := declaration{path: file, written: id, name: substitute.Expand(id.Name, j.Variables)}
+	for _, document := range j.Survey.Documents {
+		fields, _ := document.Content.(map[string]any)
+		if document.Role != discover.RoleResource {
+			continue
+		}
+		id := manifest.Object(fields).ID()
+		d := declaration{path: document.File, written: id, name: substitute.Expand(id.Name, j.Variables), generated: document.Generated}
 		key := manifest.ID{Kind: id.Kind, Name: d.name}
 		byName[key] = append(byName[key], d)
 		byKind[id.Kind] = append(byKind[id.Kind], d)
@@ -45,11 +50,11 @@ func (j Job) WithOrigins(objects, traced []manifest.Object) []model.Object {
 		if !found {
 			best, _ = nearest(id, byKind[id.Kind], inFile)
 		}
-		_, endsLikeHash := id.WithoutHash()
+		stem, endsLikeHash := id.WithoutHash()
 		placed[i] = model.Object{Object: object, Origin: model.Origin{
 			File:    j.Survey.Artifact.Origin(cmp.Or(file, best.path)),
 			Written: best.written,
-			Hashed:  endsLikeHash && best.name != id.Name,
+			Hashed:  endsLikeHash && best.generated && strings.Contains(stem.Name, best.name),
 		}}
 	}
 	return placed

@@ -145,6 +145,7 @@ func (g *gatherer) gatherRemote(ctx context.Context, remote discover.Remote, dep
 	}
 	g.all.Rewrites = append(g.all.Rewrites, inputs.Rewrites...)
 	g.all.Affixes = g.all.Affixes || inputs.Affixes
+	g.all.ReadsSecrets = g.all.ReadsSecrets || inputs.ReadsSecrets
 	g.all.CustomSchema = g.all.CustomSchema || inputs.CustomSchema
 	if under == "" {
 		return target, nil

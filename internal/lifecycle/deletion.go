@@ -21,6 +21,12 @@ func (j *Judge) Loss(match pairing.Match) (Risk, bool) {
 	if v.kind == Orphaned {
 		v = cmp.Or(j.goesWithContainer(match.Before), v)
 	}
+	if !v.destroys() {
+		v = cmp.Or(j.byHook(match), v)
+	}
+	if v.kind == Deleted && match.Before.OnlyOn != "" {
+		v = newVerdict(AtRisk, "%s, if it is there: the chart rendered it only on %s", v.reason, match.Before.OnlyOn).advising(v.advice)
+	}
 	return j.lossOf(match.Before, v), !v.isNone()
 }
 
@@ -44,6 +50,9 @@ func (j *Judge) verdictOn(match pairing.Match) verdict {
 		return v
 	case v.kind == Orphaned:
 		return verdict{}
+	case v.kind == Deleted && movesToCRDs(match):
+		moves := newVerdict(Deleted, "it moves from the chart's templates to crds/, so it is %s", v.reason)
+		return moves.advising(howToProtect(owner))
 	case v.kind == Deleted && newOwners[0].ID != owner.ID:
 		moves := newVerdict(AtRisk, "it moves from %s to %s, and is deleted if the old owner acts first", owner.ID, newOwners[0].ID)
 		return moves.advising(howToProtect(owner))
@@ -56,7 +65,15 @@ func leavesRelease(match pairing.Match) bool {
 	if match.After == nil || !match.Before.Unit.IsRelease() {
 		return false
 	}
-	return match.After.Object.IsHook() && !match.Before.Object.IsHook()
+	becomesHook := match.After.Object.IsHook() && !match.Before.Object.IsHook()
+	return becomesHook || movesToCRDs(match)
+}
+
+func movesToCRDs(match pairing.Match) bool {
+	if match.After == nil || match.After.Unit.ID != match.Before.Unit.ID {
+		return false
+	}
+	return manifest.InCRDsDir(match.After.Origin.Template) && !manifest.InCRDsDir(match.Before.Origin.Template)
 }
 
 // container is a Namespace or a CRD that will be deleted or may be, and takes other objects with it.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
@@ -86,13 +88,29 @@ type Judge struct {
 	// unitVerdicts has what becomes of each unit itself, as far as that has been asked.
 	unitVerdicts map[manifest.ID]verdict
 	containers   []container
+	declarations map[string][]manifest.Object
+	schemas      schema.Catalog
+	// remarks has what is worth a notice and no more, with the objects that it is about.
+	remarks manifest.Groups[string]
 }
 
 // NewJudge returns the judge of a pairing.
 func NewJudge(p *pairing.Pairing) *Judge {
-	j := &Judge{Pairing: p, races: RacesOf(p.Sides), unitVerdicts: map[manifest.ID]verdict{}}
+	j := &Judge{Pairing: p, races: RacesOf(p.Sides), unitVerdicts: map[manifest.ID]verdict{}, declarations: map[string][]manifest.Object{}}
 	j.containers = j.doomedContainers()
 	return j
+}
+
+// Notices says what the verdicts so far have left open.
+func (j *Judge) Notices() []string {
+	var lines []string
+	for remark, objects := range j.remarks.All() {
+		lines = append(lines, manifest.FirstNames(objects, 5)+": "+remark)
+	}
+	for _, id := range j.AsInstalls {
+		lines = append(lines, id.String()+": compared as an install, since its chart needs a cluster to render an upgrade")
+	}
+	return lines
 }
 
 func (j *Judge) riskOf(it *pairing.Item, v verdict) Risk {

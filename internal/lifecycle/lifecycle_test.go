@@ -314,7 +314,7 @@ func TestVerdicts(t *testing.T) {
 `,
 			`
 -- apps/a.yaml --
-@deploy web web:1 selector: {matchLabels: {app: b}}
+@deploy web web:1 selector: {matchLabels: {app: b}}, template: {metadata: {labels: {app: b}}}
 `,
 			`at-risk web: .* force deletes .*`,
 		},

@@ -2,8 +2,10 @@ package lifecycle
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -15,36 +17,15 @@ func (j *Judge) Surprise(match pairing.Match) (Risk, bool) {
 	if match.After == nil {
 		return Risk{}, false
 	}
-	v := cmp.Or(j.heldBack(match.After.Unit), j.notApplied(match))
+	owner := match.After.Unit
+	v := cmp.Or(j.heldBack(owner), j.notApplied(match))
 	if v.isNone() {
 		v = j.refusal(match)
 	}
-	return j.riskOf(match.After, v), !v.isNone()
-}
-
-func (j *Judge) refusal(match pairing.Match) verdict {
-	before, after := match.Before, match.After
-	if before == nil || before.ID != after.ID || after.Object.IsHook() {
-		return verdict{}
+	if !v.destroys() { // a source is resumed by hand, and no review comes then
+		v = cmp.Or(j.sourceHeldBack(owner), v, j.ignored(match))
 	}
-	if j.reinstallCause(model.Pair{ID: before.Unit.ID, Before: before.Unit, After: after.Unit}) != "" {
-		return verdict{}
-	}
-	why := immutableChange(before.Object, after.Object)
-	switch {
-	case why == "":
-		return verdict{}
-	case isForced(after):
-		return newVerdict(AtRisk, "%s, so force deletes the object and creates it again", why)
-	}
-	return newVerdict(Immutable, "%s, so the apply fails", why).advising("give the object a new name, or delete it by hand once this is merged")
-}
-
-func isForced(it *pairing.Item) bool {
-	if !it.Unit.Is(manifest.Kustomization) {
-		return false
-	}
-	return it.Unit.Manifest.Bool("spec", "force") || it.Object.Marked(manifest.KustomizeGroup+"/force", "enabled")
+	return j.lossOf(match.After, v), !v.isNone()
 }
 
 func (j *Judge) notApplied(match pairing.Match) verdict {
@@ -55,6 +36,9 @@ func (j *Judge) notApplied(match pairing.Match) verdict {
 	}
 	if why := whyLeftAlone(it.Unit, it.Object, match.Before != nil); why != "" {
 		return verdict{kind: NotApplied, reason: why}
+	}
+	if match.IsUpdate() && it.Unit.Is(manifest.Kustomization) && isExcluded(match.Before.Object) {
+		return newVerdict(NotApplied, "the live object is still marked so that Flux leaves it alone").advising("remove the mark by hand as well")
 	}
 	return verdict{}
 }
@@ -79,17 +63,70 @@ func (j *Judge) notUpgraded(match pairing.Match, owner model.Pair) verdict {
 
 // whyLeftAlone says why a unit will not apply one of its objects, or returns "".
 func whyLeftAlone(owner *model.Unit, object manifest.Object, exists bool) string {
-	marked := func(key, value string) bool { return object.Marked(manifest.KustomizeGroup+"/"+key, value) }
 	switch {
 	case owner.Manifest.Suspended():
 		return owner.ID.String() + " is suspended"
 	case !owner.Is(manifest.Kustomization):
-	case marked("reconcile", "disabled") || marked("ssa", "Ignore"):
+	case isExcluded(object):
 		return "it is marked so that Flux leaves it alone"
-	case exists && marked("ssa", "IfNotPresent"):
+	case exists && object.Marked(manifest.KustomizeGroup+"/ssa", "IfNotPresent"):
 		return "it is marked ssa: IfNotPresent, so Flux creates it but never updates it"
 	}
 	return ""
+}
+
+func isExcluded(object manifest.Object) bool {
+	return object.Marked(manifest.KustomizeGroup+"/reconcile", "disabled") || object.Marked(manifest.KustomizeGroup+"/ssa", "Ignore")
+}
+
+// ignored covers a change to a field that a Kustomization's spec.ignore leaves as it is in the cluster.
+func (j *Judge) ignored(match pairing.Match) verdict {
+	owner := match.After.Unit
+	if !match.IsUpdate() || !owner.Is(manifest.Kustomization) || j.After.Flux.Predates(9) {
+		return verdict{}
+	}
+	unescape := strings.NewReplacer("~1", "/", "~0", "~")
+	for _, rule := range owner.Manifest.Maps("spec", "ignore") {
+		if !manifest.TargetMatcher(rule.Map("target"))(match.After.Object) {
+			continue
+		}
+		for _, pointer := range rule.Texts("paths") {
+			var steps []string
+			for step := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
+				steps = append(steps, unescape.Replace(step))
+			}
+			if !reflect.DeepEqual(match.Before.Object.At(steps...), match.After.Object.At(steps...)) {
+				return newVerdict(NotApplied, "spec.ignore of %s leaves %s as it is in the cluster", owner.ID, pointer)
+			}
+		}
+	}
+	return verdict{}
+}
+
+// sourceHeldBack looks for a suspended source that would have to fetch something for a change to land.
+func (j *Judge) sourceHeldBack(owner *model.Unit) verdict {
+	suspended := func(id manifest.ID) verdict {
+		return newVerdict(NotApplied, "%s is suspended", id).advising("resume it")
+	}
+	// The change that suspends the repository's own source is fetched before that takes effect.
+	if self := j.After.Self; j.Before.Source(self).Suspended() && j.After.Source(self).Suspended() {
+		return suspended(self)
+	}
+	for _, u := range owner.Lineage() {
+		id, _ := u.Manifest.SourceRef()
+		pair := j.Pair(u.ID)
+		if id == j.After.Self || !j.After.Source(id).Suspended() || !pair.HasBoth() {
+			continue
+		}
+		needsArtifact := pair.Before.Chart.Version != u.Chart.Version || pair.Before.Chart.Sum != u.Chart.Sum
+		if !u.IsRelease() {
+			needsArtifact = pair.Before.Key != u.Key && !pair.ChangesSpec() && maps.Equal(pair.Before.Variables, u.Variables)
+		}
+		if needsArtifact {
+			return suspended(id)
+		}
+	}
+	return verdict{}
 }
 
 // keepsOldChart reports whether a release's chart is edited in a way that Flux does not notice.

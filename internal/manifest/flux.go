@@ -219,6 +219,12 @@ type SourceSpec struct {
 	ServiceAccountName string    `json:"serviceAccountName"`
 }
 
+// Content leaves out the fields that say only how to log in.
+func (s SourceSpec) Content() SourceSpec {
+	s.SecretRef, s.CertSecretRef, s.ServiceAccountName = Reference{}, Reference{}, ""
+	return s
+}
+
 // Spec returns a typed view of the object's spec.
 func Spec[T any](object Object) (T, error) {
 	var spec T

@@ -8,14 +8,15 @@ import (
 	"strings"
 )
 
-const standInPrefix = "placeholder-"
+// StandInPrefix starts every stand-in. A real value may start with it too.
+const StandInPrefix = "placeholder-"
 
 // StandIn returns the value that replaces one which cannot be known offline.
 // It is a valid DNS label, and differs for each key so that names made from it never collide.
 func StandIn(key string) string {
 	const longest = 40 // leaves room in a 63-character label for what surrounds it
 	words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	name := standInPrefix + strings.Join(words, "-")
+	name := StandInPrefix + strings.Join(words, "-")
 	if len(words) > 0 && len(name) <= longest && strings.ToUpper(strings.Join(words, "_")) == key {
 		return name
 	}
@@ -31,6 +32,21 @@ func Fingerprint(text string) string {
 
 // IsCiphertext reports whether text is one value that SOPS encrypted, or the mask that flux puts in its place.
 func IsCiphertext(text string) bool { return strings.HasPrefix(text, "ENC[") || text == "**SOPS**" }
+
+// Seal is a hash of the encrypted values in plain data, or "" if it has none. SOPS keeps the ciphertext of a value that stays.
+func Seal(value any) string {
+	var sealed []string
+	EachString(value, func(text string) {
+		if IsCiphertext(text) || IsEncryptedFile(text) {
+			sealed = append(sealed, text)
+		}
+	})
+	if sealed == nil {
+		return ""
+	}
+	slices.Sort(sealed)
+	return Fingerprint(strings.Join(sealed, "\n"))
+}
 
 // IsEncryptedFile reports whether text is a whole file that SOPS encrypted.
 func IsEncryptedFile(text string) bool {
@@ -88,17 +104,4 @@ func (o Object) Data() map[string]string {
 		data[key] = Scalar(value)
 	}
 	return data
-}
-
-// Redact removes from a tool's message each of these values, plain or in base64.
-func Redact(message string, secrets []string) string {
-	const shortest = 4 // anything shorter would only shred the message
-	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) >= shortest {
-			message = strings.ReplaceAll(message, secret, "(hidden)")
-			message = strings.ReplaceAll(message, base64.StdEncoding.EncodeToString([]byte(secret)), "(hidden)")
-		}
-	}
-	return message
 }

@@ -32,3 +32,6 @@ func wholeMatch(pattern string) func(string) bool {
 	compiled, err := regexp.Compile("^(?:" + pattern + ")$")
 	return func(value string) bool { return err != nil || compiled.MatchString(value) }
 }
+
+// MayTarget reports whether a patch's target could select an object of this kind.
+func MayTarget(target Object, kind string) bool { return wholeMatch(target.Text("kind"))(kind) }

@@ -7,7 +7,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// Capabilities is what a chart can learn about the cluster. It comes from files, so it costs no build.
+// Capabilities is what a chart can learn about the cluster. It comes from files, so it costs no build unless a patch alters a CRD.
 type Capabilities struct {
 	APIVersions []string
 	Scopes      manifest.Scopes
@@ -80,6 +80,10 @@ func (s *Snapshot) apis() (used, defined []manifest.API) {
 		objects := Plain(u.Objects)
 		if u.Survey != nil {
 			objects = u.Survey.Resources()
+		}
+		// The walk builds such a unit on every run, so this does not depend on what else a run needs.
+		if u.Survey != nil && u.State == Rendered && u.Survey.MayAlterCRDs() {
+			objects = Plain(u.Objects)
 		}
 		for _, object := range objects {
 			used = append(used, manifest.API{APIVersion: object.APIVersion(), Kind: object.Kind()})

@@ -17,6 +17,8 @@ type Sides struct {
 	// SameCapabilities is true if charts see the same APIs on both sides.
 	SameCapabilities bool
 	Answers          Answers
+	// Hidden has what may lie below each unit that did not render, or is not followed, on either side.
+	Hidden map[manifest.ID]Hidden
 }
 
 // Comparison is a cluster whose sides are rendered as far as the change reaches.
@@ -24,6 +26,10 @@ type Comparison struct {
 	Sides
 	// Reached are the units that the change can affect, in order. The rest are the same on both sides.
 	Reached []Pair
+	// Unfollowed are the units that the walk does not follow, and that may read a changed file.
+	Unfollowed []Unfollowed
+	// Earlier is true if Before is older than the baseline, and stands for only some units.
+	Earlier bool
 }
 
 // Pair is one unit before and after. A side on which it does not exist is nil.
@@ -32,6 +38,8 @@ type Pair struct {
 	Before, After *Unit
 	// Selected units are reported. Judged ones are reported if they could not be compared.
 	Selected, Judged bool
+	// Through is a changed file or object that only something hidden below the unit may read, or "".
+	Through string
 }
 
 // Latest is the cluster after the change or, if that removes it, before.
@@ -113,4 +121,9 @@ func parentID(u *Unit) manifest.ID {
 		return manifest.ID{}
 	}
 	return u.Parent.ID
+}
+
+// Resumes reports whether the change takes a unit out of suspension.
+func (p Pair) Resumes() bool {
+	return p.HasBoth() && p.Before.Manifest.Suspended() && !p.After.Manifest.Suspended()
 }

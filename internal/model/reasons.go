@@ -58,6 +58,7 @@ const (
 	Repository Blame = iota
 	Machine          // a tool is missing, was killed or ran out of time
 	Download         // a source could not be fetched
+	Limit            // it is past a limit of ours, which Flux does not have
 	NoConsent        // generators were not allowed to run
 )
 

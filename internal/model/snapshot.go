@@ -20,8 +20,8 @@ type Cluster struct {
 	Flux  Flux
 	// Self is the source that stands for this repository.
 	Self manifest.ID
-	// Follows is the address and ref of that source, or "" if nothing declares it.
-	Follows string
+	// Follows is what that source points at. It is zero if nothing declares it.
+	Follows Revision
 	// FromInstance is true if a FluxInstance makes the root.
 	FromInstance bool
 	// Subtree is true if Dir is only a part of a cluster whose root lies elsewhere.
@@ -35,6 +35,11 @@ type Cluster struct {
 	// Assumed are the objects that the user vouches for.
 	Assumed Assumed
 }
+
+// Revision is a repository's canonical address, and a ref such as refs/heads/main, a commit or a range.
+type Revision struct{ URL, Ref string }
+
+func (r Revision) String() string { return r.URL + " at " + r.Ref }
 
 // Snapshot is one cluster at one revision.
 type Snapshot struct {
@@ -104,7 +109,19 @@ func (s *Snapshot) HasSource(id manifest.ID) bool {
 		return true
 	}
 	mapped := slices.Contains(s.Mapped, id.Path()) || slices.Contains(s.Mapped, id.Name)
-	return mapped || slices.ContainsFunc(s.Sources, func(source manifest.Object) bool { return source.ID() == id })
+	return mapped || s.Source(id) != nil
+}
+
+// Source returns a source that the repository declares, or nil. A nil snapshot has none.
+func (s *Snapshot) Source(id manifest.ID) manifest.Object {
+	if s == nil {
+		return nil
+	}
+	at, found := slices.BinarySearchFunc(s.Sources, id, func(source manifest.Object, id manifest.ID) int { return source.ID().Compare(id) })
+	if !found {
+		return nil
+	}
+	return s.Sources[at]
 }
 
 // CRDs lists the CustomResourceDefinitions that the units apply here.

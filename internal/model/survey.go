@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -115,6 +116,9 @@ func (s *Survey) MayRewrite(pointers ...string) bool {
 	return false
 }
 
+// CopiesSecrets reports whether the build itself may copy from a Secret to another object. A nil survey does not.
+func (s *Survey) CopiesSecrets() bool { return s != nil && s.ReadsSecrets }
+
 // MayEmit reports whether the output could hold more Kustomizations, or objects that make them or their sources.
 func (s *Survey) MayEmit() bool { return s.mayEmit }
 
@@ -157,16 +161,24 @@ func mayBecome(written, final string, affixes bool) bool {
 
 // RequiredVariables lists the variables that the build may use with no default.
 func (s *Survey) RequiredVariables() []string {
-	overlay := []any{s.Overlay.TargetNamespace, s.Overlay.NamePrefix, s.Overlay.NameSuffix}
+	return slices.DeleteFunc(substitute.Required(s.substituted()), func(name string) bool { return !substitute.IsName(name) })
+}
+
+// UsedVariables lists the variables that the build may use, with a default or without.
+func (s *Survey) UsedVariables() []string { return substitute.Used(s.substituted()) }
+
+// substituted is all the text that may reach substitution.
+func (s *Survey) substituted() []any {
+	texts := []any{s.Overlay.TargetNamespace, s.Overlay.NamePrefix, s.Overlay.NameSuffix}
 	for _, image := range s.Overlay.Images {
-		overlay = append(overlay, image.NewName, image.NewTag, image.Digest)
+		texts = append(texts, image.NewName, image.NewTag, image.Digest)
 	}
 	for _, document := range s.Documents {
 		if fields, _ := document.Content.(map[string]any); substitute.AppliesTo(fields) {
-			overlay = append(overlay, document.Content)
+			texts = append(texts, document.Content)
 		}
 	}
-	return slices.DeleteFunc(substitute.Required(overlay), func(name string) bool { return !substitute.IsName(name) })
+	return texts
 }
 
 // MatchesHalfway covers a patch's target that has the affixes of the bases below it, but not yet those of its own layer.
@@ -174,4 +186,23 @@ func (s *Survey) MatchesHalfway(target manifest.Object, object Object) bool {
 	name := target.Text("name")
 	between := strings.Contains(name, object.Origin.Written.Name) && strings.Contains(object.ID().Name, name)
 	return s.Affixes && between && manifest.TargetMatcher(target.With(nil, "name"))(object.Object)
+}
+
+// MayAlterCRDs reports whether the build may emit a CustomResourceDefinition that differs from its file in what it serves.
+func (s *Survey) MayAlterCRDs() bool {
+	if len(s.declared[manifest.CRD]) == 0 {
+		return false
+	}
+	for _, object := range s.Objects(discover.RoleResource) {
+		if object.Kind() == manifest.CRD && strings.Contains(fmt.Sprint(object.DefinedAPIs()), "$") {
+			return true
+		}
+	}
+	return s.MayRewrite("/spec/versions", "/spec/group", "/spec/names") || slices.ContainsFunc(s.Patches(), func(patch discover.Document) bool {
+		fields, isMerge := patch.Content.(map[string]any)
+		if patch.Target != nil {
+			return isMerge && manifest.MayTarget(patch.Target, manifest.CRD)
+		}
+		return manifest.Object(fields).Kind() == manifest.CRD
+	})
 }

@@ -48,7 +48,13 @@ type Inputs struct {
 	StandIns StandIns
 	// Guessed is true if some of its variables or values are not known.
 	Guessed bool
-	Notes   []Note
+	// Secrets are the values that it takes from Secrets, by any path that keeps their text.
+	// Tainted is true if any path at all leads to it from a Secret's value.
+	Secrets Secrets
+	Tainted bool
+	// Sealed has a hash of each encrypted value that it uses, by the stand-in or the name that takes its place.
+	Sealed map[string]string
+	Notes  []Note
 
 	// Survey and Variables are set for a Kustomization whose source could be read.
 	Survey    *Survey
@@ -102,6 +108,8 @@ type Chart struct {
 	Sum   cache.Key
 	// Volatile is true if the chart may draw values from chance or the clock.
 	Volatile bool
+	// ByAction is true if the chart may render an upgrade differently, and the output is that of an install.
+	ByAction bool
 }
 
 // Is reports whether the unit is of this kind.

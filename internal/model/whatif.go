@@ -7,8 +7,14 @@ type WhatIf int
 
 // The what-ifs.
 const (
+	// AsItIs changes nothing but what the question itself says.
+	AsItIs WhatIf = iota
 	// Again changes nothing but chance and the clock, so whatever differs came from those.
-	Again WhatIf = iota + 1
+	Again
+	// Frozen gives chance and the clock the same values on every run, so whatever differs between two sides came from the change.
+	Frozen
+	// OtherSecrets gives every Secret other values, so whatever differs came from one.
+	OtherSecrets
 	// OldSpec runs a Kustomization of the baseline on the new files.
 	OldSpec
 	// OldChart renders a release's new values on the baseline's chart.
@@ -22,7 +28,9 @@ type Question struct {
 	Unit manifest.ID
 	// Baseline is true for the unit as it is in the baseline.
 	Baseline bool
-	WhatIf   WhatIf
+	// Upgrade renders a release as an upgrade.
+	Upgrade bool
+	WhatIf  WhatIf
 }
 
 // Answer is the output of a what-if. Rendered is false if it fails, or if the question does not arise.

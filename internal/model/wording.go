@@ -123,7 +123,9 @@ func NoteLines(units []*Unit) []string {
 	var lines manifest.Groups[string]
 	for _, u := range units {
 		for _, note := range u.Notes {
-			lines.Add(note.String(), u.ID.String())
+			note.Object.Name = u.Hide(note.Object.Name)
+			note.Detail = u.Hide(note.Detail)
+			lines.Add(note.String(), u.ShownID().String())
 		}
 	}
 	return ledByNames(lines, namesShown)
@@ -133,7 +135,7 @@ func NoteLines(units []*Unit) []string {
 func ReasonLines(units []*Unit) []string {
 	var lines manifest.Groups[string]
 	for _, u := range units {
-		lines.Add(u.Why(), u.ID.String())
+		lines.Add(u.Why(), u.ShownID().String())
 	}
 	return ledByNames(lines, len(units))
 }

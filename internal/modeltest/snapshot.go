@@ -46,6 +46,7 @@ func SnapshotOf(files map[string]string) *model.Snapshot {
 	root, _ := manifest.Decode([]byte(Expand("@ks flux-system clusters/prod")))
 	m.add(&model.Unit{ID: root[0].ID(), Manifest: root[0]})
 	slices.SortFunc(m.units, model.CompareUnits)
+	slices.SortFunc(m.sources, func(a, b manifest.Object) int { return a.ID().Compare(b.ID()) })
 	self, _ := root[0].SourceRef()
 	cluster := model.Cluster{
 		Dir: "clusters/prod", RootDir: "clusters/prod", Path: ".", Files: m.tree, Self: self,

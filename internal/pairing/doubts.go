@@ -22,8 +22,8 @@ type Obstacle struct {
 	Reason  string      `json:"reason"`
 }
 
-// obstacleOf says why a unit's own two sides cannot be compared.
-func obstacleOf(sides model.Sides, pair model.Pair) (Obstacle, bool) {
+// ObstacleOf says why a unit's own two sides cannot be compared.
+func ObstacleOf(sides model.Sides, pair model.Pair) (Obstacle, bool) {
 	before, after := pair.Before, pair.After
 	is := func(u *model.Unit, state model.State) bool { return u != nil && u.State == state }
 	switch {
@@ -77,13 +77,14 @@ func hides(missing, present *model.Snapshot, id manifest.ID) bool {
 }
 
 // anotherSource covers a change that points the cluster at another repository or revision, for which the working tree cannot stand.
-func anotherSource(sides model.Sides) (Obstacle, bool) {
-	if !sides.HasBoth() {
+func anotherSource(sides model.Comparison) (Obstacle, bool) {
+	if !sides.HasBoth() || sides.Earlier {
 		return Obstacle{}, false
 	}
 	was, is := sides.Before.Follows, sides.After.Follows
 	reason := fmt.Sprintf("the cluster will follow %s in place of %s, and the working tree may not be what that holds", is, was)
-	return Obstacle{sides.After.Self, Skipped, reason}, was != is && was != "" && is != ""
+	bothKnown := was.URL != "" && is.URL != ""
+	return Obstacle{sides.After.Self, Skipped, reason}, bothKnown && was != is
 }
 
 // doubts knows the units that cannot be compared, themselves or because of one above them.
@@ -101,7 +102,7 @@ func (d doubts) has(id manifest.ID) bool {
 	}
 	d.known[id] = false // the two sides may nest units in opposite ways
 	pair := d.sides.Pair(id)
-	_, doubt := obstacleOf(d.sides, pair)
+	_, doubt := ObstacleOf(d.sides, pair)
 	d.known[id] = doubt || pair.Either(func(u *model.Unit) bool { return d.liesAbove(pair, u) })
 	return d.known[id]
 }

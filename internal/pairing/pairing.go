@@ -3,12 +3,10 @@ package pairing
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
 )
 
 // Place is an object's identity, and the cluster that it goes to.
@@ -23,6 +21,13 @@ type Item struct {
 	Object manifest.Object
 	Origin model.Origin
 	Unit   *model.Unit
+	// OnlyOn is "install" or "upgrade" for an object of the baseline that its chart renders only then.
+	OnlyOn string
+	// Decoy is the object as it is with other values in the Secrets, if its unit uses any and that could be rendered.
+	Decoy manifest.Object
+
+	// frozen is the object with chance and the clock held still, and sops is how it was encrypted.
+	frozen, sops manifest.Object
 }
 
 // Stem is a generated object's identity without its hash suffix, or false for any other object.
@@ -37,6 +42,9 @@ type Match struct{ Before, After *Item }
 // Latest is the object after the change or, if that removes it, before.
 func (m Match) Latest() *Item { return cmp.Or(m.After, m.Before) }
 
+// IsUpdate reports whether both sides are the same object in the cluster.
+func (m Match) IsUpdate() bool { return m.Before != nil && m.After != nil && m.Before.ID == m.After.ID }
+
 // Pairing is a comparison, object by object.
 type Pairing struct {
 	model.Comparison
@@ -49,6 +57,8 @@ type Pairing struct {
 	Owners map[Place][]*model.Unit
 	// Masked is true if values that came from chance were left out.
 	Masked bool
+	// AsInstalls are the releases whose charts treat an upgrade differently, and could only be rendered as an install.
+	AsInstalls []manifest.ID
 
 	reached  map[manifest.ID]model.Pair
 	compared model.IDs
@@ -61,7 +71,10 @@ func Of(comparison model.Comparison) *Pairing {
 	var before, after []Item
 	for _, pair := range comparison.Reached {
 		p.reached[pair.ID] = pair
-		if obstacle, found := obstacleOf(comparison.Sides, pair); found && pair.Judged {
+		if obstacle, found := ObstacleOf(comparison.Sides, pair); found && pair.Judged {
+			if pair.Through != "" {
+				obstacle.Reason += "; it may lead to " + pair.Through
+			}
 			p.Obstacles = append(p.Obstacles, obstacle)
 		}
 		if doubts.has(pair.ID) {
@@ -69,14 +82,18 @@ func Of(comparison model.Comparison) *Pairing {
 		}
 		p.compared[pair.ID] = true
 		p.Compared = append(p.Compared, pair)
-		before = append(before, p.items(pair.Before, again(pair.ID, true))...)
-		after = append(after, p.items(pair.After, again(pair.ID, false))...)
-	}
-	if obstacle, found := anotherSource(comparison.Sides); found {
-		p.Obstacles = append(p.Obstacles, obstacle)
+		if dependsOnAction(pair) && !p.hasUpgrades(pair) && pair.Selected {
+			p.AsInstalls = append(p.AsInstalls, pair.ID)
+		}
+		before = append(before, p.items(pair, pair.Before)...)
+		after = append(after, p.items(pair, pair.After)...)
 	}
 	p.Owners = p.owners(after)
 	p.Matches = match(before, after)
+	for _, match := range p.Matches {
+		revealHiddenEdits(match)
+	}
+	p.Obstacles = append(p.Obstacles, p.unknowns()...)
 	return p
 }
 
@@ -85,43 +102,6 @@ func (p *Pairing) IsCompared(id manifest.ID) bool { return p.compared[id] }
 
 // IsSelected reports whether a unit is reached, and to be reported.
 func (p *Pairing) IsSelected(id manifest.ID) bool { return p.reached[id].Selected }
-
-func again(id manifest.ID, baseline bool) model.Question {
-	return model.Question{Unit: id, Baseline: baseline, WhatIf: model.Again}
-}
-
-// Questions asks for a second render of each side of a release that may draw on chance.
-func Questions(pair model.Pair) []model.Question {
-	var questions []model.Question
-	for _, u := range []*model.Unit{pair.Before, pair.After} {
-		if u != nil && u.State == model.Rendered && u.Chart.Volatile {
-			questions = append(questions, again(u.ID, u == pair.Before))
-		}
-	}
-	return questions
-}
-
-func (p *Pairing) items(u *model.Unit, secondRender model.Question) []Item {
-	if u == nil {
-		return nil
-	}
-	// If the second render fails, nothing is masked, and the noise shows.
-	second := p.Answers[secondRender].Objects
-	items := make([]Item, len(u.Objects))
-	for i, made := range u.Objects {
-		object := Normalise(made.Object, p.Scopes)
-		if len(second) == len(u.Objects) {
-			calm := redact.Chance(object, Normalise(second[i].Object, p.Scopes))
-			p.Masked = p.Masked || !reflect.DeepEqual(object, calm)
-			object = calm
-		}
-		if p.IsMigration() {
-			object = withoutFluxMarks(object)
-		}
-		items[i] = Item{Place: Place{u.Destination(), object.ID()}, Object: object, Origin: made.Origin, Unit: u}
-	}
-	return items
-}
 
 // owners also looks at the units that the change does not reach, which may apply an object too.
 func (p *Pairing) owners(after []Item) map[Place][]*model.Unit {

@@ -16,9 +16,12 @@ import (
 type Scope struct {
 	Selection model.Selection
 	// Full builds every unit, and goes by output as well as by keys.
-	Full bool
-	// Unread are the changed manifests that no known unit reads.
+	Full   bool
+	Change Change
+	// Unread are the changed files that no known unit reads, in order.
 	Unread []string
+	// Stale, if there are any, are the only units of interest. The baseline is then an earlier revision.
+	Stale Stale
 }
 
 // Reach is how far a change gets in one cluster, as far as that has been made.
@@ -35,7 +38,7 @@ func Of(sides model.Sides, scope Scope) *Reach {
 	r := &Reach{Sides: sides, scope: scope, pairs: sides.Pairs(), reached: model.IDs{}}
 	races := lifecycle.RacesOf(sides)
 	for _, pair := range r.pairs {
-		if pair.IsRelease() && !pair.Either(scope.Selection.Has) {
+		if pair.IsRelease() && !pair.Either(r.selects) {
 			continue
 		}
 		if r.differs(pair) || races.MayRemove(pair.Before) {
@@ -63,7 +66,7 @@ func (r *Reach) Demand() model.Demand {
 	settled := true
 	for _, pair := range r.pairs {
 		switch {
-		case pair.IsRelease() && pair.Either(r.scope.Selection.Has):
+		case pair.IsRelease() && pair.Either(r.selects):
 			demand.Plan[pair.ID] = true
 			settled = settled && !pair.Either(func(u *model.Unit) bool { return !u.IsPlanned() })
 		case !pair.IsRelease() && r.needsBuild(pair, leaving):
@@ -71,12 +74,13 @@ func (r *Reach) Demand() model.Demand {
 			settled = settled && !pair.Either(isPending)
 		}
 		if r.reached[pair.ID] {
-			demand.Questions = slices.Concat(demand.Questions, lifecycle.Questions(pair), pairing.Questions(pair))
+			demand.Questions = slices.Concat(demand.Questions, lifecycle.Questions(pair), pairing.Questions(pair, r.Answers))
 		}
 	}
 	// A chart is fetched only when no build is left that could show its release to be the same after all.
 	for _, pair := range r.pairs {
-		if settled && demand.Plan[pair.ID] && (r.scope.Full || r.reached[pair.ID]) {
+		isWanted := r.looksEverywhere() || r.reached[pair.ID]
+		if settled && demand.Plan[pair.ID] && isWanted {
 			demand.Render[pair.ID] = true
 			demand.Installed[pair.ID] = pair.HasBoth()
 		}
@@ -84,10 +88,17 @@ func (r *Reach) Demand() model.Demand {
 	return demand
 }
 
+// looksEverywhere holds if a unit that a chart renders may be what reads a changed file. Only rendering shows such a unit.
+func (r *Reach) looksEverywhere() bool {
+	return r.scope.Full || len(r.scope.Unread) > 0
+}
+
+func (r *Reach) selects(u *model.Unit) bool { return r.scope.Selection.Has(u) && r.covers(u) }
+
 func isPending(u *model.Unit) bool { return u.State == model.Pending }
 
 func (r *Reach) needsBuild(pair model.Pair, leaving []manifest.ID) bool {
-	if r.scope.Full || r.reached[pair.ID] {
+	if r.looksEverywhere() || r.reached[pair.ID] || r.scope.Stale.leadsTo(pair.ID) {
 		return true
 	}
 	return pair.Either(func(u *model.Unit) bool {
@@ -138,20 +149,23 @@ func versionsOf(pair model.Pair) map[manifest.ID]versions {
 
 // Comparison lists the reached units, with those whose failure may be hiding a change.
 func (r *Reach) Comparison() model.Comparison {
-	selection := r.scope.Selection
+	concerns := func(u *model.Unit) bool { return r.scope.Selection.Concerns(u) && r.covers(u) }
 	aboveSelected := model.IDs{}
 	for _, side := range r.Existing() {
-		for _, selected := range side.Select(selection.Has) {
+		for _, selected := range side.Select(r.selects) {
 			for _, u := range selected.Lineage() {
 				aboveSelected[u.ID] = true
 			}
 		}
 	}
-	comparison := model.Comparison{Sides: r.Sides}
+	comparison := model.Comparison{Sides: r.Sides, Unfollowed: r.unfollowed(), Earlier: r.scope.Stale != nil}
 	for _, pair := range r.pairs {
 		if !r.isSame(pair) {
-			pair.Selected = pair.Either(selection.Has)
-			pair.Judged = aboveSelected[pair.ID] || pair.Either(selection.Concerns)
+			pair.Selected = pair.Either(r.selects)
+			pair.Judged = aboveSelected[pair.ID] || pair.Either(concerns)
+			if !r.reached[pair.ID] {
+				pair.Through = r.through(pair.ID)
+			}
 			comparison.Reached = append(comparison.Reached, pair)
 		}
 	}
@@ -165,18 +179,4 @@ func (r *Reach) Same() []*model.Unit {
 
 func (r *Reach) isSame(pair model.Pair) bool {
 	return !r.reached[pair.ID] && !pair.Either(r.mayHideChange)
-}
-
-func (r *Reach) mayHideChange(u *model.Unit) bool {
-	switch {
-	case !u.Unrendered():
-		return false
-	case u.Parent == nil || u.Failure.Blame == model.Machine:
-		return true
-	case u.Survey == nil:
-		return false
-	case u.MayEmit() && len(r.scope.Unread) > 0:
-		return true
-	}
-	return r.scope.Selection.WantsReleases() && r.releases.namesReferenceOf(u)
 }

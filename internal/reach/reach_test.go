@@ -89,7 +89,7 @@ func TestOnlyEqualKeysAreSilent(t *testing.T) {
 func TestUnreadManifests(t *testing.T) {
 	sides := walked("-- far/a.yaml --\n@cm a b: c\n-- apps/b.yaml --\n@cm b b: c\n-- far/values.yaml --\na: b")
 	clusters := []model.Sides{sides}
-	unread := Unread(sides.Before.Files, sides.After.Files, clusters)
+	unread := Change{sides.Before.Files, sides.After.Files}.Unread(clusters, model.Selection{})
 	if got := fmt.Sprint(unread, Near(append(unread, "wiki/old/b.yaml"), clusters)); got != "[far/a.yaml] [wiki/old/b.yaml]" {
 		t.Error(got)
 	}

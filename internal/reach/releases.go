@@ -14,8 +14,8 @@ type releaseReach struct {
 	selection model.Selection
 	// everywhere means that no release can be ruled out.
 	everywhere bool
-	// names are those of the sources, ConfigMaps and Secrets that changed.
-	names []string
+	// changed has the sources, ConfigMaps and Secrets that changed, in order.
+	changed []manifest.ID
 }
 
 func (r *Reach) reachToReleases() releaseReach {
@@ -35,12 +35,13 @@ func (r *Reach) reachToReleases() releaseReach {
 		}
 		for id, versions := range versionsOf(pair) {
 			if id.IsReferable() && !reflect.DeepEqual(versions.before, versions.after) {
-				found.names = append(found.names, id.Name)
+				found.changed = append(found.changed, id)
 			}
 		}
 	}
+	slices.SortFunc(found.changed, manifest.ID.Compare)
 	// A ResourceSet can copy a changed object to another name.
-	mayCopy := len(found.names) > 0 && slices.ContainsFunc(r.After.Units, func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) })
+	mayCopy := len(found.changed) > 0 && slices.ContainsFunc(r.After.Units, func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) })
 	found.everywhere = found.everywhere || mayCopy
 	return found
 }
@@ -58,11 +59,14 @@ func (r releaseReach) mayTouch(u *model.Unit) bool {
 }
 
 func (r releaseReach) namesReferenceOf(u *model.Unit) bool {
-	if len(r.names) == 0 || !u.Survey.MayHold(manifest.HelmRelease) {
+	if len(r.changed) == 0 || !u.Survey.MayHold(manifest.HelmRelease) {
 		return false
 	}
+	if u.Survey.MayRewrite("/metadata/name") { // kustomize may carry a new name into the references to it
+		return true
+	}
 	return slices.ContainsFunc(referencesOf(u.Survey).names, func(written string) bool {
-		return slices.ContainsFunc(r.names, func(name string) bool { return u.Survey.MayBecome(written, name) })
+		return slices.ContainsFunc(r.changed, func(id manifest.ID) bool { return u.Survey.MayBecome(written, id.Name) })
 	})
 }
 

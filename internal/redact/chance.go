@@ -78,7 +78,12 @@ func maskParts(parts, others []string, mask func(part, other string) string) []s
 		}
 		return parts
 	}
-	var head, tail int
+	head, tail := commonEnds(parts, others)
+	return slices.Concat(parts[:head], []string{unstable}, parts[len(parts)-tail:])
+}
+
+// commonEnds counts the parts that agree at the start, and at the end.
+func commonEnds(parts, others []string) (head, tail int) {
 	shorter := min(len(parts), len(others))
 	for head < shorter && parts[head] == others[head] {
 		head++
@@ -86,7 +91,7 @@ func maskParts(parts, others []string, mask func(part, other string) string) []s
 	for head+tail < shorter && parts[len(parts)-1-tail] == others[len(others)-1-tail] {
 		tail++
 	}
-	return slices.Concat(parts[:head], []string{unstable}, parts[len(parts)-tail:])
+	return head, tail
 }
 
 // The patterns are compiled on first use, to keep start-up short.
@@ -105,15 +110,35 @@ func maskWords(line, other string) string {
 	return maskRun().ReplaceAllString(strings.Join(words, ""), unstable)
 }
 
-// maskWord keeps the text around a random string, if the second render shows where that is.
+// maskWord keeps the text around random strings, if the second render shows where those are.
 func maskWord(word, other string) string {
 	around := drawPattern().Split(other, -1)
-	if len(around) != 2 {
+	rest, fits := strings.CutPrefix(word, around[0])
+	if len(around) < 2 || !fits {
 		return unstable
 	}
-	rest, hasPrefix := strings.CutPrefix(word, around[0])
-	if hasPrefix && strings.HasSuffix(rest, around[1]) {
-		return around[0] + unstable + around[1]
+	for _, part := range around[1 : len(around)-1] {
+		if _, rest, fits = strings.Cut(rest, part); !fits {
+			return unstable
+		}
 	}
-	return unstable
+	if !strings.HasSuffix(rest, around[len(around)-1]) {
+		return unstable
+	}
+	return strings.Join(around, unstable)
+}
+
+// MarkEdits returns the new version of an object, with a mark on each mask that hides an edit.
+// The frozen versions are renders in which chance and the clock give the same values on both sides.
+func MarkEdits(before, after, frozenBefore, frozenAfter manifest.Object) manifest.Object {
+	return after.MapLeaves(func(path []string, leaf any) any {
+		text, _ := leaf.(string)
+		if !strings.Contains(text, unstable) || before.At(path...) != text {
+			return leaf
+		}
+		if reflect.DeepEqual(frozenBefore.At(path...), frozenAfter.At(path...)) {
+			return leaf
+		}
+		return strings.ReplaceAll(text, unstable, "(random, edited)")
+	})
 }

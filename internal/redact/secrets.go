@@ -3,10 +3,7 @@ package redact
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -24,6 +21,9 @@ func conceal(value, other any, changed string) any {
 	case string:
 		if changed != "" && manifest.IsCiphertext(value) {
 			return "(encrypted " + manifest.Fingerprint(value)[:8] + ")"
+		}
+		if partner, _ := other.(string); changed != "" { // a chart's values or a ConfigMap may hold a manifest
+			return concealText(value, partner, false, changed)
 		}
 	case []any:
 		others, _ := other.([]any)
@@ -47,8 +47,11 @@ func conceal(value, other any, changed string) any {
 		}
 		for _, key := range []string{"patch", "resourcesTemplate"} {
 			if text, ok := value[key].(string); ok {
-				kept[key] = concealText(text, manifest.Object(others).Text(key), manifest.Object(value).Text("target", "kind") == manifest.Secret, changed)
+				kept[key] = concealText(text, manifest.Object(others).Text(key), mayPatchSecret(value), changed)
 			}
+		}
+		if manifest.Object(value).Kind() == manifest.ResourceSet {
+			return concealInputs(kept, value, others, changed)
 		}
 		return kept
 	}
@@ -60,17 +63,18 @@ func isWholeSecret(object manifest.Object) bool {
 	return object.IsSecret() && (object["metadata"] != nil || object["data"] != nil || object["stringData"] != nil)
 }
 
-func concealSecret(kept, secret, other manifest.Object, changed string) map[string]any {
-	mask := func(keys ...string) any {
-		value, partner := secret.Get(keys...), other.Get(keys...)
-		switch {
-		case value == nil:
-			return nil
-		case partner != nil && !reflect.DeepEqual(partner, value):
-			return "(hidden, " + changed + " value)"
-		}
-		return "(hidden)"
+func maskFor(value, partner any, changed string) any {
+	switch {
+	case value == nil:
+		return nil
+	case partner != nil && !reflect.DeepEqual(partner, value):
+		return "(hidden, " + changed + " value)"
 	}
+	return manifest.Hidden
+}
+
+func concealSecret(kept, secret, other manifest.Object, changed string) map[string]any {
+	mask := func(keys ...string) any { return maskFor(secret.Get(keys...), other.Get(keys...), changed) }
 	hide := func(keys ...string) {
 		masked := mask(keys...)
 		if data := secret.Map(keys...); data != nil {
@@ -113,52 +117,4 @@ func SecretsOfBoth(before, after manifest.Object) (concealedBefore, concealedAft
 		concealedAfter, _ = conceal(map[string]any(after), map[string]any(before), "new").(map[string]any)
 	}
 	return concealedBefore, concealedAfter
-}
-
-// concealText masks the Secrets in a patch or a template, which need not parse.
-func concealText(text, other string, targetsSecret bool, changed string) string {
-	masked, maskedOther := maskSecretLines(text, targetsSecret), maskSecretLines(other, targetsSecret)
-	if changed != "" && masked == maskedOther && text != other {
-		return strings.ReplaceAll(masked, "(hidden)", "(hidden, "+changed+" value)")
-	}
-	return masked
-}
-
-// The patterns are compiled on first use, to keep start-up short.
-var (
-	isSecret    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^[ -]*|[{,]\s*)"?kind"?:\s*["']?Secret\b`) })
-	hasData     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(data|stringData)"?:`) }) // which a reference to a Secret lacks
-	holdsValues = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(\s*)(|.*?[\s{,])("?(?:data|stringData|value)"?:)`)
-	})
-)
-
-func maskSecretLines(text string, targetsSecret bool) string {
-	if !targetsSecret && !strings.Contains(text, manifest.Secret) {
-		return text
-	}
-	documents := strings.Split(text, "\n---")
-	for i, document := range documents {
-		holdsSecret := isSecret().MatchString(document) && hasData().MatchString(document)
-		if !targetsSecret && !holdsSecret {
-			continue
-		}
-		var kept []string
-		below := -1 // the indentation of the key whose value is being left out
-		for line := range strings.SplitSeq(document, "\n") {
-			indent := len(line) - len(strings.TrimLeft(line, " "))
-			isPartOfValue := indent > below || strings.TrimSpace(line) == ""
-			if below >= 0 && isPartOfValue {
-				continue
-			}
-			below = -1
-			if match := holdsValues().FindStringSubmatch(line); match != nil {
-				line = match[0] + " (hidden)"
-				below = len(match[1])
-			}
-			kept = append(kept, line)
-		}
-		documents[i] = strings.Join(kept, "\n")
-	}
-	return strings.Join(documents, "\n---")
 }

@@ -18,20 +18,26 @@ type Output struct {
 	UsesCapabilities bool
 	// Volatile is true if the chart may draw values from chance or the clock.
 	Volatile bool
+	// ByAction is true if the chart may render an upgrade differently, and this is an install.
+	ByAction bool
 }
 
 // Render templates the chart, then does what helm-controller does to the result.
 func (b *Builder) Render(ctx context.Context, job Job) (Output, error) {
-	if job.Redrawn {
-		return b.renderRedrawn(ctx, job)
+	var output Output
+	var err error
+	for _, job.variant = range job.Draws.variants() {
+		if output, err = b.render(ctx, job); err == nil {
+			break
+		}
 	}
-	return b.render(ctx, job)
+	return output, err
 }
 
 func (b *Builder) render(ctx context.Context, job Job) (Output, error) {
 	values := manifest.Encode(job.Values.Map)
 	chart := b.traitsOf(job.Chart.files, 0).or(textTraits(values))
-	output := Output{UsesCapabilities: chart.capabilities, Volatile: chart.chance}
+	output := Output{UsesCapabilities: chart.capabilities, Volatile: chart.chance, ByAction: chart.action && !b.Settings.IsUpgrade}
 	result, err := b.template(ctx, job, values, chart)
 	if err != nil {
 		return output, err

@@ -43,8 +43,10 @@ type Job struct {
 	PostRenderStrategy string
 	// Exists marks a release that is already installed, so that what only an upgrade applies counts too.
 	Exists bool
-	// Redrawn makes whatever the chart draws from chance or the clock differ from any plain render.
-	Redrawn bool
+	// Draws says what the chart gets from chance and the clock.
+	Draws Draws
+	// Upgrade renders an upgrade, whatever the settings say. Unvalidated leaves the chart's schema out.
+	Upgrade, Unvalidated bool
 
 	variant variant
 }
@@ -104,9 +106,10 @@ func (b *Builder) flags(job Job, chart traits) []string {
 	add("--include-crds", createsCRDs || upgradeCreatesCRDs)
 	add("--skip-tests", !job.Spec.Test.Enable)
 	add("--no-hooks", !runsHooks || b.Settings.NoHooks)
-	add("--is-upgrade", b.Settings.IsUpgrade)
+	add("--is-upgrade", b.Settings.IsUpgrade || job.Upgrade)
 	add("--enable-dns", b.Settings.EnableDNS)
-	add(skipValidation, action.DisableSchemaValidation || b.Settings.SkipSchemaValidation || b.cannotValidate(chart))
+	unwanted := action.DisableSchemaValidation || b.Settings.SkipSchemaValidation || job.Unvalidated
+	add(skipValidation, unwanted || b.cannotValidate(chart))
 	for _, api := range job.APIVersions {
 		add("--api-versions="+api, chart.capabilities)
 	}
@@ -155,7 +158,7 @@ func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []by
 	}
 	run := func(extra ...string) (runner.Result, error) {
 		args := append(append([]string{"template", "--values=" + valuesFile}, flags...), extra...)
-		return b.Kit.Helm.Run(ctx, runner.Command{Args: append(args, "--", name, "./chart"), Dir: dir.Path(), Env: tools.RenderEnv(dir.Path())})
+		return b.Kit.Helm.Render(ctx, dir.Path(), append(args, "--", name, "./chart"))
 	}
 	result, err := run()
 	stderr := string(result.Stderr)
@@ -194,7 +197,7 @@ func (j Job) explain(stderr string) error {
 		stderr = cause
 	}
 	stderr, _, _ = strings.Cut(stderr, "Use --debug")
-	message := manifest.Redact(strings.Join(strings.Fields(manifest.Redact(stderr, j.Values.secrets)), " "), j.Values.secrets)
+	message := strings.Join(strings.Fields(manifest.Redact(stderr, j.Values.Secrets)), " ")
 	mayLackValues := j.Values.Incomplete && !strings.Contains(message, "parse error")
 	if mayLackValues || j.Values.blamesStandIn(message) {
 		return model.Skip{Cause: model.ChartLacksValues, Name: j.Chart.Name, Detail: message}

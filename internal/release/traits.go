@@ -14,12 +14,19 @@ import (
 type traits struct {
 	capabilities bool
 	chance       bool // or the clock
+	action       bool // whether this is an install or an upgrade
 	remoteSchema bool
 	fileSchema   bool // a schema refers to a file on this machine
 }
 
 func (t traits) or(other traits) traits {
-	return traits{t.capabilities || other.capabilities, t.chance || other.chance, t.remoteSchema || other.remoteSchema, t.fileSchema || other.fileSchema}
+	return traits{
+		capabilities: t.capabilities || other.capabilities,
+		chance:       t.chance || other.chance,
+		action:       t.action || other.action,
+		remoteSchema: t.remoteSchema || other.remoteSchema,
+		fileSchema:   t.fileSchema || other.fileSchema,
+	}
 }
 
 func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
@@ -39,7 +46,7 @@ func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
 			if tree, err := source.Unpack(data); err == nil && depth < deepest {
 				return b.traitsOf(tree.Files("."), depth+1), nil
 			}
-			return traits{capabilities: true, chance: true, fileSchema: true}, nil
+			return traits{capabilities: true, chance: true, action: true, fileSchema: true}, nil
 		})
 		all = all.or(found)
 	}
@@ -48,14 +55,25 @@ func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
 
 func textTraits(data []byte) traits {
 	mentions := func(word string) bool { return bytes.Contains(data, []byte(word)) }
-	found := traits{capabilities: mentions("Capabilities")}
+	found := traits{capabilities: mentions("Capabilities"), action: mentions("IsInstall") || mentions("IsUpgrade")}
 	if mentions("{{") {
-		found.chance = mentions("now") && !bytes.Equal(rewriteCalls(data, shiftClock), data) || slices.ContainsFunc([]string{
+		readsClock := mentions("now") && !bytes.Equal(rewriteCalls(data, shiftClock), data)
+		found.chance = readsClock || slices.ContainsFunc([]string{
 			"randAlpha", "randNumeric", "randAscii", "randBytes", "randInt", "uuidv4", "shuffle", "genCA", "genPrivateKey",
 			"genSelfSigned", "genSignedCert", "htpasswd", "bcrypt", "encryptAES", "| ago", "(ago ",
 		}, mentions)
 	}
 	return found
+}
+
+func refersOutside(key, target string) bool {
+	switch {
+	case target == "" || target[0] == '#':
+		return false
+	case key == "$schema":
+		return !strings.Contains(target, "//json-schema.org/")
+	}
+	return strings.HasPrefix(key, "$") && strings.HasSuffix(strings.ToLower(key), "ref")
 }
 
 // schemaTraits finds the references that Helm's validator would load.
@@ -75,10 +93,9 @@ func schemaTraits(data []byte) traits {
 			}
 			for key, field := range value {
 				target, _ := field.(string)
-				isReference := strings.HasPrefix(key, "$") && strings.HasSuffix(strings.ToLower(key), "ref") ||
-					key == "$schema" && !strings.Contains(target, "//json-schema.org/")
-				if isReference && target != "" && target[0] != '#' {
-					isRemote := strings.HasPrefix(target, "http") || remoteBase && !strings.Contains(target, ":")
+				if refersOutside(key, target) {
+					followsBase := remoteBase && !strings.Contains(target, ":")
+					isRemote := followsBase || strings.HasPrefix(target, "http")
 					found = found.or(traits{remoteSchema: isRemote, fileSchema: !isRemote})
 				}
 				visit(field, remoteBase)

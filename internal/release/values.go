@@ -21,8 +21,8 @@ type Values struct {
 	Notes      []model.Note
 	// StandIns are the values that were made up, here or before.
 	StandIns model.StandIns
-
-	secrets []string
+	// Secrets are the values that came from Secrets.
+	Secrets []string
 }
 
 // Data is what a ConfigMap or Secret holds.
@@ -89,9 +89,7 @@ func (v *Values) guess(reference manifest.DataReference, key string, why model.N
 
 func (v *Values) add(reference manifest.DataReference, content string, inline map[string]any) error {
 	if reference.TargetPath != "" {
-		if reference.Kind == manifest.Secret && !v.StandIns.In(content) {
-			v.secrets = append(v.secrets, content)
-		}
+		v.noteSecret(reference, strings.Trim(content, `'"`))
 		v.Map = manifest.Merge(v.Map, inline)
 		return setPath(v.Map, reference, content)
 	}
@@ -102,16 +100,18 @@ func (v *Values) add(reference manifest.DataReference, content string, inline ma
 		v.StandIns = v.StandIns.With(standIns...)
 		v.Notes = append(v.Notes, model.Note{Kind: model.ValuesEncrypted, Object: reference.In("")})
 	}
-	if reference.Kind == manifest.Secret {
-		parsed.MapLeaves(func(_ []string, leaf any) any {
-			if text, ok := leaf.(string); ok && !v.StandIns.In(text) {
-				v.secrets = append(v.secrets, text)
-			}
-			return leaf
-		})
-	}
+	parsed.MapLeaves(func(_ []string, leaf any) any {
+		v.noteSecret(reference, manifest.Scalar(leaf))
+		return nil
+	})
 	v.Map = manifest.Merge(v.Map, parsed)
 	return err
+}
+
+func (v *Values) noteSecret(from manifest.DataReference, value string) {
+	if from.Kind == manifest.Secret && value != "" && !v.StandIns.In(value) {
+		v.Secrets = append(v.Secrets, value)
+	}
 }
 
 func setPath(values map[string]any, reference manifest.DataReference, content string) (err error) {

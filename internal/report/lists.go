@@ -47,7 +47,7 @@ func Kustomizations(clusters []*model.Snapshot, selection model.Selection) Table
 				path = c.Dir
 			}
 			t.Rows = append(t.Rows, Row{
-				c.Dir, u.ID.Namespace, u.ID.Name, manifest.CleanPath(path), u.State.String(), len(u.Objects),
+				c.Dir, u.ShownID().Namespace, u.ShownID().Name, u.Hide(manifest.CleanPath(path)), u.State.String(), len(u.Objects),
 				sourceOf(u), parentOf(u), u.Manifest.Suspended(), dependenciesOf(u),
 			})
 		}
@@ -70,7 +70,7 @@ func Releases(clusters []*model.Snapshot, selection model.Selection) Table {
 				spec = sources[id].Map("spec")
 			}
 			t.Rows = append(t.Rows, Row{
-				c.Dir, u.ID.Namespace, u.ID.Name, cmp.Or(spec.Text("chart"), manifest.WithoutLogin(spec.Text("url"))), versionOf(spec), sourceOf(u),
+				c.Dir, u.ShownID().Namespace, u.ShownID().Name, cmp.Or(spec.Text("chart"), manifest.WithoutLogin(spec.Text("url"))), versionOf(spec), sourceOf(u),
 				u.Manifest.ReleaseName(), parentOf(u), u.Manifest.Suspended(), dependenciesOf(u),
 			})
 		}
@@ -105,7 +105,8 @@ func Images(clusters []*model.Snapshot, selection model.Selection) Table {
 		for _, u := range c.Select(selection.Has) {
 			for _, object := range u.Objects {
 				for _, use := range object.Images() {
-					users[use.Reference] = slices.Compact(append(users[use.Reference], object.Kind()+"/"+object.ID().Path()))
+					image := u.Hide(use.Reference)
+					users[image] = slices.Compact(append(users[image], object.Kind()+"/"+u.Shown(object).Path()))
 				}
 			}
 		}

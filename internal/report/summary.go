@@ -32,7 +32,7 @@ type summaryLine struct {
 func summarise(result diff.Result) []summary {
 	var summaries []summary
 	for _, cluster := range result.Clusters {
-		if !cluster.HasChanges() && len(cluster.NotCompared)+len(cluster.Notices) == 0 {
+		if !cluster.HasChanges() && len(cluster.NotCompared)+len(cluster.Notices)+len(cluster.Caveats) == 0 {
 			continue
 		}
 		s := summary{Title: manifest.Printable(cluster.Name + ": " + counts(cluster))}
@@ -41,6 +41,7 @@ func summarise(result diff.Result) []summary {
 				s.Lines = append(s.Lines, summaryLine{manifest.Printable(text), warning})
 			}
 		}
+		add(true, cluster.Caveats...)
 		addRisks(cluster.Risks, add)
 		add(true, NotCompared(cluster, pairing.Failed, pairing.Skipped, pairing.BaselineFailed)...)
 		add(false, versionLines("chart", cluster.Charts)...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -25,7 +26,7 @@ func treeOf(c *model.Snapshot, selection model.Selection, objects bool) *node {
 	var grow func(u *model.Unit, selected bool) *node
 	grow = func(u *model.Unit, selected bool) *node {
 		selected = selected || selection.Has(u)
-		n := &node{label: u.ID.Kind + "/" + u.ID.Path(), unit: u}
+		n := &node{label: u.ID.Kind + "/" + u.ShownID().Path(), unit: u}
 		if u.Unrendered() {
 			n.label += " (" + u.State.String() + ")"
 		} else if u.Manifest.Suspended() {
@@ -40,7 +41,7 @@ func treeOf(c *model.Snapshot, selection model.Selection, objects bool) *node {
 			id := object.ID()
 			isChild := c.Unit(id) != nil && c.Unit(id).Parent == u
 			if objects && selected && !isChild {
-				n.children = append(n.children, &node{label: id.Kind + "/" + id.Path()})
+				n.children = append(n.children, &node{label: id.Kind + "/" + u.Shown(object).Path()})
 			}
 		}
 		if !selected && len(n.children) == 0 {
@@ -74,7 +75,6 @@ func Tree(clusters []*model.Snapshot, selection model.Selection, objects bool) [
 // Mermaid draws the same tree as a flowchart, with a dotted arrow for each dependsOn.
 func Mermaid(clusters []*model.Snapshot, selection model.Selection, objects bool) []byte {
 	out := []byte("flowchart LR\n")
-	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "`", "#96;", "&", "#amp;")
 	count := 0
 	for _, c := range clusters {
 		numbers := map[*model.Unit]int{}
@@ -83,7 +83,7 @@ func Mermaid(clusters []*model.Snapshot, selection model.Selection, objects bool
 			count++
 			number := count
 			numbers[n.unit] = number
-			out = fmt.Appendf(out, "  n%d[\"%s\"]\n", number, escape.Replace(manifest.Printable(n.label)))
+			out = fmt.Appendf(out, "  n%d[\"%s\"]\n", number, mermaidText(manifest.Printable(n.label)))
 			for _, child := range n.children {
 				inner := draw(child)
 				out = fmt.Appendf(out, "  n%d --> n%d\n", number, inner)
@@ -100,4 +100,17 @@ func Mermaid(clusters []*model.Snapshot, selection model.Selection, objects bool
 		}
 	}
 	return out
+}
+
+// mermaidText writes as an entity every character that Mermaid could read as markup, a directive, an icon or a formula.
+func mermaidText(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" /.-()", r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "#%d;", r)
+		}
+	}
+	return out.String()
 }

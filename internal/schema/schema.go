@@ -34,6 +34,8 @@ type Violation struct {
 	Problem string
 	Fix     string
 	Missing bool // a required field is absent
+	// Invalid is true if the API server answers "invalid". A wrong type or an unknown field fails before that.
+	Invalid bool
 }
 
 // Catalog loads the embedded schemas on first use, and compiles each schema once. The zero value is ready.
@@ -152,10 +154,10 @@ func describe(failed *jsonschema.ValidationError, root *jsonschema.Schema) []Vio
 			violations = append(violations, Violation{Field: at, Problem: "has the type " + fault.Got + ", not " + strings.Join(fault.Want, " or "), Fix: fix})
 		}
 	case *kind.Enum:
-		violations = append(violations, Violation{Field: at, Problem: "has a value that is not allowed", Fix: fmt.Sprintf("use one of %v", fault.Want)})
+		violations = append(violations, Violation{Field: at, Problem: "has a value that is not allowed", Fix: fmt.Sprintf("use one of %v", fault.Want), Invalid: true})
 	case *kind.Required:
 		for _, name := range fault.Missing {
-			violations = append(violations, Violation{Field: append(at, name), Problem: "is required", Fix: "add it", Missing: true})
+			violations = append(violations, Violation{Field: append(at, name), Problem: "is required", Fix: "add it", Missing: true, Invalid: true})
 		}
 	case *kind.AdditionalProperties:
 		for _, name := range fault.Properties {

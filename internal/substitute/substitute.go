@@ -20,6 +20,15 @@ func AppliesTo(object manifest.Object) bool {
 // Required lists, in order, the variables that value uses with no default.
 // A variable inside another's default counts, as it does in Flux's strict mode.
 func Required(value any) []string {
+	return variables(value, func(operator string) bool {
+		return !slices.Contains([]string{"=", ":=", "-", ":-", "+", ":+", "?", ":?"}, operator)
+	})
+}
+
+// Used lists, in order, the variables that value uses.
+func Used(value any) []string { return variables(value, func(string) bool { return true }) }
+
+func variables(value any, counts func(operator string) bool) []string {
 	var names []string
 	var visit func(parse.Node)
 	visit = func(node parse.Node) {
@@ -29,7 +38,7 @@ func Required(value any) []string {
 				visit(inner)
 			}
 		case *parse.FuncNode:
-			if !slices.Contains([]string{"=", ":=", "-", ":-", "+", ":+", "?", ":?"}, node.Name) {
+			if counts(node.Name) {
 				names = append(names, node.Param)
 			}
 			for _, inner := range node.Args {

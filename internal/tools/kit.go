@@ -26,8 +26,10 @@ type Options struct {
 	Workspace *tempfs.Workspace
 	Store     *cache.Store
 	Log       *slog.Logger
-	FluxBin   string
-	HelmBin   string
+	// Secrets are kept out of Log.
+	Secrets *Secrets
+	FluxBin string
+	HelmBin string
 	// NoShortcuts makes every build run, and run alone.
 	NoShortcuts bool
 	// Forgetful keeps results out of the store, for a run whose inputs are not all in Git.

@@ -24,6 +24,9 @@ import (
 // ErrMissing marks a tool that is not installed or does not start.
 var ErrMissing = errors.New("cannot be run")
 
+// ErrCrashed marks a program that ended for a reason that says nothing about its input, such as a lack of memory.
+var ErrCrashed = errors.New("did not run to its end")
+
 // Tool is an outside program.
 type Tool struct {
 	Name string
@@ -67,6 +70,43 @@ func (t *Tool) Run(ctx context.Context, command runner.Command) (runner.Result, 
 	return t.kit.Runner.Run(ctx, command)
 }
 
+// Render is Run for flux or helm in a private directory. Only their own refusal of the input comes back as a runner.ExitError.
+func (t *Tool) Render(ctx context.Context, dir string, args []string) (runner.Result, error) {
+	result, err := t.Run(ctx, runner.Command{Args: args, Dir: dir, Env: renderEnv(dir)})
+	exit, exited := errors.AsType[*runner.ExitError](err)
+	switch {
+	case exited && !isRefusal(exit):
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(exit.Stderr), "\n")
+		return result, fmt.Errorf("%s %w (status %d) %s", t.Name, ErrCrashed, exit.Code, firstLine)
+	case exited, err == nil, errors.Is(err, ErrMissing), errors.Is(err, runner.ErrOutputLimit):
+		return result, err
+	}
+	return result, machineError{err}
+}
+
+// machineError is ErrCrashed in the runner's own words.
+type machineError struct{ error }
+
+func (e machineError) Unwrap() error      { return e.error }
+func (machineError) Is(target error) bool { return target == ErrCrashed }
+
+// isRefusal holds for the status and the mark with which flux and helm report an error, unless that is one of this machine.
+// A panic counts too, since the same input makes the controller panic.
+func isRefusal(exit *runner.ExitError) bool {
+	says := func(text string) bool { return strings.Contains(exit.Stderr, text) }
+	exhausted := []string{
+		"out of memory", "cannot allocate memory", "no space left on device", "disk quota exceeded", "too many open files",
+		"resource temporarily unavailable", "input/output error", "read-only file system", "context deadline exceeded",
+	}
+	switch {
+	case slices.ContainsFunc(exhausted, says):
+		return false
+	case exit.Code == 2:
+		return says("panic: ")
+	}
+	return exit.Code == 1 && (says("✗") || says("Error: "))
+}
+
 // Version is what the program says of itself. It is remembered between runs, since asking takes as long as a build.
 func (t *Tool) Version(ctx context.Context) (string, error) {
 	t.identified.Do(func() { t.version, t.versionErr = t.identify(ctx) })
@@ -88,7 +128,7 @@ func (t *Tool) identify(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer dir.Remove()
-	result, err := t.Run(ctx, runner.Command{Args: t.versionArgs, Dir: dir.Path(), Env: RenderEnv(dir.Path())})
+	result, err := t.Run(ctx, runner.Command{Args: t.versionArgs, Dir: dir.Path(), Env: renderEnv(dir.Path())})
 	if err != nil {
 		return "", fmt.Errorf("%s %w: %w", t.Name, ErrMissing, err)
 	}
@@ -135,14 +175,16 @@ func (t *Tool) ResultKey(ctx context.Context, inputs cache.Key) (cache.Key, erro
 	return cache.KeyOf("result", t.Name, version, t.kit.self(), inputs), err
 }
 
-// RenderEnv is the environment for flux and helm in a private directory: no
+// renderEnv is the environment for flux and helm in a private directory: no
 // cluster, no plugins, no Git, and none of the user's settings that would change the output.
-func RenderEnv(dir string) []string {
+func renderEnv(dir string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "HELM_") || strings.HasPrefix(variable, "KUBERNETES_") || strings.HasPrefix(variable, "KUSTOMIZE_")
+		return slices.ContainsFunc([]string{"HELM_", "KUBERNETES_", "KUSTOMIZE_", "FLUX_SYSTEM_", "GODEBUG=", "ZONEINFO="}, func(start string) bool { return strings.HasPrefix(variable, start) })
 	})
 	unused := filepath.Join(dir, "none")
 	env = append(env, "KUBECONFIG="+os.DevNull, "TMPDIR="+dir, "GIT_ALLOW_PROTOCOL=none",
+		"TZ=UTC", // as in the controllers
+
 		"HELM_PLUGINS="+unused, "HELM_CONFIG_HOME="+unused, "HELM_CACHE_HOME="+unused, "HELM_DATA_HOME="+unused)
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		// Most builds end before they would need a collection.

@@ -23,19 +23,32 @@ type artifact struct {
 	identity any
 	// local is true if some of it comes from this machine, so that only its files tell whether it changed.
 	local bool
-	open  func(context.Context) (*source.Tree, error)
+	// logins decide whether it can be fetched, but not what it holds.
+	logins []fetch.Login
+	open   func(context.Context) (*source.Tree, error)
 }
 
 type artifactKey struct {
 	side     *Side
 	identity cache.Key
+	logins   cache.Key
 }
 
-func (a asker) newArtifact(identity any, local bool, open func(context.Context) (*source.Tree, error)) artifact {
-	key := artifactKey{a.side, cache.KeyOf("artifact", identity)}
-	return artifact{identity: key.identity, local: local, open: func(ctx context.Context) (*source.Tree, error) {
+// newArtifact opens each distinct artifact once. It is made from these parts, and has their logins.
+func (a asker) newArtifact(identity any, parts []artifact, open func(context.Context) (*source.Tree, error)) artifact {
+	var made artifact
+	identities := []any{identity}
+	for _, part := range parts {
+		identities = append(identities, part.identity)
+		made.local = made.local || part.local
+		made.logins = append(made.logins, part.logins...)
+	}
+	key := artifactKey{a.side, cache.KeyOf("artifact", identities), cache.KeyOf("logins", made.logins)}
+	made.identity = key.identity
+	made.open = func(ctx context.Context) (*source.Tree, error) {
 		return a.walker.artifacts.Do(key, func() (*source.Tree, error) { return open(ctx) })
-	}}
+	}
+	return made
 }
 
 // mapping returns the mapping for a source, or nil. One that gives the namespace wins.
@@ -91,7 +104,7 @@ func (a asker) remote(ctx context.Context, id manifest.ID, object manifest.Objec
 	fetched := func(get func(context.Context, fetch.Login) (*source.Tree, error)) artifact {
 		login := a.login(id, spec)
 		unknown := a.checkAddress(spec.URL, object.Get("spec", "ref"))
-		return a.newArtifact([]any{id.Kind, spec, login}, false, func(ctx context.Context) (*source.Tree, error) {
+		return a.newArtifact([]any{id.Kind, spec.Content()}, []artifact{{logins: []fetch.Login{login}}}, func(ctx context.Context) (*source.Tree, error) {
 			if unknown != nil {
 				return nil, unknown
 			}
@@ -134,8 +147,7 @@ func onThisMachine(name string, tree *source.Tree) artifact {
 
 // filtered adds a source's includes and applies its ignore rules.
 func (a asker) filtered(ctx context.Context, id manifest.ID, spec manifest.SourceSpec, depth int, raw artifact) (artifact, error) {
-	identity := []any{id.Kind, raw.identity, spec.Ignore, spec.SparseCheckout, spec.RecurseSubmodules, spec.Include}
-	local := raw.local
+	identity := []any{id.Kind, spec.Ignore, spec.SparseCheckout, spec.RecurseSubmodules, spec.Include}
 	var included []artifact
 	for _, include := range spec.Include {
 		inner, err := a.artifact(ctx, manifest.Reference{Kind: manifest.GitRepository, Name: include.Repository.Name}.Source(id.Namespace), depth+1)
@@ -143,10 +155,8 @@ func (a asker) filtered(ctx context.Context, id manifest.ID, spec manifest.Sourc
 			return artifact{}, err
 		}
 		included = append(included, inner)
-		identity = append(identity, inner.identity)
-		local = local || inner.local
 	}
-	return a.newArtifact(identity, local, func(ctx context.Context) (*source.Tree, error) {
+	return a.newArtifact(identity, append([]artifact{raw}, included...), func(ctx context.Context) (*source.Tree, error) {
 		tree, err := raw.open(ctx)
 		if err != nil {
 			return nil, err

@@ -145,7 +145,7 @@ func (a asker) chartFromRepository(id manifest.ID, spec manifest.ChartSpec) (cha
 		address = strings.TrimRight(address, "/") + "/" + spec.Chart
 	}
 	unknown := a.checkAddress(address, spec.Chart, spec.Version)
-	return chartSource{identity: []any{repository, spec, login}, load: func(ctx context.Context) (*release.Chart, error) {
+	return chartSource{identity: []any{repository.Content(), spec}, load: func(ctx context.Context) (*release.Chart, error) {
 		if unknown != nil {
 			return nil, unknown
 		}
@@ -199,7 +199,7 @@ func (a asker) chartArtifact(ctx context.Context, object manifest.Object, depth 
 		return artifact{}, err
 	}
 	complete := a.dependencyFetcher(object.ID().Namespace)
-	return a.newArtifact(from.identity, from.local, func(ctx context.Context) (*source.Tree, error) {
+	return a.newArtifact(nil, []artifact{{identity: from.identity, local: from.local}}, func(ctx context.Context) (*source.Tree, error) {
 		chart, err := from.load(ctx)
 		if err == nil {
 			err = complete(ctx, chart)

@@ -80,13 +80,12 @@ func (c *Cluster) Snapshot() *model.Snapshot {
 	return model.NewSnapshot(cluster, units)
 }
 
-// follows is the address and ref of the source that stands for this repository, or "" if nothing declares it.
-func (c *Cluster) follows() string {
+func (c *Cluster) follows() model.Revision {
 	spec, _ := manifest.Spec[manifest.SourceSpec](c.askAside().object(c.self)) // a broken one fails the root
 	if spec.URL == "" {
-		return ""
+		return model.Revision{}
 	}
-	return source.CanonicalURL(spec.URL) + " at " + refName(c.self.Kind, spec.Ref)
+	return model.Revision{URL: source.CanonicalURL(spec.URL), Ref: refName(c.self.Kind, spec.Ref)}
 }
 
 func (c *Cluster) sources() []manifest.Object {

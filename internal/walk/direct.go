@@ -26,7 +26,7 @@ func (a asker) expandResourceSet() error {
 	for _, provider := range providers {
 		u.record(resourceset.StandInID(provider))
 	}
-	u.plan.inputs = cache.KeyOf("resource set", u.Manifest["spec"], providers)
+	u.plan.inputs = cache.KeyOf("resource set", u.Manifest["spec"], providers, u.Sealed)
 	expanded, err := resourceset.Expand(u.Manifest.WithStandIns(), providers)
 	if err != nil {
 		return err

@@ -19,14 +19,19 @@ import (
 func outcomeOf(u *unit, err error) model.Outcome {
 	if skip, ok := errors.AsType[model.Skip](err); ok {
 		skip.During, _ = strings.CutSuffix(err.Error(), skip.Error())
+		skip.During, skip.Name, skip.Detail = u.Hide(skip.During), u.Hide(skip.Name), u.Hide(skip.Detail)
 		return model.Outcome{State: model.Skipped, Skip: skip}
 	}
 	// A tool says nothing but its message, so a refusal is a stand-in's if it quotes one that was made for this unit.
 	// Helm's refusals are judged where the values are known.
 	if !u.IsRelease() && u.StandIns.In(err.Error()) {
-		return model.Outcome{State: model.Skipped, Skip: model.Skip{Cause: model.StandInRefused, Detail: err.Error()}}
+		return model.Outcome{State: model.Skipped, Skip: model.Skip{Cause: model.StandInRefused, Detail: u.Hide(err.Error())}}
 	}
 	failure := model.Failure{Blame: blameFor(err), Message: err.Error(), Faults: faultsIn(err)}
+	for i, fault := range failure.Faults {
+		failure.Faults[i].Cause = u.Hide(fault.Cause)
+		failure.Message = strings.ReplaceAll(failure.Message, fault.Cause, failure.Faults[i].Cause)
+	}
 	return model.Outcome{State: model.Failed, Failure: failure}
 }
 
@@ -37,8 +42,10 @@ func blameFor(err error) model.Blame {
 	}
 	_, unfetched := errors.AsType[*fetch.Error](err)
 	switch {
-	case errors.Is(err, tools.ErrMissing), errors.Is(err, runner.ErrTimeout), errors.Is(err, runner.ErrKilled):
+	case errors.Is(err, tools.ErrMissing), errors.Is(err, tools.ErrCrashed), errors.Is(err, runner.ErrTimeout), errors.Is(err, runner.ErrKilled):
 		return model.Machine
+	case errors.Is(err, manifest.ErrLimit), errors.Is(err, runner.ErrOutputLimit):
+		return model.Limit
 	case unfetched:
 		return model.Download
 	case errors.Is(err, fluxv1.ErrNeedsConsent):

@@ -37,16 +37,14 @@ func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result
 		} else if !found {
 			continue
 		}
-		identity := []any{steps}
-		local := false
+		var parts []artifact
 		for _, step := range steps {
 			if err := resolve(step.Alias()); err != nil {
 				return result, true, err
 			}
-			identity = append(identity, sources[step.Alias()].identity)
-			local = local || sources[step.Alias()].local
+			parts = append(parts, sources[step.Alias()])
 		}
-		return a.newArtifact(identity, local, func(ctx context.Context) (*source.Tree, error) {
+		return a.newArtifact(steps, parts, func(ctx context.Context) (*source.Tree, error) {
 			return generator.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
 		}), true, nil
 	}

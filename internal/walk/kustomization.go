@@ -74,6 +74,7 @@ func (a asker) job(ctx context.Context, tree *source.Tree, spec manifest.Kustomi
 			return nil, manifest.InFile(tree.Display(remote.File), err)
 		}
 	}
+	a.follow(variables, survey.Survey)
 	return &kustomization.Job{
 		Name:        a.unit.ID,
 		Survey:      survey,

@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -75,21 +74,10 @@ func (a asker) ask(id manifest.ID) lookup {
 	}
 	for _, object := range l.answer {
 		if from := a.supplied[object.ID()].from; from != nil {
-			a.inherit(from.StandIns, object)
+			a.unit.inherit(&from.Unit, object)
 		}
 	}
 	return l
-}
-
-// inherit records those of the stand-ins that an object carries to the unit.
-func (a asker) inherit(standIns model.StandIns, object manifest.Object) {
-	if len(standIns) == 0 {
-		return
-	}
-	a.unit.record(standIns.FoundIn(object)...)
-	for value := range maps.Values(object.Data()) {
-		a.unit.record(standIns.FoundIn(value)...)
-	}
 }
 
 func (a asker) all(group, kind, namespace string) []manifest.Object {
@@ -116,7 +104,7 @@ func (a asker) object(id manifest.ID) manifest.Object {
 		return object
 	}
 	object := a.walker.assumed.objects.Find(id)
-	a.inherit(a.walker.assumed.standIns, object)
+	a.unit.inherit(&model.Unit{Inputs: model.Inputs{StandIns: a.walker.assumed.standIns}}, object)
 	return object
 }
 
@@ -135,7 +123,11 @@ func (a asker) data(reference manifest.DataReference) release.Data {
 		expected = true
 	}
 	if object != nil {
-		return release.Data{Keys: object.Data(), StandIns: a.unit.StandIns}
+		keys := object.Data()
+		if a.side.decoys && object.IsSecret() {
+			keys = a.unit.decoys(keys, reference)
+		}
+		return release.Data{Keys: keys, StandIns: a.unit.StandIns}
 	}
 	if expected {
 		at := slices.IndexFunc(a.unit.References, func(asked model.Reference) bool { return asked.ID == id })

@@ -63,13 +63,20 @@ func (a asker) planRelease(ctx context.Context, capabilities model.Capabilities)
 	values, valuesErr := release.ComposeValues(spec, u.ID.Namespace, u.StandIns, a.data)
 	u.record(values.StandIns...)
 	u.note(values.Notes...)
+	a.reveal(values.Secrets...)
+	values.Secrets = u.Secrets // with those that were substituted into its manifest
+	for _, reference := range spec.ValuesFrom {
+		id := reference.In(u.ID.Namespace)
+		key := cmp.Or(reference.ValuesKey, "values.yaml")
+		u.seal(key+" of "+id.String(), a.sealOf(id, key))
+	}
 	u.Guessed = u.Manifest.IsEncrypted() || len(values.Notes) > 0
 	from, chartErr := a.releaseChart(ctx, spec)
 	job := release.Job{
 		ID: u.ID, Spec: spec, Values: values, PostRenderStrategy: a.flux.PostRenderStrategy(),
 		APIVersions: capabilities.APIVersions, Scopes: capabilities.Scopes,
 	}
-	u.plan.inputs = cache.KeyOf("release", spec, values.Map, values.Incomplete, valuesErr != nil, from.identity, job.PostRenderStrategy, u.Destination())
+	u.plan.inputs = cache.KeyOf("release", spec, values.Map, values.Incomplete, valuesErr != nil, from.identity, job.PostRenderStrategy, u.Destination(), u.Sealed)
 	if err := cmp.Or(valuesErr, chartErr); err != nil {
 		return err
 	}
@@ -145,6 +152,7 @@ func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, e
 	u.Chart.Name = chart.Name
 	u.Chart.Version = chart.Version
 	u.Chart.Volatile = output.Volatile
+	u.Chart.ByAction = output.ByAction
 	if !output.UsesCapabilities {
 		u.Key = u.plan.inputs
 	}

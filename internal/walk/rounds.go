@@ -115,7 +115,7 @@ func (c *Cluster) nextWork(wanted func(*model.Unit) bool, ready func(*unit) bool
 				next.unprepared = append(next.unprepared, u)
 			}
 		case u.State == model.Pending && u.job != nil && ready(u):
-			mayLeadOn := u.MayEmit() || u.Survey.Incomplete
+			mayLeadOn := u.MayEmit() || u.Survey.Incomplete || u.Survey.MayAlterCRDs()
 			if mayLeadOn || wanted(&u.Unit) || slices.ContainsFunc(asked, u.Survey.CouldSupply) {
 				next.due = append(next.due, u)
 			}
@@ -150,7 +150,7 @@ func (c *Cluster) prepareAll(ctx context.Context, units []*unit) {
 			return
 		}
 		decrypts := u.Manifest.Get("spec", "decryption") != nil
-		key := cache.KeyOf("unit", job.Key(), u.plan.common, u.Destination(), decrypts)
+		key := cache.KeyOf("unit", job.Key(), u.plan.common, u.Destination(), decrypts, u.Sealed)
 		if key != u.Key || u.State == model.Skipped {
 			u.Key = key
 			u.Outcome = model.Outcome{Objects: u.Objects} // the old output stands until there is a new one

@@ -21,6 +21,8 @@ type Sides struct {
 
 	capabilities map[*Cluster]model.Capabilities
 	answers      model.Answers
+	// decoyed has each side as it is walked with other values in its Secrets, once a question has needed that.
+	decoyed map[*Cluster]*Cluster
 }
 
 // OpenBoth finds the clusters of two sides, walks them and pairs them. Finding none is an error.
@@ -45,7 +47,7 @@ func (w *Walker) OpenBoth(ctx context.Context, before, after *Side, names []stri
 func (w *Walker) newSides(before, after *Cluster, name string, newSide *Side) *Sides {
 	s := &Sides{
 		walker: w, name: name, before: before, after: after, newSide: newSide,
-		capabilities: map[*Cluster]model.Capabilities{}, answers: model.Answers{},
+		capabilities: map[*Cluster]model.Capabilities{}, answers: model.Answers{}, decoyed: map[*Cluster]*Cluster{},
 	}
 	was, is := before.Snapshot(), after.Snapshot()
 	if before != nil {
@@ -65,6 +67,7 @@ func (s *Sides) Snapshot() model.Sides {
 		After:            s.after.Snapshot(),
 		Scopes:           s.capabilities[cmp.Or(s.after, s.before)].Scopes,
 		SameCapabilities: slices.Equal(s.capabilities[s.before].APIVersions, s.capabilities[s.after].APIVersions),
+		Hidden:           s.hidden(),
 		Answers:          maps.Clone(s.answers),
 	}
 }

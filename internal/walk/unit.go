@@ -19,6 +19,9 @@ type unit struct {
 	job *kustomization.Job
 	// revisions counts its outcomes.
 	revisions int
+	// hidden is what may lie below it, as of that many outcomes.
+	hidden   map[manifest.ID]model.Hidden
+	hiddenAt int
 }
 
 // plan is how a unit will be built, given the answers to its lookups. A new answer makes a new plan.
@@ -49,10 +52,11 @@ func (u *unit) startPlan() {
 	u.plan = plan{made: true}
 	u.Inputs = model.Inputs{Key: u.Key, Survey: u.Survey}
 	_, standIns := u.Manifest.StandIns()
-	if u.Parent != nil {
-		standIns = append(standIns, u.Parent.StandIns.FoundIn(u.Manifest)...)
-	}
 	u.record(standIns...)
+	if u.Parent != nil {
+		u.inherit(u.Parent, u.Manifest)
+	}
+	u.sealManifest()
 }
 
 func (u *unit) record(standIns ...string) { u.StandIns = u.StandIns.With(standIns...) }

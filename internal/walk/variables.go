@@ -17,11 +17,14 @@ type variables struct {
 	missing   []manifest.ID // objects that must exist, but are not in Git
 	encrypted []string      // names whose values are stand-ins
 	always    bool
+	// secret has the names whose values come from a Secret, and seals a hash for each that is encrypted.
+	secret map[string]bool
+	seals  map[string]string
 }
 
 func (a asker) variables(spec manifest.KustomizationSpec) (variables, error) {
 	post := spec.PostBuild
-	v := variables{values: map[string]string{}, always: post.SubstituteStrategy == "Always"}
+	v := variables{values: map[string]string{}, secret: map[string]bool{}, seals: map[string]string{}, always: post.SubstituteStrategy == "Always"}
 	if len(post.Substitute)+len(post.SubstituteFrom) > 0 || v.always {
 		maps.Copy(v.values, a.walker.options.Variables)
 	}
@@ -34,11 +37,15 @@ func (a asker) variables(spec manifest.KustomizationSpec) (variables, error) {
 		if data.Unknown {
 			v.missing = append(v.missing, id)
 		}
-		if err := a.readVariables(id, data.Keys, v.values); err != nil {
+		if err := a.readVariables(id, data.Keys, v); err != nil {
 			return v, err
 		}
 	}
-	maps.Copy(v.values, post.Substitute)
+	for name, value := range post.Substitute {
+		v.values[name] = value
+		delete(v.secret, name)
+		delete(v.seals, name)
+	}
 	for _, name := range manifest.SortedKeys(v.values) {
 		if a.unit.isStandInFor(name, v.values[name]) {
 			v.encrypted = append(v.encrypted, name)
@@ -47,7 +54,7 @@ func (a asker) variables(spec manifest.KustomizationSpec) (variables, error) {
 	return v, nil
 }
 
-func (a asker) readVariables(from manifest.ID, data, into map[string]string) error {
+func (a asker) readVariables(from manifest.ID, data map[string]string, into variables) error {
 	for _, name := range manifest.SortedKeys(data) {
 		value := data[name]
 		if data["sops_mac"] != "" && strings.HasPrefix(name, "sops_") { // the bookkeeping of an encrypted envs file
@@ -62,13 +69,31 @@ func (a asker) readVariables(from manifest.ID, data, into map[string]string) err
 		if given, ok := a.walker.options.Variables[name]; ok && a.unit.isStandInFor(name, value) {
 			value = given
 		}
-		into[name] = strings.ReplaceAll(value, "\n", "")
+		into.values[name] = strings.ReplaceAll(value, "\n", "")
+		into.secret[name] = from.Kind == manifest.Secret && isReadable(a.unit, value)
+		into.seals[name] = a.sealOf(from, name)
 	}
 	return nil
 }
 
 func (u *unit) isStandInFor(name, value string) bool {
 	return slices.Contains(u.StandIns, value) && value == manifest.StandIn(name)
+}
+
+// follow records the secret and the encrypted variables that a build uses.
+func (a asker) follow(v variables, survey *model.Survey) {
+	needsFollowing := func(name string) bool { return v.secret[name] || v.seals[name] != "" }
+	if !slices.ContainsFunc(manifest.SortedKeys(v.values), needsFollowing) {
+		return
+	}
+	for _, name := range survey.UsedVariables() {
+		if v.secret[name] {
+			a.reveal(v.values[name])
+		}
+		for _, standIn := range a.unit.StandIns.FoundIn(v.values[name]) {
+			a.unit.seal(standIn, v.seals[name])
+		}
+	}
 }
 
 // complete adds a stand-in for each variable that a missing object would have to supply.

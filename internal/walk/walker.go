@@ -80,6 +80,9 @@ type Side struct {
 	// Path is where to look for clusters.
 	Path     string
 	Mappings []Mapping
+
+	// decoys gives units other values in place of those of Secrets.
+	decoys bool
 }
 
 // Mapping takes a source from a directory.

@@ -102,7 +102,7 @@ func (w *walker) generator(here place, kind string, entry generatorEntry) {
 		field = "stringData"
 	}
 	w.Affixes = true // the hash suffix
-	w.Documents = append(w.Documents, Document{Role: RoleResource, File: here.file, Content: map[string]any{
+	w.Documents = append(w.Documents, Document{Role: RoleResource, Generated: true, File: here.file, Content: map[string]any{
 		"apiVersion": "v1", "kind": kind, field: data,
 		"metadata": map[string]any{"name": entry.Name, "namespace": entry.Namespace},
 	}})
@@ -119,6 +119,7 @@ func (w *walker) replacements(here place, entries []replacementEntry) {
 			w.Rewrites = append(w.Rewrites, "")
 		}
 		for _, replacement := range found {
+			w.ReadsSecrets = w.ReadsSecrets || slices.Contains([]string{"", manifest.Secret}, replacement.Source.Kind)
 			for _, target := range replacement.Targets {
 				for _, field := range target.FieldPaths {
 					w.rewrite(strings.ReplaceAll(field, ".", "/"))

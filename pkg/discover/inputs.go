@@ -42,6 +42,8 @@ type Document struct {
 	File    string // empty for a patch from Build.Patches
 	Content any
 	Target  map[string]any // of a patch
+	// Generated marks a resource that a generator makes, whose name may gain a hash.
+	Generated bool
 }
 
 // Remote is a URL that a kustomization file names. Inputs does not follow it.
@@ -65,6 +67,7 @@ type Inputs struct {
 	// which appear in no document at that place. "" stands for any field.
 	Rewrites     []string
 	Affixes      bool // names may gain a prefix or a suffix
+	ReadsSecrets bool // a replacement or a var may copy from a Secret
 	CustomSchema bool // the build replaces kustomize's schema, which is global to its process
 }
 

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -58,6 +59,7 @@ type generatorEntry struct {
 
 type replacementEntry struct {
 	Path    string
+	Source  struct{ Kind string }
 	Targets []struct{ FieldPaths []string }
 }
 
@@ -156,6 +158,7 @@ func (w *walker) follow(k *kustomizationFile, here place) {
 		w.plugins(here, entry)
 	}
 	if len(k.Vars) > 0 {
+		w.ReadsSecrets = w.ReadsSecrets || bytes.Contains(manifest.Encode(k.Vars), []byte("kind: "+manifest.Secret))
 		w.Rewrites = append(w.Rewrites, "/metadata/name", "/spec")
 	}
 	w.Affixes = w.Affixes || k.NamePrefix != "" || k.NameSuffix != ""

@@ -85,7 +85,8 @@ func (c *Client) Resolve(question cache.Key, login Login, holdsFor time.Duration
 	return c.answers.Do(cache.KeyOf("answer", question, login), func() (string, error) {
 		var stored storedAnswer
 		if data, ok := c.Kit.Store.Get(cache.Downloads, question); ok && json.Unmarshal(data, &stored) == nil {
-			if c.Offline || !c.Refresh && time.Since(stored.Time).Abs() < holdsFor {
+			fresh := !c.Refresh && time.Since(stored.Time).Abs() < holdsFor
+			if c.Offline || fresh {
 				return stored.Value, nil
 			}
 		}
@@ -98,6 +99,13 @@ func (c *Client) Resolve(question cache.Key, login Login, holdsFor time.Duration
 		}
 		return value, err
 	})
+}
+
+// Retract drops a stored answer that led to an error, so that the next run asks again and finds what the server has mended.
+func (c *Client) Retract(question cache.Key, err error) {
+	if err != nil && !c.Offline {
+		c.Kit.Store.Remove(cache.Downloads, question)
+	}
 }
 
 // Content returns content that never changes under its key. Only a whole download is stored.

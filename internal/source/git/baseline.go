@@ -110,7 +110,8 @@ func (c *Checkout) mergeBase(ctx context.Context, upstream Upstream) (Baseline, 
 		}
 	}
 	branch, err := c.git.optional(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
-	if err != nil || len(upstream.URLs) == 0 || branch != "" && branch == upstream.DefaultBranch {
+	onDefault := branch != "" && branch == upstream.DefaultBranch
+	if err != nil || len(upstream.URLs) == 0 || onDefault {
 		return described(head, "HEAD"), err
 	}
 	// HEAD would give an empty diff for a change that is already committed.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 
@@ -72,6 +74,9 @@ func (c *Checkout) WorkingTree(ctx context.Context) (*source.Tree, error) {
 		}
 		name = path.Clean(name)
 		info, err := os.Lstat(filepath.Join(c.Root, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) { // it would pass for deleted
+			return nil, fmt.Errorf("%s cannot be read: %w", path.Join(c.prefix, name), errors.Unwrap(err))
+		}
 		switch onDisk := err == nil && isRealDir(path.Dir(name)); {
 		case !onDisk && tag == "S": // outside a sparse checkout, yet part of the next commit
 			c.addEntry(ctx, tree, blobs, staged[0], staged[1], name)
@@ -146,9 +151,13 @@ func (c *Checkout) convertedFiles(ctx context.Context) (map[string]bool, error) 
 		state, name, _ := strings.Cut(record, "\t")
 		inGit, attributes, _ := strings.Cut(state, "attr/")
 		attributes = strings.TrimSpace(attributes)
-		automatic := strings.HasPrefix(attributes, "text=auto") || attributes == "" && (setting == "true" || setting == "input")
+		bySetting := attributes == "" && (setting == "true" || setting == "input")
+		automatic := bySetting || strings.HasPrefix(attributes, "text=auto")
 		leftAlone := strings.Contains(inGit, "i/crlf") || strings.Contains(inGit, "i/mixed") || strings.Contains(inGit, "w/-text")
-		converted[name] = automatic && !leftAlone || !automatic && strings.HasPrefix(attributes, "text")
+		converted[name] = strings.HasPrefix(attributes, "text")
+		if automatic {
+			converted[name] = !leftAlone
+		}
 	}
 	return converted, errors.Join(settingErr, err)
 }

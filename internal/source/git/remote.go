@@ -41,6 +41,7 @@ func Fetch(ctx context.Context, c *fetch.Client, spec manifest.SourceSpec, login
 		tree, err := c.Archive(cache.KeyOf("git", remote.url, commit, filter), func() ([]byte, error) {
 			return remote.archive(ctx, commit, ref, filter)
 		})
+		c.Retract(remote.question(spec.Ref), err)
 		if err == nil {
 			tree.Revision = commit
 		}
@@ -72,6 +73,10 @@ func IsCommit(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
+func (r remoteGit) question(ref manifest.SourceRevision) cache.Key {
+	return cache.KeyOf("git ref", r.url, ref)
+}
+
 // resolveRef follows source-controller's order: commit, name, tag, semver, branch.
 func (r remoteGit) resolveRef(ctx context.Context, ref manifest.SourceRevision) (commit, name string, err error) {
 	if ref.Commit != "" {
@@ -90,7 +95,7 @@ func (r remoteGit) resolveRef(ctx context.Context, ref manifest.SourceRevision) 
 		wanted = []string{"refs/tags/*"}
 	}
 	holdsFor := fetch.Lifetime(strings.TrimPrefix(cmp.Or(ref.Name, ref.Tag), "refs/tags/"))
-	found, err := r.Resolve(cache.KeyOf("git ref", r.url, wanted, ref.SemVer), r.login, holdsFor, func() (string, error) {
+	found, err := r.Resolve(r.question(ref), r.login, holdsFor, func() (string, error) {
 		commits, err := r.listRefs(ctx, wanted)
 		if err != nil {
 			return "", err

@@ -25,7 +25,9 @@ import (
 // An empty commit, as in a repository that has none yet, has no files.
 // A YAML file that hashes the same in the tree from similar, if given, is shared and not read from Git.
 func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (*source.Tree, error)) (*source.Tree, error) {
-	tree, blobs, known := source.NewTree(nil), c.newBlobs(ctx), source.NewTree(nil)
+	tree := source.NewTree(nil)
+	known := source.NewTree(nil)
+	blobs := c.newBlobs(ctx)
 	if commit == "" {
 		return tree, nil
 	}
@@ -46,6 +48,9 @@ func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (
 			tree.Add(name, known.File(name))
 		default:
 			c.addEntry(ctx, tree, blobs, fields[0], fields[2], name)
+			if !manifest.IsYAMLFile(name) {
+				preferSimilar(tree, name, known.File(name), fields[2])
+			}
 		}
 	}
 	// Unreadable YAML must be an error here, or the search for clusters would take it for none.
@@ -53,6 +58,20 @@ func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (
 		_, err = yaml.content()
 	}
 	return tree, err
+}
+
+// preferSimilar spares Git the reading of a file that turns out to be the same in the working tree.
+func preferSimilar(tree *source.Tree, name string, similar *source.File, object string) {
+	own := tree.File(name)
+	if own == nil || similar == nil {
+		return
+	}
+	tree.Add(name, source.LazyFile(own.Origin, own.Executable, func() ([]byte, error) {
+		if isBlob(similar, object) {
+			return similar.Read()
+		}
+		return own.Read()
+	}))
 }
 
 func isBlob(f *source.File, object string) bool {

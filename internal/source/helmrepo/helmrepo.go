@@ -60,7 +60,8 @@ func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, logi
 			return nil, errors.New("not a valid URL")
 		}
 		login := login.OrFrom(repository.URL)
-		found, err := c.Resolve(cache.KeyOf("chart entry", base.String(), name, version), login, fetch.Lifetime(version), func() (string, error) {
+		question := cache.KeyOf("chart entry", base.String(), name, version)
+		found, err := c.Resolve(question, login, fetch.Lifetime(version), func() (string, error) {
 			return c.findChart(ctx, base, login, name, version)
 		})
 		var entry chartEntry
@@ -70,7 +71,9 @@ func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, logi
 		if err != nil {
 			return nil, fmt.Errorf("chart %s: %w", name, err)
 		}
-		return c.downloadChart(ctx, base, login, entry)
+		tree, err := c.downloadChart(ctx, base, login, entry)
+		c.Retract(question, err)
+		return tree, err
 	})
 }
 

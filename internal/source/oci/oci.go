@@ -67,7 +67,7 @@ func describeRegistry(err error) error {
 	return fetch.WithoutRequest(err)
 }
 
-func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch.Login) (*source.Tree, error) {
+func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch.Login) (_ *source.Tree, err error) {
 	repository, err := c.repository(spec, login)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,9 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch
 		if tag, err = c.chooseTag(ctx, repository, spec, login); err != nil {
 			return nil, err
 		}
-		found, err := c.Resolve(cache.KeyOf("oci tag", spec.URL, tag), login, fetch.Lifetime(tag), func() (string, error) {
+		question := cache.KeyOf("oci tag", spec.URL, tag)
+		defer func() { c.Retract(question, err) }()
+		found, err := c.Resolve(question, login, fetch.Lifetime(tag), func() (string, error) {
 			data, sum, err := fetchManifest(ctx, repository, tag)
 			if err == nil {
 				c.Kit.Store.Put(cache.Downloads, cache.KeyOf("oci content", spec.URL, sum), data)

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -22,8 +24,9 @@ import (
 func Fetch(ctx context.Context, c *fetch.Client, reference string, onlyFile bool) (*source.Tree, string, error) {
 	base, isGit := parseRemoteBase(reference)
 	if onlyFile || !isGit {
-		tree, name, err := remoteFile(ctx, c, reference)
-		if onlyFile || err == nil && isManifest(tree.File(name)) || path.Ext(name) != "" {
+		tree, name, err := remoteFile(ctx, c, reference, onlyFile)
+		isResource := err == nil && isManifest(tree.File(name))
+		if onlyFile || isResource || path.Ext(name) != "" {
 			return tree, name, err
 		}
 	}
@@ -44,10 +47,10 @@ func IsGit(reference string) bool {
 func isManifest(file *source.File) bool {
 	data, _ := file.Read() // it is in memory
 	objects, err := manifest.Decode(data)
-	return err == nil && len(objects) > 0
+	return err == nil && len(objects) > 0 && !slices.ContainsFunc(objects, func(object manifest.Object) bool { return !object.HasIdentity() })
 }
 
-func remoteFile(ctx context.Context, c *fetch.Client, address string) (*source.Tree, string, error) {
+func remoteFile(ctx context.Context, c *fetch.Client, address string, anyText bool) (*source.Tree, string, error) {
 	name := "resource"
 	if parsed, err := url.Parse(address); err == nil && manifest.CleanPath(parsed.Path) != "." {
 		name = path.Base(manifest.CleanPath(parsed.Path))
@@ -58,11 +61,12 @@ func remoteFile(ctx context.Context, c *fetch.Client, address string) (*source.T
 	} else if regexp.MustCompile(`//[^/]+/.*\d+\.\d+\.\d+`).MatchString(address) {
 		holdsFor = fetch.ADay
 	}
-	tree, err := c.Once(ctx, address, fetch.Login{}, "file", func() (*source.Tree, error) {
+	tree, err := c.Once(ctx, address, fetch.Login{}, []any{"file", anyText}, func() (*source.Tree, error) {
+		question := cache.KeyOf("url", address)
 		var fresh []byte
 		contentKey := func(sum string) cache.Key { return cache.KeyOf("url content", address, sum) }
 		get := func() ([]byte, error) { return c.Get(ctx, address, fetch.Login{}, source.MaxFileSize) }
-		sum, err := c.Resolve(cache.KeyOf("url", address), fetch.Login{}, holdsFor, func() (sum string, err error) {
+		sum, err := c.Resolve(question, fetch.Login{}, holdsFor, func() (sum string, err error) {
 			if fresh, err = get(); err == nil {
 				sum = manifest.Fingerprint(string(fresh))
 				c.Kit.Store.Put(cache.Downloads, contentKey(sum), fresh)
@@ -72,7 +76,14 @@ func remoteFile(ctx context.Context, c *fetch.Client, address string) (*source.T
 		if err == nil && fresh == nil {
 			fresh, err = c.Content(contentKey(sum), get)
 		}
-		return source.NewTree(map[string]*source.File{name: source.NewFile(fresh)}), err
+		file := source.NewFile(fresh)
+		// A proxy may answer with a page of its own and status 200. The build says what is wrong with that, and the next run asks again.
+		isPage := len(fresh) == 0 || strings.HasPrefix(http.DetectContentType(fresh), "text/html")
+		mayBeText := anyText && !isPage
+		if !mayBeText && !isManifest(file) {
+			c.Retract(question, errors.ErrUnsupported)
+		}
+		return source.NewTree(map[string]*source.File{name: file}), err
 	})
 	if failed, ok := errors.AsType[*fetch.Error](err); ok {
 		withoutQuery, _, _ := strings.Cut(failed.URL, "?") // it may hold a token

@@ -1,0 +1,67 @@
+package test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal/apiserver"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
+)
+
+// The rules that need no server are held to the same list, in internal/update.
+func TestTheListOfUpdatesIsWhatTheAPIServerDoes(t *testing.T) {
+	t.Parallel()
+	workspace := tempfs.New(t.TempDir())
+	defer workspace.Close()
+	server, err := apiserver.Start(t.Context(), workspace, apiserver.Programs{Etcd: "etcd", APIServer: "kube-apiserver"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Stop()
+	apply := func(object manifest.Object, dryRun bool) apiserver.Answer {
+		var answer apiserver.Answer
+		err := server.Await(func() (bool, error) {
+			resources, err := server.Resources(object.APIVersion())
+			resource, served := resources[object.Kind()]
+			if served {
+				path := resource.Path(manifest.ID{Namespace: "default", Name: object.ID().Name})
+				answer, err = server.Do(apiserver.Request{Method: http.MethodPatch, Path: path, Body: object, DryRun: dryRun})
+			}
+			return served, err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return answer
+	}
+	updates, cluster := modeltest.Updates()
+	for _, object := range cluster {
+		apply(object, false)
+	}
+	for _, u := range updates {
+		live := apply(u.Before, false)
+		if !live.OK() {
+			t.Fatalf("%s: %s", u.Before.Kind(), live.Message())
+		}
+		if u.Before.Kind() == manifest.Claim {
+			err = server.Bind(live.Body)
+		}
+		if u.Before.IsCRD() {
+			err = server.Await(func() (bool, error) {
+				return apply(u.Before, true).Body.At("status", "conditions", "1", "status") == "True", nil
+			})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := http.StatusUnprocessableEntity
+		if u.Outcome == "ok" {
+			want = http.StatusOK
+		}
+		if answer := apply(u.After, true); answer.Code != want {
+			t.Errorf("%s with %v should be %s: %.300s", u.Before.Kind(), u.Edit, u.Outcome, answer.Message())
+		}
+	}
+}
