@@ -32,17 +32,32 @@ type Input struct {
 	// ListedElsewhere has the files that builds which were not run may read.
 	ListedElsewhere map[string]bool
 	Silences        []Silence
+	// Rehearsals has those that were asked for, by cluster.
+	Rehearsals map[string]*model.Rehearsal
 }
 
 // Pass is one run of the analyzers.
 type Pass struct {
 	Input
 	positions     map[string]manifest.Positions
-	withoutSchema int
+	withoutSchema []string
+	notices       []string
 }
 
 // CountWithoutSchema records an object that could not be validated.
-func (p *Pass) CountWithoutSchema() { p.withoutSchema++ }
+func (p *Pass) CountWithoutSchema(id manifest.ID) {
+	p.withoutSchema = append(p.withoutSchema, id.Kind+"."+id.Group)
+}
+
+// Notice says what a check could not look at.
+func (c Cluster) Notice(lines ...string) {
+	for _, line := range lines {
+		if len(c.Snapshots) > 1 {
+			line = c.Dir + ": " + line
+		}
+		c.notices = append(c.notices, line)
+	}
+}
 
 // Cluster is one cluster in a pass.
 type Cluster struct {

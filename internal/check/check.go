@@ -25,7 +25,9 @@ func Run(analyzers []Analyzer, input Input) Result {
 	}
 	result := Result{
 		Version: 1, Units: outcomes(input, shown), Findings: merged(shown),
-		Silenced: len(merged(silenced)), WithoutSchema: pass.withoutSchema,
+		Silenced: len(merged(silenced)), WithoutSchema: len(pass.withoutSchema),
+		KindsWithoutSchema: append([]string{}, slices.Compact(slices.Sorted(slices.Values(pass.withoutSchema)))...),
+		Notices:            append([]string{}, pass.notices...),
 	}
 	for _, finding := range result.Findings {
 		if finding.Severity == Error {

@@ -18,7 +18,7 @@ func TestRunMergesSilencesAndCounts(t *testing.T) {
 	everyConfigMap := check.Analyzer{Name: "any", Severity: check.Warning, Run: check.EachCluster(func(c check.Cluster) (found []check.Finding) {
 		for u, object := range c.SelectedObjects() {
 			if object.Kind() == manifest.ConfigMap {
-				c.CountWithoutSchema()
+				c.CountWithoutSchema(manifest.ID{Kind: "Widget"})
 				found = append(found, c.Finding(u, c.PlaceOf(u, object, "data", "b"), "", "%s", object.ID()).As(check.Error))
 			}
 		}

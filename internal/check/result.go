@@ -19,13 +19,15 @@ type Silence struct{ Check, Glob string }
 
 // Result is the outcome of a test. Its JSON field names are a public interface.
 type Result struct {
-	Version       int       `json:"version"`
-	Units         []Unit    `json:"units"`
-	Findings      []Finding `json:"findings"`
-	Errors        int       `json:"errors"`
-	Warnings      int       `json:"warnings"`
-	Silenced      int       `json:"silenced"`
-	WithoutSchema int       `json:"objectsWithoutSchema"`
+	Version            int       `json:"version"`
+	Units              []Unit    `json:"units"`
+	Findings           []Finding `json:"findings"`
+	Errors             int       `json:"errors"`
+	Warnings           int       `json:"warnings"`
+	Silenced           int       `json:"silenced"`
+	WithoutSchema      int       `json:"objectsWithoutSchema"`
+	KindsWithoutSchema []string  `json:"kindsWithoutSchema"`
+	Notices            []string  `json:"notices"`
 }
 
 // Unit is the outcome of one unit.

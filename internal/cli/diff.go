@@ -54,7 +54,8 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.IntVar(&o.LimitBytes, "limit-bytes", 0, "cap one object's diff")
 	flags.IntVar(&o.maxBytes, "max-bytes", 0, "cap the whole report, but never its summary (default for markdown: 60000)")
 	flags.BoolVar(&o.exitCode, "exit-code", false, "exit with 1 if there are changes")
-	listFlag(flags, &o.failOn, "fail-on", "", "delete: exit with 1 if an object will be deleted, or may be")
+	listFlag(flags, &o.failOn, "fail-on", "", "exit with 1 if an object will be deleted or may be (delete), or cannot be applied (refusal)")
+	flags.BoolVar(&a.options.rehearse, "rehearse", false, "apply the baseline and then the change to a private API server")
 	addLegacyDiffFlags(flags)
 	return command
 }
@@ -65,8 +66,8 @@ func (o *diffOptions) check() error {
 		return usagef("--base and --path-orig each name the baseline; give one")
 	case o.Context < 0 || o.LimitBytes < 0 || o.maxBytes < 0:
 		return usagef("--unified, --limit-bytes and --max-bytes cannot be negative")
-	case slices.ContainsFunc(o.failOn, func(gate string) bool { return gate != "delete" }):
-		return usagef("--fail-on takes only delete")
+	case slices.ContainsFunc(o.failOn, func(gate string) bool { return gate != "delete" && gate != "refusal" }):
+		return usagef("--fail-on takes only delete and refusal")
 	}
 	return nil
 }
@@ -98,15 +99,18 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 }
 
 func (a *app) gate(o *diffOptions, result diff.Result) error {
-	gatesDeletion := len(o.failOn) > 0
+	isGated := o.exitCode || len(o.failOn) > 0
 	switch {
 	case result.HasOutcome(pairing.Failed):
 		return statusIncomplete
-	case (o.exitCode || gatesDeletion) && result.HasOutcome(pairing.Skipped):
+	case isGated && result.HasOutcome(pairing.Skipped):
 		a.console.error("the gate cannot pass, because the change reaches a unit that could not be compared")
 		return statusIncomplete
-	case gatesDeletion && result.Deletes():
+	case slices.Contains(o.failOn, "delete") && result.Deletes():
 		a.console.notice("--fail-on delete", "this change deletes objects, or may")
+		return statusFindings
+	case slices.Contains(o.failOn, "refusal") && result.Refuses():
+		a.console.notice("--fail-on refusal", "the API server refuses a part of this change")
 		return statusFindings
 	case o.exitCode && (result.HasChanges() || result.HasOutcome(pairing.BaselineFailed)):
 		return statusFindings

@@ -15,6 +15,7 @@ const defaultKubeVersion = "1.36.0"
 
 // options are the flags that more than one command has.
 type options struct {
+	rehearse         bool
 	logLevel, color  string
 	concurrency      int
 	timeout          time.Duration

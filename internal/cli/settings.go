@@ -54,6 +54,10 @@ func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	if s.Walk, err = o.walkOptions(); err != nil {
 		return s, err
 	}
+	if o.kubeVersion != "" {
+		s.KubeMinor = s.Walk.Kubernetes.Minor
+	}
+	s.Rehearse = o.rehearse
 	s.Walk.Trace = r.traced
 	s.Walk.RevealAssumed = r.revealsSecrets
 	s.Walk.Helm.Offline = s.Fetch.Offline
@@ -82,9 +86,9 @@ func (o *options) selection(kind, name string) (model.Selection, error) {
 // walkOptions checks the flags and reads the files that they name.
 func (o *options) walkOptions() (walk.Options, error) {
 	options := o.walk
-	version, err := semver.NewVersion(cmp.Or(o.kubeVersion, defaultKubeVersion))
-	if err != nil || version.Major() != 1 {
-		return options, usagef("--kube-version %s is not a version such as 1.34", o.kubeVersion)
+	version, err := parseKubeVersion(cmp.Or(o.kubeVersion, defaultKubeVersion))
+	if err != nil {
+		return options, err
 	}
 	options.Helm.KubeVersion = version.String()
 	options.Kubernetes.Minor = int(version.Minor()) //nolint:gosec // a small number
@@ -103,6 +107,14 @@ func (o *options) walkOptions() (walk.Options, error) {
 		return options, fmt.Errorf("--registry-config: %w", err)
 	}
 	return options, nil
+}
+
+func parseKubeVersion(text string) (*semver.Version, error) {
+	version, err := semver.NewVersion(text)
+	if err != nil || version.Major() != 1 {
+		return nil, usagef("--kube-version %s is not a version such as 1.34", text)
+	}
+	return version, nil
 }
 
 func parseVariables(assignments []string) (map[string]string, error) {

@@ -17,9 +17,10 @@ import (
 )
 
 type testOptions struct {
-	output   string
-	strict   bool
-	silences []string
+	output          string
+	strict          bool
+	silences        []string
+	schemaLocations []string
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -29,6 +30,7 @@ func (a *app) testCommand() *cobra.Command {
 		Short: "Render everything, and report the mistakes that Flux accepts in silence",
 		Example: a.examples(
 			"Check every cluster", "test",
+			"Ask a real API server too", "test --rehearse",
 			"In CI: annotations, and no warning allowed", "test --strict -o github",
 			"Accept unlisted files in one directory", "test --silence 'unreferenced-file=archive/**'"),
 		Args:              takes(0, 2),
@@ -44,6 +46,8 @@ func (a *app) testCommand() *cobra.Command {
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, nil)
 	flags.BoolVar(&o.strict, "strict", false, "fail on warnings too")
 	listFlag(flags, &o.silences, "silence", "", "CHECK[=GLOB]: silence a check, everywhere or for some files")
+	flags.StringArrayVar(&o.schemaLocations, "schema-location", nil, "a path or URL of JSON schemas, as a template in kubeconform's syntax")
+	flags.BoolVar(&a.options.rehearse, "rehearse", false, "also apply everything to a private API server")
 	addLegacyFilterFlags(flags)
 	return command
 }
@@ -75,9 +79,7 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 	if settings.Silences, err = o.parseSilences(); err != nil {
 		return err
 	}
-	if a.options.kubeVersion != "" {
-		settings.KubeMinor = r.Walk.Kubernetes.Minor
-	}
+	settings.SchemaLocations = o.schemaLocations
 	result, clusters, err := r.Test(ctx, settings)
 	if err != nil {
 		return err
@@ -91,7 +93,7 @@ func (a *app) reportTest(o *testOptions, result check.Result, noted []*model.Uni
 	if err != nil {
 		return err
 	}
-	a.console.notice("note", model.NoteLines(noted)...)
+	a.console.notice("note", slices.Concat(model.NoteLines(noted), result.Notices)...)
 	if err := a.print(printed); err != nil {
 		return err
 	}

@@ -79,6 +79,7 @@ func (c *comparison) compare() (selected []*model.Unit) {
 			c.result.Risks = append(c.result.Risks, risk)
 		}
 	}
+	c.result.Risks = append(c.result.Risks, c.Refusals()...)
 	c.notices = append(c.notices, c.Notices()...)
 	return selected
 }
@@ -101,12 +102,13 @@ func (c *comparison) compareObjects(match pairing.Match) {
 		risks = append(risks, loss)
 		change.Verdict = loss.Type
 	}
-	differs := !reflect.DeepEqual(was, is) && !onlySpellsOutProtocol(was, is)
+	differs := !reflect.DeepEqual(was, is) && !onlySpellsOutProtocol(was, is) && !c.IsNoChange(match)
 	if differs {
 		if surprise, found := c.Surprise(match); found {
 			risks = append(risks, surprise)
 		}
 	}
+	c.result.refuses = c.result.refuses || slices.ContainsFunc(risks, lifecycle.Risk.IsRefusal)
 	c.result.Deletes = c.result.Deletes || slices.ContainsFunc(risks, lifecycle.Risk.Destroys)
 	if c.options.Filter.SkipsKind(subject.ID.Kind) || c.options.Filter.SkipsTemplate(subject.Unit, subject.Origin) {
 		if differs || len(risks) > 0 {

@@ -39,6 +39,8 @@ type Cluster struct {
 	Deletes bool `json:"deletes"`
 	// GainedImages are the references that changed objects gain.
 	GainedImages []string `json:"-"`
+
+	refuses bool // also for an object that is hidden
 }
 
 // Summary counts the objects that are shown.
@@ -105,6 +107,11 @@ func (r Result) HasChanges() bool { return slices.ContainsFunc(r.Clusters, Clust
 // Deletes reports whether any object will be deleted or may be, shown or not.
 func (r Result) Deletes() bool {
 	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Deletes })
+}
+
+// Refuses reports whether the API server will refuse any object, shown or not.
+func (r Result) Refuses() bool {
+	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.refuses || slices.ContainsFunc(c.Risks, lifecycle.Risk.IsRefusal) })
 }
 
 // HasOutcome reports whether a unit was not compared, with one of these outcomes.

@@ -41,6 +41,11 @@ type Diff struct {
 func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Options) (Diff, error) {
 	selection := e.settings.Selection
 	e.askVersions(ctx, selection)
+	rehearser, stop, err := e.rehearser(ctx)
+	if err != nil {
+		return Diff{}, err
+	}
+	defer stop()
 	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return Diff{}, err
@@ -60,7 +65,16 @@ func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Optio
 		}
 	}
 	outcome := Diff{Result: diff.Result{Version: diff.Version, Baseline: baseline.Description}}
-	outcome.Clusters, err = tools.Map(e.kit, reaches, func(r *reach.Reach) (diff.Cluster, error) { return e.compare(ctx, r, baseline, options) })
+	rehearsals := map[*reach.Reach]*model.Rehearsal{}
+	for i, r := range reaches {
+		if rehearser == nil || len(r.Comparison().Reached) == 0 {
+			continue
+		}
+		if rehearsals[r], err = rehearseChange(ctx, rehearser, clusters[i], scope.Change); err != nil {
+			return Diff{}, err
+		}
+	}
+	outcome.Clusters, err = tools.Map(e.kit, reaches, func(r *reach.Reach) (diff.Cluster, error) { return e.compare(ctx, r, rehearsals[r], baseline, options) })
 	if err != nil {
 		return Diff{}, err
 	}
@@ -96,12 +110,14 @@ func (e *Engine) unread(baseline *walk.Side, change reach.Change, clusters []mod
 	return slices.DeleteFunc(unread, func(name string) bool { return slices.Contains(ofOthers, name) })
 }
 
-func (e *Engine) compare(ctx context.Context, r *reach.Reach, baseline Baseline, options diff.Options) (diff.Cluster, error) {
+func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.Rehearsal, baseline Baseline, options diff.Options) (diff.Cluster, error) {
 	earlier, remarks, err := e.lookBack(ctx, r, baseline.History)
 	if err != nil {
 		return diff.Cluster{}, err
 	}
-	result := diff.Compute(options, reach.Layers(r, earlier)...)
+	layers := reach.Layers(r, earlier)
+	layers[0].Rehearsal = rehearsal
+	result := diff.Compute(options, layers...)
 	if result.HasChanges() || len(result.NotCompared) > 0 {
 		result.Caveats = append(result.Caveats, caveats(r.Sides, baseline, result)...)
 	}

@@ -22,6 +22,9 @@ type Settings struct {
 	// Clusters, if there are any, narrow the clusters by name.
 	Clusters  []string
 	Selection model.Selection
+	// KubeMinor is the minor version of Kubernetes that the user gave, or 0.
+	KubeMinor int
+	Rehearse  bool
 }
 
 // Network says how remote sources are reached.
@@ -35,6 +38,7 @@ type Engine struct {
 	settings Settings
 	kit      *tools.Kit
 	walker   *walk.Walker
+	fetcher  *fetch.Client
 }
 
 // New starts nothing.
@@ -42,7 +46,7 @@ func New(settings Settings) *Engine {
 	kit := tools.NewKit(settings.Tools)
 	network := settings.Fetch
 	fetcher := &fetch.Client{Kit: kit, Offline: network.Offline, Refresh: network.Refresh, Timeout: network.Timeout}
-	return &Engine{settings: settings, kit: kit, walker: walk.New(fetcher, settings.Walk)}
+	return &Engine{settings: settings, kit: kit, fetcher: fetcher, walker: walk.New(fetcher, settings.Walk)}
 }
 
 // Progress counts builds.

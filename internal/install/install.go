@@ -1,4 +1,4 @@
-// Package install puts flux and helm on this machine, from their makers' release archives.
+// Package install puts programs on this machine, from their makers' release archives.
 package install
 
 import (
@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
+	"crypto/sha512"
 	"errors"
 	"fmt"
 	"io"
@@ -29,40 +30,52 @@ const (
 	HelmVersion = "4.2.0"
 )
 
-// Release is one program's archive for this platform.
+// Release is one archive for this platform.
 type Release struct {
-	Name, Version      string
+	Name, Version string
+	// Programs are those to take from it.
+	Programs           []string
 	archive, checksums string
+	// published is its SHA-512, if that is known without a file of checksums.
+	published string
 }
 
 // Flux names a release of flux. A mirror, if given, holds the makers' files under their own names.
 func Flux(version, mirror string) Release {
 	version = strings.TrimPrefix(cmp.Or(version, FluxVersion), "v")
 	base := cmp.Or(strings.TrimRight(mirror, "/"), "https://github.com/fluxcd/flux2/releases/download/v"+version) + "/flux_" + version
-	return Release{"flux", version, fmt.Sprintf("%s_%s_%s.tar.gz", base, runtime.GOOS, runtime.GOARCH), base + "_checksums.txt"}
+	return Release{
+		Name: "flux", Version: version, Programs: []string{"flux"},
+		archive: fmt.Sprintf("%s_%s_%s.tar.gz", base, runtime.GOOS, runtime.GOARCH), checksums: base + "_checksums.txt",
+	}
 }
 
 // Helm names a release of helm.
 func Helm(version, mirror string) Release {
 	version = strings.TrimPrefix(cmp.Or(version, HelmVersion), "v")
 	archive := fmt.Sprintf("%s/helm-v%s-%s-%s.tar.gz", cmp.Or(strings.TrimRight(mirror, "/"), "https://get.helm.sh"), version, runtime.GOOS, runtime.GOARCH)
-	return Release{"helm", version, archive, archive + ".sha256sum"}
+	return Release{Name: "helm", Version: version, Programs: []string{"helm"}, archive: archive, checksums: archive + ".sha256sum"}
 }
 
 // Into installs the releases in dir. It writes nothing until every one has matched its checksum.
 func Into(ctx context.Context, fetcher *fetch.Client, dir string, releases []Release) error {
-	programs := make([][]byte, len(releases))
-	for i, release := range releases {
-		var err error
-		if programs[i], err = release.download(ctx, fetcher); err != nil {
+	programs := map[string][]byte{}
+	for _, release := range releases {
+		archive, err := release.download(ctx, fetcher)
+		for _, name := range release.Programs {
+			if err == nil {
+				programs[name], err = extract(archive, name)
+			}
+		}
+		if err != nil {
 			return fmt.Errorf("%s %s: %w; nothing was installed", release.Name, release.Version, err)
 		}
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // programs are not secret
 		return err
 	}
-	for i, release := range releases {
-		if err := cache.WriteWhole(filepath.Join(dir, release.Name), programs[i], 0o755); err != nil {
+	for name, program := range programs {
+		if err := cache.WriteWhole(filepath.Join(dir, name), program, 0o755); err != nil {
 			return err
 		}
 	}
@@ -70,21 +83,29 @@ func Into(ctx context.Context, fetcher *fetch.Client, dir string, releases []Rel
 }
 
 func (r Release) download(ctx context.Context, fetcher *fetch.Client) ([]byte, error) {
-	checksums, err := fetcher.Download(ctx, r.checksums)
-	if err != nil {
-		return nil, err
-	}
 	archive, err := fetcher.Download(ctx, r.archive)
 	if err != nil {
 		return nil, err
 	}
-	name, sum := path.Base(r.archive), manifest.Fingerprint(string(archive))
+	name := path.Base(r.archive)
+	mismatch := fmt.Errorf("%s does not match its published checksum", name)
+	if r.checksums == "" {
+		if fmt.Sprintf("%x", sha512.Sum512(archive)) != r.published {
+			return nil, mismatch
+		}
+		return archive, nil
+	}
+	checksums, err := fetcher.Download(ctx, r.checksums)
+	if err != nil {
+		return nil, err
+	}
+	sum := manifest.Fingerprint(string(archive))
 	for line := range strings.Lines(string(checksums)) {
 		if fields := strings.Fields(line); len(fields) == 2 && fields[0] == sum && strings.TrimPrefix(fields[1], "*") == name {
-			return extract(archive, r.Name)
+			return archive, nil
 		}
 	}
-	return nil, fmt.Errorf("%s does not match its published checksum", name)
+	return nil, mismatch
 }
 
 func extract(archive []byte, program string) ([]byte, error) {

@@ -21,6 +21,7 @@ const (
 	Orphaned   = "orphaned"
 	Immutable  = "immutable"
 	NotApplied = "not-applied"
+	Refused    = "refused"
 )
 
 // Risk is something that a reviewer should see before any hunk.
@@ -32,12 +33,18 @@ type Risk struct {
 	Advice string      `json:"advice,omitempty"`
 	// Critical marks Flux's own root, Namespaces, CRDs and volumes.
 	Critical bool `json:"critical"`
+	// File and Line are where an object is written that a rehearsal refused.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 
 	weight weight
 }
 
 // Destroys reports whether the object will be deleted, or may be.
 func (r Risk) Destroys() bool { return r.Type == Deleted || r.Type == AtRisk }
+
+// IsRefusal reports whether the API server will not take the object.
+func (r Risk) IsRefusal() bool { return r.Type == Refused || r.Type == Immutable }
 
 // weight orders objects by what their loss costs, the dearest first.
 type weight int
@@ -53,7 +60,7 @@ const (
 // Sort puts the critical risks first, and the rest by type.
 func Sort(risks []Risk) {
 	order := func(r Risk) int {
-		return slices.Index([]string{Deleted, AtRisk, Immutable, NotApplied, Orphaned}, r.Type)
+		return slices.Index([]string{Deleted, AtRisk, Refused, Immutable, NotApplied, Orphaned}, r.Type)
 	}
 	group := func(r Risk) int {
 		if r.Critical && r.Type != Orphaned {
@@ -88,6 +95,7 @@ type Judge struct {
 	// unitVerdicts has what becomes of each unit itself, as far as that has been asked.
 	unitVerdicts map[manifest.ID]verdict
 	containers   []container
+	rehearsed    map[[2]manifest.ID]model.Verdict
 	declarations map[string][]manifest.Object
 	schemas      schema.Catalog
 	// remarks has what is worth a notice and no more, with the objects that it is about.
@@ -97,6 +105,7 @@ type Judge struct {
 // NewJudge returns the judge of a pairing.
 func NewJudge(p *pairing.Pairing) *Judge {
 	j := &Judge{Pairing: p, races: RacesOf(p.Sides), unitVerdicts: map[manifest.ID]verdict{}, declarations: map[string][]manifest.Object{}}
+	j.rehearsed = verdictsByObject(p)
 	j.containers = j.doomedContainers()
 	return j
 }
@@ -109,6 +118,9 @@ func (j *Judge) Notices() []string {
 	}
 	for _, id := range j.AsInstalls {
 		lines = append(lines, id.String()+": compared as an install, since its chart needs a cluster to render an upgrade")
+	}
+	if j.Rehearsal != nil && len(j.Rehearsal.Verdicts) > 0 {
+		lines = append(lines, j.Rehearsal.Gaps(j.isReported)...)
 	}
 	return lines
 }

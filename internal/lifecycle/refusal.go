@@ -21,6 +21,9 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 	}
 	cluster := update.Cluster{Declared: j.declared, Schemas: &j.schemas}
 	refusal := cluster.Immutable(before.Object, after.Object)
+	if said, found := j.verdictOf(after); found && said.Result.IsTried() && refusal.Unless == "" {
+		return forcedRefusal(match, said)
+	}
 	why := refusal.Reason
 	if refusal.Unless != "" {
 		why += " (unless " + refusal.Unless + ")"

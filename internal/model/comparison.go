@@ -30,6 +30,8 @@ type Comparison struct {
 	Unfollowed []Unfollowed
 	// Earlier is true if Before is older than the baseline, and stands for only some units.
 	Earlier bool
+	// Rehearsal has the verdicts on the objects that change, or is nil.
+	Rehearsal *Rehearsal
 }
 
 // Pair is one unit before and after. A side on which it does not exist is nil.

@@ -1,6 +1,11 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
 
 // LatestPatch stands for the newest patch release of a minor version.
 const LatestPatch = 99
@@ -8,12 +13,15 @@ const LatestPatch = 99
 // NoRemoteBases is the flag by which kustomize-controller refuses bases in other Git repositories.
 const NoRemoteBases = "--no-remote-bases"
 
+// DefaultAccountFlag is the flag by which the controllers choose the service account of a unit that names none.
+const DefaultAccountFlag = "--default-service-account="
+
 // Flux is the Flux that a cluster runs.
 type Flux struct {
 	Minor, Patch uint64
 	// Given is true if the repository or a flag gives the version, and false if it is that of the flux binary.
 	Given bool
-	// Gates has the feature gates that are set, and NoRemoteBases.
+	// Gates has the feature gates that are set, NoRemoteBases, and DefaultAccountFlag with its value.
 	Gates map[string]bool
 }
 
@@ -51,6 +59,16 @@ func (f Flux) PostRenderStrategy() string {
 		return "combined"
 	}
 	return "nohooks"
+}
+
+// DefaultAccount is the service account of a unit that names none, or "" for the controllers' own.
+func (f Flux) DefaultAccount() string {
+	for _, gate := range manifest.SortedKeys(f.Gates) {
+		if name, found := strings.CutPrefix(gate, DefaultAccountFlag); found {
+			return name
+		}
+	}
+	return ""
 }
 
 // HelmMajor is the major version of the Helm inside helm-controller.

@@ -124,6 +124,13 @@ func (s *Snapshot) Source(id manifest.ID) manifest.Object {
 	return s.Sources[at]
 }
 
+// Place is the file of an object, and the line there of a field or of what is around it. Either may be unknown.
+func (s *Snapshot) Place(origin Origin, field ...string) (file string, line int) {
+	data, _ := s.Files.ReadFile(origin.File) // one that cannot be read has no lines
+	line, _ = manifest.Locate(data).Line(origin.Written, field...)
+	return origin.File, line
+}
+
 // CRDs lists the CustomResourceDefinitions that the units apply here.
 func (s *Snapshot) CRDs() []manifest.Object {
 	var crds []manifest.Object

@@ -16,7 +16,9 @@ import (
 type Scope struct {
 	Selection model.Selection
 	// Full builds every unit, and goes by output as well as by keys.
-	Full   bool
+	Full bool
+	// Whole makes every unit too, and goes by keys alone.
+	Whole  bool
 	Change Change
 	// Unread are the changed files that no known unit reads, in order.
 	Unread []string
@@ -90,7 +92,7 @@ func (r *Reach) Demand() model.Demand {
 
 // looksEverywhere holds if a unit that a chart renders may be what reads a changed file. Only rendering shows such a unit.
 func (r *Reach) looksEverywhere() bool {
-	return r.scope.Full || len(r.scope.Unread) > 0
+	return r.scope.Full || r.scope.Whole || len(r.scope.Unread) > 0
 }
 
 func (r *Reach) selects(u *model.Unit) bool { return r.scope.Selection.Has(u) && r.covers(u) }

@@ -61,6 +61,9 @@ func testText(result check.Result, options TestOptions) ([]byte, error) {
 		}
 		fmt.Fprintf(&out, "  fix: %s\n", manifest.Printable(f.Fix))
 	}
+	if kinds := result.KindsWithoutSchema; len(kinds) > 0 {
+		fmt.Fprintf(&out, "\nno schema for %s; --schema-location, or --assume with their CRDs, supplies them\n", manifest.Printable(manifest.FirstNames(kinds, 12)))
+	}
 	fmt.Fprintf(&out, "\n%s (%d skipped), %s, %s, %d silenced; %s had no schema\n", manifest.Count(len(result.Units), "unit"), skipped,
 		manifest.Count(result.Errors, "error"), manifest.Count(result.Warnings, "warning"), result.Silenced, manifest.Count(result.WithoutSchema, "object"))
 	return []byte(out.String()), nil

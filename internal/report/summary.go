@@ -4,8 +4,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -74,6 +76,9 @@ func counts(cluster diff.Cluster) string {
 			parts = append(parts, fmt.Sprintf("%d %s", count, []string{"changed", "added", "deleted", "at risk", "orphaned"}[i]))
 		}
 	}
+	if refused := slices.DeleteFunc(slices.Clone(cluster.Risks), func(r lifecycle.Risk) bool { return r.Type != lifecycle.Refused }); len(refused) > 0 {
+		parts = append(parts, fmt.Sprintf("%d refused", len(refused)))
+	}
 	if count := len(cluster.NotCompared); count > 0 {
 		parts = append(parts, manifest.Count(count, "unit")+" not compared")
 	}
@@ -92,10 +97,15 @@ func addRisks(risks []lifecycle.Risk, add func(warning bool, texts ...string)) {
 		if risk.Critical {
 			key.alone = risk.Object
 		}
-		lines.Add(key, risk.Object.String())
+		name := risk.Object.String()
+		if risk.File != "" {
+			name += " in " + check.Finding{File: risk.File, Line: risk.Line}.Place()
+		}
+		lines.Add(key, name)
 	}
 	verbs := map[string]string{
-		lifecycle.Deleted: "deletes", lifecycle.AtRisk: "may delete", lifecycle.Orphaned: "orphans", lifecycle.Immutable: "cannot change", lifecycle.NotApplied: "will not apply the change to",
+		lifecycle.Deleted: "deletes", lifecycle.AtRisk: "may delete", lifecycle.Orphaned: "orphans",
+		lifecycle.Refused: "cannot apply", lifecycle.Immutable: "cannot change", lifecycle.NotApplied: "will not apply the change to",
 	}
 	advised := map[string]bool{"": true}
 	for key, names := range lines.All() {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,15 +35,18 @@ func ForResource(openAPI manifest.Object) manifest.Object {
 	return schema.With(map[string]any{"$ref": referencePrefix + "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"}, "properties", "metadata")
 }
 
-// FromOpenAPI keeps what decides types, field names and required fields, and refuses unknown fields as the API server does.
+// FromOpenAPI keeps what decides types, field names, required fields and the bounds of values, and refuses unknown fields as the API server does.
 func FromOpenAPI(openAPI manifest.Object) map[string]any {
 	schema := map[string]any{}
 	if name, ok := strings.CutPrefix(openAPI.Text("$ref"), "#/definitions/"); ok {
 		return map[string]any{"$ref": referencePrefix + name}
 	}
 	if openAPI.Bool("x-kubernetes-int-or-string") || openAPI["format"] == "int-or-string" {
-		return map[string]any{"type": []any{"string", "number"}}
+		schema = bounds(openAPI)
+		schema["type"] = []any{"string", "number"}
+		return schema
 	}
+	maps.Copy(schema, bounds(openAPI))
 	if openAPI.Text("type") != "" {
 		schema["type"] = openAPI["type"]
 	}
@@ -62,7 +66,9 @@ func FromOpenAPI(openAPI manifest.Object) map[string]any {
 		if openAPI.Bool("x-kubernetes-embedded-resource") {
 			properties["apiVersion"], properties["kind"], properties["metadata"] = map[string]any{}, map[string]any{}, map[string]any{}
 		}
-		if schema["properties"] = properties; !openAPI.Bool("x-kubernetes-preserve-unknown-fields") && openAPI["additionalProperties"] == nil {
+		schema["properties"] = properties
+		allowsOthers := openAPI["additionalProperties"] != nil && openAPI["additionalProperties"] != false
+		if !openAPI.Bool("x-kubernetes-preserve-unknown-fields") && !allowsOthers {
 			schema["additionalProperties"] = false
 		}
 	}

@@ -1,5 +1,5 @@
-// Package schema validates objects offline: against the schemas of Kubernetes
-// and Flux, which are embedded, and against the CRDs that a repository installs.
+// Package schema validates objects offline: against the schemas of Kubernetes, Flux
+// and the Gateway API, which are embedded, and against the CRDs that a repository installs.
 package schema
 
 //go:generate go run ./generate
@@ -40,6 +40,9 @@ type Violation struct {
 
 // Catalog loads the embedded schemas on first use, and compiles each schema once. The zero value is ready.
 type Catalog struct {
+	// Fetched has more schemas, by "apiVersion/Kind". They come after a cluster's CRDs, and before the embedded ones.
+	Fetched map[string]manifest.Object
+
 	load     sync.Once
 	embedded manifest.Object
 	compiled cache.Memo[cache.Key, *jsonschema.Schema]
@@ -64,6 +67,7 @@ func (c *Catalog) definitions() manifest.Object {
 // CRDs. They win over the embedded schemas. known is false for a kind with no schema.
 func (c *Catalog) Validator(crds []manifest.Object) func(manifest.Object) (violations []Violation, known bool) {
 	installed := map[string]manifest.Object{}
+	maps.Copy(installed, c.Fetched)
 	for _, crd := range slices.Backward(crds) {
 		maps.Copy(installed, Versions(crd))
 	}
@@ -99,6 +103,7 @@ func (c *Catalog) compile(document manifest.Object) *jsonschema.Schema {
 		needed := map[string]any{}
 		c.addDefinitions(document, needed)
 		compiler := jsonschema.NewCompiler()
+		addFormats(compiler)
 		compiler.UseLoader(jsonschema.SchemeURLLoader{})
 		const name = "mem:schema"
 		if err := compiler.AddResource(name, map[string]any(document.With(needed, "$defs"))); err != nil {
@@ -144,6 +149,9 @@ func describe(failed *jsonschema.ValidationError, root *jsonschema.Schema) []Vio
 	}
 	var violations []Violation
 	at := slices.Clip(failed.InstanceLocation)
+	if bound := brokenBound(failed.ErrorKind); bound != "" {
+		violations = append(violations, Violation{Field: at, Problem: "must " + bound, Fix: "correct the value", Invalid: true})
+	}
 	switch fault := failed.ErrorKind.(type) {
 	case *kind.Type:
 		fix := "make it " + strings.Join(fault.Want, " or ")

@@ -42,8 +42,12 @@ type Kit struct {
 	Flux *Tool
 	Helm *Tool
 	Git  *Tool
+	// Only a rehearsal needs these.
+	Etcd, APIServer *Tool
 
-	self func() string
+	self           func() string
+	rendering      chan struct{}
+	startRendering func()
 }
 
 // NewKit starts no process: each tool is looked for when it is first needed.
@@ -52,8 +56,15 @@ func NewKit(options Options) *Kit {
 	kit.Flux = &Tool{Name: "flux", kit: kit, chosen: options.FluxBin, versionArgs: []string{"--version"}}
 	kit.Helm = &Tool{Name: "helm", kit: kit, chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
 	kit.Git = &Tool{Name: "git", kit: kit, versionArgs: []string{"--version"}}
+	kit.Etcd = &Tool{Name: "etcd", kit: kit, versionArgs: []string{"--version"}, rehearses: true}
+	kit.APIServer = &Tool{Name: "kube-apiserver", kit: kit, versionArgs: []string{"--version"}, rehearses: true}
+	kit.rendering = make(chan struct{})
+	kit.startRendering = sync.OnceFunc(func() { close(kit.rendering) })
 	return kit
 }
+
+// Rendering is closed when flux or helm first has to run.
+func (k *Kit) Rendering() <-chan struct{} { return k.rendering }
 
 // Version is the plugin's own version: the one that the linker set, or else the module's.
 func Version(linked string) string {

@@ -34,6 +34,7 @@ type Tool struct {
 	kit         *Kit
 	chosen      string
 	versionArgs []string
+	rehearses   bool
 
 	located, identified sync.Once
 	path, version       string
@@ -44,6 +45,11 @@ type Tool struct {
 func (t *Tool) Path() (string, error) {
 	t.located.Do(func() {
 		found, err := exec.LookPath(cmp.Or(t.chosen, t.Name))
+		if assets := os.Getenv("KUBEBUILDER_ASSETS"); t.rehearses && assets != "" {
+			if asset, assetErr := exec.LookPath(filepath.Join(assets, t.Name)); assetErr == nil {
+				found, err = asset, nil
+			}
+		}
 		if dir, dirErr := InstallDir(); err != nil && t.chosen == "" && dirErr == nil {
 			found, err = exec.LookPath(filepath.Join(dir, t.Name))
 		}
@@ -52,6 +58,9 @@ func (t *Tool) Path() (string, error) {
 			t.path, t.pathErr = filepath.Abs(found)
 		case t.chosen != "":
 			t.pathErr = fmt.Errorf("%s %w: --%s-bin %s is not an executable file", t.Name, ErrMissing, t.Name, t.chosen)
+		case t.rehearses:
+			t.pathErr = fmt.Errorf("%s %w: it is not on PATH or in $KUBEBUILDER_ASSETS; run \"kubectl flux-local tools install envtest\", "+
+				"or get etcd and kubernetes-server from conda-forge", t.Name, ErrMissing)
 		case t.Name == "git":
 			t.pathErr = fmt.Errorf("git %w: it was not found on PATH; install it", ErrMissing)
 		default:
@@ -72,6 +81,7 @@ func (t *Tool) Run(ctx context.Context, command runner.Command) (runner.Result, 
 
 // Render is Run for flux or helm in a private directory. Only their own refusal of the input comes back as a runner.ExitError.
 func (t *Tool) Render(ctx context.Context, dir string, args []string) (runner.Result, error) {
+	t.kit.startRendering()
 	result, err := t.Run(ctx, runner.Command{Args: args, Dir: dir, Env: renderEnv(dir)})
 	exit, exited := errors.AsType[*runner.ExitError](err)
 	switch {

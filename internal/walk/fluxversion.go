@@ -92,6 +92,8 @@ func readGates(gates map[string]bool, value any) {
 			}
 		} else if flag, state, _ := strings.Cut(text, "="); flag == model.NoRemoteBases {
 			gates[flag] = state != "false"
+		} else if strings.HasPrefix(text, model.DefaultAccountFlag) {
+			gates[text] = true
 		} else if len(path) > 0 && path[len(path)-1] == "patch" {
 			documents, _ := manifest.Documents([]byte(text)) // a broken patch sets no gate
 			readGates(gates, documents)

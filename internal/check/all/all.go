@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/missingdependency"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/missingnamespace"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/missingsource"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/rehearsal"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/removedapi"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/undecryptedsecret"
@@ -24,6 +25,7 @@ func Analyzers() []check.Analyzer {
 	return []check.Analyzer{
 		build.Analyzer(),
 		schema.Analyzer(),
+		rehearsal.Analyzer(),
 		missingnamespace.Analyzer(),
 		missingdependency.Analyzer(),
 		dependencycycle.Analyzer(),

@@ -4,6 +4,7 @@ package schema
 import (
 	"cmp"
 	"encoding/base64"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,14 +26,20 @@ func Analyzer() check.Analyzer {
 
 func run(c check.Cluster) []check.Finding {
 	var findings []check.Finding
-	validate := c.Schemas.Validator(c.CRDs())
+	crds := slices.Concat(c.CRDs(), slices.DeleteFunc(slices.Clone(c.Assumed), func(object manifest.Object) bool { return !object.IsCRD() }))
+	validate := c.Schemas.Validator(crds)
 	builtin := slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())
 	for u, written := range c.SelectedObjects() {
 		object, encrypted := written.StandIns()
 		standIns := u.StandIns.With(encrypted...)
+		if served, isServed := servedVersions(crds, object); !isServed && !standIns.In(object.APIVersion()) {
+			fix := "use one of the versions that it serves: " + strings.Join(served, ", ")
+			findings = append(findings, c.Finding(u, c.PlaceOf(u, written, "apiVersion"), fix, "%s: its CRD does not serve %s", object.ID(), object.APIVersion()))
+			continue
+		}
 		violations, known := validate(object)
 		if !known {
-			c.CountWithoutSchema()
+			c.CountWithoutSchema(object.ID())
 		}
 		if !known && !standIns.In(object.APIVersion()+object.Kind()) {
 			if fix := unknownAPI(object, builtin); fix != "" {
@@ -49,6 +56,22 @@ func run(c check.Cluster) []check.Finding {
 		}
 	}
 	return findings
+}
+
+// servedVersions is true unless the object has CRDs here, and none of them serves its version.
+func servedVersions(crds []manifest.Object, object manifest.Object) (served []string, isServed bool) {
+	id := object.ID()
+	for _, crd := range crds {
+		if !id.Is(crd.Text("spec", "group"), crd.Text("spec", "names", "kind")) {
+			continue
+		}
+		for _, version := range crd.Maps("spec", "versions") {
+			if version["served"] != false {
+				served = append(served, version.Text("name"))
+			}
+		}
+	}
+	return served, served == nil || slices.Contains(served, path.Base(object.APIVersion()))
 }
 
 // notBase64 finds the values of a Secret that the API server cannot decode.

@@ -27,8 +27,9 @@ type Request struct {
 
 // Answer is what the server said: an object, or a Status.
 type Answer struct {
-	Code int
-	Body manifest.Object
+	Code     int
+	Body     manifest.Object
+	Warnings []string
 }
 
 // OK reports whether the server accepted the request.
@@ -67,7 +68,7 @@ func (s *Server) Do(r Request) (Answer, error) {
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	answer := Answer{Code: response.StatusCode}
+	answer := Answer{Code: response.StatusCode, Warnings: response.Header.Values("Warning")}
 	_ = manifest.FromJSON(data, &answer.Body) // a health check answers in text
 	return answer, err
 }

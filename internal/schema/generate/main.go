@@ -20,7 +20,9 @@ import (
 )
 
 const (
-	kubernetes  = "k8s.io/kubernetes@v1.36.2"
+	kubernetes = "k8s.io/kubernetes@v1.36.2"
+	// Its experimental channel has every field of the standard one.
+	gatewayAPI  = "sigs.k8s.io/gateway-api@v1.6.3"
 	controllers = `github.com/fluxcd/helm-controller@v1.6.3
 github.com/fluxcd/image-automation-controller@v1.2.4
 github.com/fluxcd/image-reflector-controller@v1.2.4
@@ -38,9 +40,9 @@ func main() {
 
 func generate() error {
 	schemas := map[string]any{}
-	err := addKubernetes(schemas)
+	err := errors.Join(addKubernetes(schemas), addCRDs(schemas, gatewayAPI, "experimental"))
 	for module := range strings.FieldsSeq(controllers) {
-		err = errors.Join(err, addCRDs(schemas, module))
+		err = errors.Join(err, addCRDs(schemas, module, "bases"))
 	}
 	if err != nil {
 		return err
@@ -48,8 +50,8 @@ func generate() error {
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
 	notice := fmt.Sprintf("schemas.json.gz is derived from the OpenAPI schemas in these Go modules, reduced to\n"+
-		"types, field names and required fields. All are under the Apache License 2.0,\nwhose text is in this project's LICENSE.\n\n"+
-		"Copyright The Kubernetes Authors:\n%s\n\nCopyright The Flux authors:\n%s\n", kubernetes, controllers)
+		"types, field names, required fields and bounds. All are under the Apache License 2.0,\nwhose text is in this project's LICENSE.\n\n"+
+		"Copyright The Kubernetes Authors:\n%s\n%s\n\nCopyright The Flux authors:\n%s\n", kubernetes, gatewayAPI, controllers)
 	return errors.Join(json.NewEncoder(zipped).Encode(schemas), zipped.Close(),
 		os.WriteFile("schemas.json.gz", packed.Bytes(), 0o600), os.WriteFile("NOTICE", []byte(notice), 0o600))
 }
@@ -98,12 +100,12 @@ func corrected(name string, definition manifest.Object) manifest.Object {
 	return definition
 }
 
-func addCRDs(schemas map[string]any, module string) error {
+func addCRDs(schemas map[string]any, module, folder string) error {
 	dir, err := download(module)
 	if err != nil {
 		return err
 	}
-	files, err := filepath.Glob(filepath.Join(dir, "config", "crd", "bases", "*.yaml"))
+	files, err := filepath.Glob(filepath.Join(dir, "config", "crd", folder, "*_*.yaml"))
 	if err != nil || len(files) == 0 {
 		return errors.Join(err, fmt.Errorf("%s has no CRDs", module))
 	}

@@ -136,11 +136,17 @@ func (c *Client) Get(ctx context.Context, address string, login Login, limit int
 		return nil, WithoutRequest(err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return nil, fmt.Errorf("%s: %w", request.URL.Path, ErrNotFound)
+	}
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s: the server answered %d %s", request.URL.Path, response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	return ReadAtMost(response.Body, response.ContentLength, limit)
 }
+
+// ErrNotFound is the one failure that is an answer.
+var ErrNotFound = errors.New("the server answered 404 Not Found")
 
 // UserAgent names this program to servers.
 const UserAgent = "kubectl-flux-local"

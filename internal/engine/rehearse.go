@@ -1,0 +1,30 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+)
+
+// rehearser is nil unless the user asked for a rehearsal. Call stop in either case.
+func (e *Engine) rehearser(ctx context.Context) (r *rehearsal.Rehearser, stop func(), err error) {
+	if !e.settings.Rehearse {
+		return nil, func() {}, nil
+	}
+	if r, err = rehearsal.New(ctx, e.kit, e.settings.KubeMinor); err != nil {
+		return nil, nil, err
+	}
+	return r, r.Close, nil
+}
+
+// rehearseChange renders all of both sides, since any unit may hold a CRD, a policy or a role. It is nil for a cluster that is removed.
+func rehearseChange(ctx context.Context, rehearser *rehearsal.Rehearser, cluster *walk.Sides, change reach.Change) (*model.Rehearsal, error) {
+	whole, err := settle(ctx, cluster, reach.Scope{Change: change, Whole: true})
+	if err != nil || whole.After == nil {
+		return nil, err
+	}
+	return rehearser.Rehearse(ctx, whole.Before, whole.After)
+}
