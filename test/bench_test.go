@@ -140,3 +140,17 @@ func BenchmarkLargeDiff(b *testing.B) {
 func BenchmarkStart(b *testing.B) {
 	measure(b, newSandbox(b, nil), []string{plugin + " --help"}, func() string { return "Usage:" })
 }
+
+// Compare with the test rows of BenchmarkFleet. A new label on one release empties the cache of verdicts, and leaves that of builds.
+func BenchmarkRehearsal(b *testing.B) {
+	s := newBench(b)
+	rehearse := plugin + " test --rehearse"
+	s.must(plugin, "test", "--rehearse")
+	b.Run("cached", func(b *testing.B) { measure(b, s, []string{rehearse}, func() string { return "0 errors" }) })
+	b.Run("new", func(b *testing.B) {
+		measure(b, s, []string{rehearse}, func() string {
+			s.write(map[string]string{"apps/0/release.yaml": benchApp(0, fmt.Sprint("edit", time.Now().UnixNano()))})
+			return "0 errors"
+		})
+	})
+}

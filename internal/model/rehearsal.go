@@ -75,7 +75,7 @@ func (r *Rehearsal) Gaps(concerns func(unit manifest.ID) bool) []string {
 	for _, result := range slices.Sorted(maps.Keys(counts)) {
 		why := map[Result]string{
 			NoDefinition:     "no CRD is available (--assume supplies one)",
-			ServerTooOld:     "this server lacks the version or a field",
+			ServerTooOld:     "this server lacks a version, a field or a feature gate",
 			HoldsStandIn:     "the refusal may come from a stand-in",
 			NamespaceRefused: "the namespace was refused",
 		}[result]

@@ -154,6 +154,8 @@ func (j judge) onRefusal(s step, r reply) (model.Result, []cause) {
 		return model.NamespaceRefused, nil
 	case says("field not declared in schema") && j.isNewerThanServer(s):
 		return model.ServerTooOld, nil
+	case len(own) > 0 && !slices.ContainsFunc(own, func(c cause) bool { return !j.mayBeAllowedThere(s, c) }):
+		return model.ServerTooOld, nil
 	case hasFields && len(own) == 0:
 		return model.HoldsStandIn, nil
 	case hasFields:
@@ -190,7 +192,8 @@ func isGuess(s step, c cause) bool {
 		return true
 	}
 	steps := fieldPath(c.Field)
-	if s.Object.IsSecret() && s.original.IsEncrypted() && slices.Contains(steps, "data") {
+	isCopied := s.Object.Text("metadata", "annotations", manifest.OperatorGroup+"/copyFrom") != ""
+	if hasUnknownData := isCopied || s.original.IsEncrypted(); hasUnknownData && slices.Contains(steps, "data") {
 		return true
 	}
 	if s.standIns.In(c.Field + c.Message) {
@@ -234,6 +237,21 @@ func fieldPath(field string) []string {
 		steps = append(steps, match[1]+match[2])
 	}
 	return steps
+}
+
+// mayBeAllowedThere covers what a feature gate, or a newer version, lets through.
+func (j judge) mayBeAllowedThere(s step, c cause) bool {
+	usesImageVolume := slices.ContainsFunc(podOf(s.Object).Maps("spec", "volumes"), func(volume manifest.Object) bool { return volume["image"] != nil })
+	switch {
+	case regexp.MustCompile(`(?i)feature[ -]?gate`).MatchString(c.Message):
+		return true
+	case c.Field == "spec.minReplicas":
+		return manifest.Scalar(s.Object.Get("spec", "minReplicas")) == "0"
+	case strings.Contains(c.Field, "volume"):
+		return usesImageVolume
+	}
+	_, isCustom := j.definitionOf(s.Object)
+	return isCustom && c.Reason == "FieldValueNotSupported" && j.isNewerThanServer(s)
 }
 
 // isNewerThanServer reports whether the newest schemas, which are built in, know every field of an object.

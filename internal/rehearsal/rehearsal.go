@@ -155,8 +155,12 @@ func fluxCRDs(ctx context.Context, kit *tools.Kit) ([]manifest.Object, error) {
 		return nil, err
 	}
 	defer dir.Remove()
+	extras := "--components-extra=image-reflector-controller,image-automation-controller"
+	if version, _ := kit.Flux.SemVer(ctx); version.Minor() >= 7 { // the key has asked for it
+		extras += ",source-watcher"
+	}
 	// With no version given, flux uses the manifests that it has built in.
-	result, err := kit.Flux.Render(ctx, dir.Path(), []string{"install", "--export", "--components-extra=image-reflector-controller,image-automation-controller"})
+	result, err := kit.Flux.Render(ctx, dir.Path(), []string{"install", "--export", extras})
 	if err != nil {
 		return nil, err
 	}
