@@ -22,7 +22,7 @@ internal/check/*
 internal/check internal/diff internal/reach internal/provenance
 internal/lifecycle
 internal/pairing
-internal/redact internal/textdiff internal/update`
+internal/redact internal/textdiff internal/update internal/inventory`
 	makers = `internal/modeltest internal/rehearsal
 internal/walk
 internal/release internal/resourceset internal/fluxv1

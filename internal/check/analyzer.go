@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
@@ -20,6 +22,8 @@ type Analyzer struct {
 	// Doc is its section of docs/checks.md. Each diff in it is an example, and runs as a test.
 	Doc string
 	Run func(*Pass) []Finding
+	// Ask lists the other renders that it needs, given those that it has. It may be nil.
+	Ask func(Cluster) []model.Question
 }
 
 // Input is what the checks look at. The clusters come from a traced run.
@@ -32,6 +36,12 @@ type Input struct {
 	// ListedElsewhere has the files that builds which were not run may read.
 	ListedElsewhere map[string]bool
 	Silences        []Silence
+	// Table says what makes objects at run time, and what refers to them. Nil stands for the built-in one.
+	Table inventory.Table
+	// Answers has the other renders that were asked for, by cluster.
+	Answers map[string]model.Answers
+	// Baseline, if there is one, has the clusters before the change. Only what the change brings is then reported.
+	Baseline *Input
 	// Rehearsals has those that were asked for, by cluster.
 	Rehearsals map[string]*model.Rehearsal
 }
@@ -42,11 +52,12 @@ type Pass struct {
 	positions     map[string]manifest.Positions
 	withoutSchema []string
 	notices       []string
+	inventories   map[*model.Snapshot]*inventory.Inventory
 }
 
 // CountWithoutSchema records an object that could not be validated.
 func (p *Pass) CountWithoutSchema(id manifest.ID) {
-	p.withoutSchema = append(p.withoutSchema, id.Kind+"."+id.Group)
+	p.withoutSchema = append(p.withoutSchema, strings.TrimSuffix(id.Kind+"."+id.Group, "."))
 }
 
 // Notice says what a check could not look at.
@@ -83,6 +94,32 @@ func EachCluster(run func(Cluster) []Finding) func(*Pass) []Finding {
 		}
 		return findings
 	}
+}
+
+// Inventory is what exists in the cluster, and what refers to what.
+func (c Cluster) Inventory() *inventory.Inventory { return c.inventoryOf(c.Snapshot) }
+
+// OldInventory is that of the baseline, or nil if there is none or it lacks this cluster.
+func (c Cluster) OldInventory() *inventory.Inventory {
+	if c.Baseline == nil {
+		return nil
+	}
+	for _, old := range c.Baseline.Snapshots {
+		if old.Dir == c.Dir {
+			return c.inventoryOf(old)
+		}
+	}
+	return nil
+}
+
+func (p *Pass) inventoryOf(snapshot *model.Snapshot) *inventory.Inventory {
+	if p.Table == nil {
+		p.Table, _ = inventory.NewTable(nil) // a test holds that it parses
+	}
+	if p.inventories[snapshot] == nil {
+		p.inventories[snapshot] = inventory.Of(snapshot, p.Table)
+	}
+	return p.inventories[snapshot]
 }
 
 // Selected lists the selected units.

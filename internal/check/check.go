@@ -4,28 +4,59 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-// Run applies the analyzers.
-func Run(analyzers []Analyzer, input Input) Result {
-	pass := &Pass{Input: input, positions: map[string]manifest.Positions{}}
-	var shown, silenced []Finding
+func newPass(input Input) *Pass {
+	return &Pass{Input: input, positions: map[string]manifest.Positions{}, inventories: map[*model.Snapshot]*inventory.Inventory{}}
+}
+
+// Questions lists the other renders that the analyzers need of a cluster, and do not have yet.
+func Questions(analyzers []Analyzer, input Input, snapshot *model.Snapshot) []model.Question {
+	var questions []model.Question
 	for _, analyzer := range analyzers {
-		for _, finding := range analyzer.Run(pass) {
+		if analyzer.Ask != nil && !slices.Contains(input.Silences, Silence{Check: analyzer.Name}) {
+			questions = append(questions, analyzer.Ask(Cluster{newPass(input), snapshot})...)
+		}
+	}
+	return slices.DeleteFunc(questions, func(question model.Question) bool {
+		_, answered := input.Answers[snapshot.Dir][question]
+		return answered
+	})
+}
+
+func (p *Pass) run(analyzers []Analyzer) []Finding {
+	var findings []Finding
+	for _, analyzer := range analyzers {
+		for _, finding := range analyzer.Run(p) {
 			finding.Check = analyzer.Name
 			finding.Severity = cmp.Or(finding.Severity, analyzer.Severity)
-			if slices.ContainsFunc(input.Silences, func(silence Silence) bool { return silence.hides(finding) }) {
-				silenced = append(silenced, finding)
-			} else {
-				shown = append(shown, finding)
-			}
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// Run applies the analyzers.
+func Run(analyzers []Analyzer, input Input) Result {
+	pass := newPass(input)
+	findings := pass.run(analyzers)
+	var old, shown, silenced []Finding
+	if input.Baseline != nil {
+		findings, old = withoutOld(findings, newPass(*input.Baseline).run(analyzers))
+	}
+	for _, finding := range findings {
+		if slices.ContainsFunc(input.Silences, func(silence Silence) bool { return silence.hides(finding) }) {
+			silenced = append(silenced, finding)
+		} else {
+			shown = append(shown, finding)
 		}
 	}
 	result := Result{
 		Version: 1, Units: outcomes(input, shown), Findings: merged(shown),
-		Silenced: len(merged(silenced)), WithoutSchema: len(pass.withoutSchema),
+		Silenced: len(merged(silenced)), Old: len(merged(old)), WithoutSchema: len(pass.withoutSchema),
 		KindsWithoutSchema: append([]string{}, slices.Compact(slices.Sorted(slices.Values(pass.withoutSchema)))...),
 		Notices:            append([]string{}, pass.notices...),
 	}
@@ -39,20 +70,25 @@ func Run(analyzers []Analyzer, input Input) Result {
 	return result
 }
 
-// merged gives a finding that several clusters share once. Errors come first, each severity by file and line.
+// merged gives one cause once, however many units and clusters share it. Errors come first, each severity by file and line.
 func merged(findings []Finding) []Finding {
 	type identity struct{ check, place, severity, message string }
 	distinct := []Finding{}
 	first := map[identity]int{}
 	for _, finding := range findings {
-		key := identity{finding.Check, finding.Place(), finding.Severity, finding.Message}
+		key := identity{finding.Check, finding.Place(), finding.Severity, cmp.Or(finding.cause, finding.Message)}
 		at, seen := first[key]
-		switch {
-		case !seen:
+		if !seen {
 			first[key] = len(distinct)
 			distinct = append(distinct, finding)
-		case !slices.Contains(distinct[at].Clusters, finding.Clusters[0]):
-			distinct[at].Clusters = append(distinct[at].Clusters, finding.Clusters[0])
+			continue
+		}
+		kept := &distinct[at]
+		if !slices.Contains(kept.Clusters, finding.Clusters[0]) {
+			kept.Clusters = append(slices.Clip(kept.Clusters), finding.Clusters[0])
+		}
+		if finding.Unit != kept.Unit && !slices.Contains(kept.AlsoIn, finding.Unit) {
+			kept.AlsoIn = append(kept.AlsoIn, finding.Unit)
 		}
 	}
 	slices.SortStableFunc(distinct, func(a, b Finding) int {

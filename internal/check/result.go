@@ -19,15 +19,17 @@ type Silence struct{ Check, Glob string }
 
 // Result is the outcome of a test. Its JSON field names are a public interface.
 type Result struct {
-	Version            int       `json:"version"`
-	Units              []Unit    `json:"units"`
-	Findings           []Finding `json:"findings"`
-	Errors             int       `json:"errors"`
-	Warnings           int       `json:"warnings"`
-	Silenced           int       `json:"silenced"`
-	WithoutSchema      int       `json:"objectsWithoutSchema"`
-	KindsWithoutSchema []string  `json:"kindsWithoutSchema"`
-	Notices            []string  `json:"notices"`
+	Version  int       `json:"version"`
+	Units    []Unit    `json:"units"`
+	Findings []Finding `json:"findings"`
+	Errors   int       `json:"errors"`
+	Warnings int       `json:"warnings"`
+	Silenced int       `json:"silenced"`
+	// Old counts the findings that are left out because the baseline has them too.
+	Old                int      `json:"old"`
+	WithoutSchema      int      `json:"objectsWithoutSchema"`
+	KindsWithoutSchema []string `json:"kindsWithoutSchema"`
+	Notices            []string `json:"notices"`
 }
 
 // Unit is the outcome of one unit.
@@ -50,6 +52,22 @@ type Finding struct {
 	Fix      string      `json:"fix"`
 	Unit     manifest.ID `json:"unit"`
 	Clusters []string    `json:"clusters"`
+	// AlsoIn has the other units that the same cause affects.
+	AlsoIn []manifest.ID `json:"alsoIn,omitempty"`
+
+	cause, subject string
+}
+
+// Because makes one finding of all those at its place that have this cause.
+func (f Finding) Because(cause string) Finding {
+	f.cause = cause
+	return f
+}
+
+// About says what makes a finding the same as one of the baseline, where its message does not.
+func (f Finding) About(subject ...any) Finding {
+	f.subject = fmt.Sprintln(subject...)
+	return f
 }
 
 // Place is "file:line", or as much of it as is known.

@@ -27,7 +27,7 @@ const configFile = ".flux-local.yaml"
 // a binary, reaches outside the repository, or reveals a Secret.
 func configKeys() []string {
 	return strings.Fields(`all-namespaces api-versions cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version
-		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path refresh rehearse selector
+		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path reference refresh rehearse selector
 		show-only silence skip-crds skip-kinds skip-secrets sources strict strip-attrs timeout unified var`)
 }
 

@@ -11,16 +11,19 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
 type testOptions struct {
-	output          string
-	strict          bool
-	silences        []string
-	schemaLocations []string
+	output                      string
+	strict                      bool
+	silences                    []string
+	schemaLocations, references []string
+	base                        string
+	quiet                       bool
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -30,6 +33,7 @@ func (a *app) testCommand() *cobra.Command {
 		Short: "Render everything, and report the mistakes that Flux accepts in silence",
 		Example: a.examples(
 			"Check every cluster", "test",
+			"What does this branch break?", "test --base main",
 			"Ask a real API server too", "test --rehearse",
 			"In CI: annotations, and no warning allowed", "test --strict -o github",
 			"Accept unlisted files in one directory", "test --silence 'unreferenced-file=archive/**'"),
@@ -48,6 +52,9 @@ func (a *app) testCommand() *cobra.Command {
 	listFlag(flags, &o.silences, "silence", "", "CHECK[=GLOB]: silence a check, everywhere or for some files")
 	flags.StringArrayVar(&o.schemaLocations, "schema-location", nil, "a path or URL of JSON schemas, as a template in kubeconform's syntax")
 	flags.BoolVar(&a.options.rehearse, "rehearse", false, "also apply everything to a private API server")
+	flags.StringArrayVar(&o.references, "reference", nil, "a row for the table of what makes and uses what: KIND.GROUP makes|uses TARGET PATH")
+	flags.StringVar(&o.base, "base", "", "report only what has changed since this revision")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "print the findings alone")
 	addLegacyFilterFlags(flags)
 	return command
 }
@@ -80,6 +87,19 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 		return err
 	}
 	settings.SchemaLocations = o.schemaLocations
+	settings.NoCharts = !a.options.legacy.enableHelm
+	if settings.Table, err = inventory.NewTable(o.references); err != nil {
+		return usagef("--reference: %v", err)
+	}
+	if o.base != "" {
+		baseline, err := a.readBaseline(ctx, r.repo, &baselineOptions{base: o.base})
+		if err != nil {
+			return err
+		}
+		if settings.Baseline, err = a.side(r.repo, baseline.Side.Tree, r.repo.path); err != nil {
+			return err
+		}
+	}
 	result, clusters, err := r.Test(ctx, settings)
 	if err != nil {
 		return err
@@ -89,11 +109,13 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 
 func (a *app) reportTest(o *testOptions, result check.Result, noted []*model.Unit) error {
 	format := report.TestFormats()[slices.IndexFunc(report.TestFormats(), func(f report.TestFormat) bool { return f.Name == o.output })]
-	printed, err := format.Print(result, report.TestOptions{Color: a.useColor(), Strict: o.strict})
+	printed, err := format.Print(result, report.TestOptions{Color: a.useColor(), Strict: o.strict, Quiet: o.quiet})
 	if err != nil {
 		return err
 	}
-	a.console.notice("note", slices.Concat(model.NoteLines(noted), result.Notices)...)
+	if !o.quiet {
+		a.console.notice("note", slices.Concat(model.NoteLines(noted), result.Notices)...)
+	}
 	if err := a.print(printed); err != nil {
 		return err
 	}

@@ -3,66 +3,116 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/schemastore"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
 // TestSettings are those of a test alone.
 type TestSettings struct {
 	SchemaLocations []string
 	Silences        []check.Silence
+	Table           inventory.Table
+	// NoCharts leaves the releases unrendered.
+	NoCharts bool
+	// Baseline is nil unless only what a change brings is wanted.
+	Baseline *walk.Side
 }
 
-// Test renders the selected units, and runs the checks.
+// Test runs the checks. It renders every unit, whichever are selected, since any may hold what another needs.
 func (e *Engine) Test(ctx context.Context, settings TestSettings) (check.Result, []*model.Snapshot, error) {
 	rehearser, stop, err := e.rehearser(ctx)
 	if err != nil {
 		return check.Result{}, nil, err
 	}
 	defer stop()
-	rendered := e.settings.Selection
-	if rehearser != nil { // any unit may hold a CRD, a policy or a role
-		rendered = model.Selection{}
-	}
-	snapshots, err := e.snapshots(ctx, rendered)
+	input, err := e.checkInput(ctx, e.settings.Work, settings, rehearser)
 	if err == nil {
-		err = e.settings.Selection.CheckFound(snapshots)
+		err = e.settings.Selection.CheckFound(input.Snapshots)
 	}
 	if err != nil {
 		return check.Result{}, nil, err
 	}
-	schemas, err := schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, e.settings.Walk.Helm.KubeVersion, snapshots)
-	if err != nil {
-		return check.Result{}, nil, err
+	if settings.Baseline != nil {
+		old, err := e.checkInput(ctx, settings.Baseline, settings, rehearser)
+		if _, isNew := errors.AsType[walk.NoClusterError](err); err != nil && !isNew {
+			return check.Result{}, nil, fmt.Errorf("in the baseline: %w", err)
+		}
+		input.Baseline = &old
 	}
+	return check.Run(all.Analyzers(), input), input.Snapshots, nil
+}
+
+// checkInput makes all that the checks need of one side.
+func (e *Engine) checkInput(ctx context.Context, side *walk.Side, settings TestSettings, rehearser *rehearsal.Rehearser) (check.Input, error) {
 	input := check.Input{
-		Snapshots: snapshots, Selection: e.settings.Selection, Schemas: &schema.Catalog{Fetched: schemas}, Rehearsals: map[string]*model.Rehearsal{},
-		KubeMinor: e.settings.KubeMinor, Silences: settings.Silences,
+		Selection: e.settings.Selection, KubeMinor: e.settings.KubeMinor, Silences: settings.Silences, Table: settings.Table,
+		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: &schema.Catalog{},
+	}
+	var rendered model.Selection
+	if settings.NoCharts {
+		rendered.Kind = manifest.Kustomization
+	}
+	e.askVersions(ctx, rendered)
+	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
+	if err != nil {
+		return input, err
+	}
+	input.Snapshots, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, rendered) })
+	if err != nil {
+		return input, err
 	}
 	partial := e.isPartial()
-	for _, u := range model.UnitsOf(snapshots) {
-		if u.Failure.Blame == model.Machine {
-			return check.Result{}, nil, errors.New(u.Why())
+	for _, u := range model.UnitsOf(input.Snapshots) {
+		if u.Failure.Blame == model.Machine && input.Selection.Concerns(u) {
+			return input, errors.New(u.Why())
 		}
 		hidesUnits := u.Unrendered() && u.MayEmit()
 		partial = partial || hidesUnits
 	}
 	if partial {
-		input.ListedElsewhere = e.walker.FilesListed(e.settings.Work)
+		input.ListedElsewhere = e.walker.FilesListed(side)
 	}
-	for _, snapshot := range snapshots {
+	for i, snapshot := range input.Snapshots {
+		if err := answerChecks(ctx, clusters[i], snapshot, input); err != nil {
+			return input, err
+		}
 		if rehearser == nil {
-			break
+			continue
 		}
 		if input.Rehearsals[snapshot.Dir], err = rehearser.Rehearse(ctx, nil, snapshot); err != nil {
-			return check.Result{}, nil, err
+			return input, err
 		}
 	}
-	return check.Run(all.Analyzers(), input), snapshots, nil
+	input.Schemas.Fetched, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, e.settings.Walk.Helm.KubeVersion, input.Snapshots)
+	return input, err
+}
+
+// answerChecks adds answers to the input until the checks ask for no more.
+func answerChecks(ctx context.Context, cluster *walk.Cluster, snapshot *model.Snapshot, input check.Input) error {
+	input.Answers[snapshot.Dir] = model.Answers{}
+	for {
+		questions := check.Questions(all.Analyzers(), input, snapshot)
+		if len(questions) == 0 {
+			return nil
+		}
+		answers, err := cluster.Answer(ctx, questions)
+		if err != nil {
+			return err
+		}
+		maps.Copy(input.Answers[snapshot.Dir], answers)
+	}
 }
 
 // isPartial reports whether the repository may have clusters that the run leaves out.

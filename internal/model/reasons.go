@@ -48,6 +48,8 @@ type Fault struct {
 	File  string
 	Line  int
 	Cause string
+	// Field is the part of the unit's own manifest that is at fault, if there is no File.
+	Field []string
 }
 
 // Blame says whose fault a failure is.
@@ -109,3 +111,12 @@ const (
 	FileIsUTF16                          // the file Name
 	MetadataNoText                       // the key Detail of Object's labels or annotations, which Name says
 )
+
+// FieldError is how a maker says which part of a unit's own manifest is at fault.
+type FieldError struct {
+	Field []string
+	Err   error
+}
+
+func (e *FieldError) Error() string { return e.Err.Error() }
+func (e *FieldError) Unwrap() error { return e.Err }

@@ -31,6 +31,8 @@ type Question struct {
 	// Upgrade renders a release as an upgrade.
 	Upgrade bool
 	WhatIf  WhatIf
+	// Values, if set, is a YAML map that is laid over a release's values. The chart's schema is then left out.
+	Values string
 }
 
 // Answer is the output of a what-if. Rendered is false if it fails, or if the question does not arise.

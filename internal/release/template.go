@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -57,13 +56,15 @@ type Builder struct {
 	Kustomize *kustomization.Builder
 	Settings  Settings
 
-	results cache.Memo[cache.Key, templated]
-	traits  cache.Memo[fileKind, traits]
+	results      cache.Memo[cache.Key, templated]
+	traits       cache.Memo[fileKind, traits]
+	vocabularies cache.Memo[cache.Key, *model.Vocabulary]
 }
 
 type fileKind struct {
 	sum       cache.Key
 	extension string
+	isSchema  bool
 }
 
 // templated is what helm printed.
@@ -189,26 +190,6 @@ func (j Job) files() map[string]*source.File {
 		}
 	}
 	return files
-}
-
-// explain turns helm's message into one about the repository's own files.
-func (j Job) explain(stderr string) error {
-	if _, cause, found := strings.Cut(stderr, "Error: "); found {
-		stderr = cause
-	}
-	stderr, _, _ = strings.Cut(stderr, "Use --debug")
-	message := strings.Join(strings.Fields(manifest.Redact(stderr, j.Values.Secrets)), " ")
-	mayLackValues := j.Values.Incomplete && !strings.Contains(message, "parse error")
-	if mayLackValues || j.Values.blamesStandIn(message) {
-		return model.Skip{Cause: model.ChartLacksValues, Name: j.Chart.Name, Detail: message}
-	}
-	placed := &manifest.FileError{Err: fmt.Errorf("chart %s: %s", j.Chart.Name, message)}
-	if match := regexp.MustCompile(regexp.QuoteMeta(j.Chart.Name) + `/(templates/[^\s:)]+)(?::(\d+))?`).FindStringSubmatch(message); match != nil {
-		if placed.File = j.Chart.Origin(match[1]); placed.File != "" {
-			_, _ = fmt.Sscan(match[2], &placed.Line) // not every message has a line
-		}
-	}
-	return placed
 }
 
 // Origin returns the path in this repository of one of the chart's files, or "".

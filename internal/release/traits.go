@@ -33,10 +33,11 @@ func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
 	const deepest = 4 // of archives in archives
 	var all traits
 	for name, file := range files {
-		found, _ := b.traits.Do(fileKind{file.Sum(), path.Ext(name)}, func() (traits, error) {
+		isSchema := path.Base(name) == "values.schema.json"
+		found, _ := b.traits.Do(fileKind{file.Sum(), path.Ext(name), isSchema}, func() (traits, error) {
 			data, _ := file.Read() // staging the chart reports it
 			switch {
-			case path.Ext(name) == ".json":
+			case isSchema:
 				return schemaTraits(data).or(textTraits(data)), nil
 			case path.Ext(name) == ".md":
 				return traits{}, nil

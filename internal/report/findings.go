@@ -3,7 +3,6 @@ package report
 import (
 	"encoding/xml"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
@@ -20,6 +19,7 @@ type TestFormat struct {
 type TestOptions struct {
 	Color  bool
 	Strict bool // warnings fail
+	Quiet  bool // only findings are wanted
 }
 
 // TestFormats lists the formats, the default first.
@@ -29,44 +29,8 @@ func TestFormats() []TestFormat {
 		{"json", func(result check.Result, _ TestOptions) ([]byte, error) { return JSON(result) }},
 		{"junit", testJUnit},
 		{"github", testGitHub},
+		{"markdown", testMarkdown},
 	}
-}
-
-func testText(result check.Result, options TestOptions) ([]byte, error) {
-	var out strings.Builder
-	color := painter(options.Color)
-	several := slices.ContainsFunc(result.Units, func(u check.Unit) bool { return u.Cluster != result.Units[0].Cluster })
-	skipped := 0
-	for i, u := range result.Units {
-		if several && (i == 0 || u.Cluster != result.Units[i-1].Cluster) {
-			out.WriteString(color.paint(bold, manifest.Printable(u.Cluster)) + "\n")
-		}
-		mark, detail := color.paint(green, "ok  "), manifest.Count(u.Objects, "object")
-		switch {
-		case u.State == "failed":
-			mark, detail = color.paint(red, "FAIL"), "does not render"
-		case u.Errors > 0:
-			mark, detail = color.paint(red, "FAIL"), manifest.Count(u.Errors, "error")
-		case u.State == "skipped":
-			mark, detail = color.paint(yellow, "skip"), u.Reason
-			skipped++
-		}
-		fmt.Fprintf(&out, "%s %s %s\n", mark, manifest.Printable(u.Unit.String()), color.paint(dim, "("+manifest.Printable(detail)+")"))
-	}
-	styles := map[string]string{check.Error: red, check.Warning: yellow}
-	for _, f := range result.Findings {
-		fmt.Fprintf(&out, "\n%s: %s [%s] %s\n", color.paint(bold, manifest.Printable(f.Place())), color.paint(styles[f.Severity], f.Severity), f.Check, manifest.Printable(f.Message))
-		if several {
-			fmt.Fprintf(&out, "  in: %s\n", manifest.Printable(manifest.FirstNames(f.Clusters, 3)))
-		}
-		fmt.Fprintf(&out, "  fix: %s\n", manifest.Printable(f.Fix))
-	}
-	if kinds := result.KindsWithoutSchema; len(kinds) > 0 {
-		fmt.Fprintf(&out, "\nno schema for %s; --schema-location, or --assume with their CRDs, supplies them\n", manifest.Printable(manifest.FirstNames(kinds, 12)))
-	}
-	fmt.Fprintf(&out, "\n%s (%d skipped), %s, %s, %d silenced; %s had no schema\n", manifest.Count(len(result.Units), "unit"), skipped,
-		manifest.Count(result.Errors, "error"), manifest.Count(result.Warnings, "warning"), result.Silenced, manifest.Count(result.WithoutSchema, "object"))
-	return []byte(out.String()), nil
 }
 
 // testGitHub prints workflow commands, which become annotations on the pull request.

@@ -91,6 +91,9 @@ func ownIdentity() string {
 	return cache.Sum(head).String()
 }
 
+// OwnKey names what this plugin alone makes of the given inputs.
+func (k *Kit) OwnKey(inputs cache.Key) cache.Key { return cache.KeyOf("own", k.self(), inputs) }
+
 // Recall decodes a stored result into value, and reports whether there was one.
 func (k *Kit) Recall(key cache.Key, value any) bool {
 	if k.NoShortcuts {

@@ -143,14 +143,19 @@ func (c *Cluster) isPartOf(other *Cluster) bool {
 	})
 }
 
+// NoClusterError says that a side has none of the clusters that were asked for.
+type NoClusterError string
+
+func (e NoClusterError) Error() string { return string(e) }
+
 func (w *Walker) nothingFound(side *Side, names []string) error {
 	if len(names) == 0 {
-		return fmt.Errorf("no Flux Kustomization or HelmRelease was found in %q; point --path at a cluster's directory", side.Path)
+		return NoClusterError(fmt.Sprintf("no Flux Kustomization or HelmRelease was found in %q; point --path at a cluster's directory", side.Path))
 	}
 	var dirs []string
 	roots, _ := w.candidates(side, nil) // any error was reported with the clusters
 	for _, root := range roots {
 		dirs = append(dirs, root.Dir)
 	}
-	return fmt.Errorf("no cluster is named %s; there are: %s", strings.Join(names, " or "), manifest.FirstNames(dirs, 20))
+	return NoClusterError(fmt.Sprintf("no cluster is named %s; there are: %s", strings.Join(names, " or "), manifest.FirstNames(dirs, 20)))
 }

@@ -65,6 +65,9 @@ func faultsIn(err error) []model.Fault {
 		if placed, ok := errors.AsType[*manifest.FileError](cause); ok && placed.File != "" {
 			fault = model.Fault{File: placed.File, Line: placed.Line, Cause: placed.Err.Error()}
 		}
+		if inField, ok := errors.AsType[*model.FieldError](cause); ok {
+			fault.Field = inField.Field
+		}
 		faults = append(faults, fault)
 	}
 	return faults

@@ -15,13 +15,14 @@ func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result
 	for _, object := range a.all(manifest.GeneratorGroup, manifest.ArtifactGenerator, id.Namespace) {
 		spec, err := manifest.Spec[generator.Spec](object)
 		if err != nil {
-			return result, false, fmt.Errorf("%s: %w", object.ID(), err)
+			return result, false, &manifest.FileError{File: a.fileOf(object), Err: fmt.Errorf("%s: %w", object.ID(), err)}
 		}
+		file := a.fileOf(object)
 		sources := map[string]artifact{}
 		resolve := func(alias string) (err error) {
 			at := slices.IndexFunc(spec.Sources, func(s generator.AliasedSource) bool { return s.Alias == alias })
 			if at < 0 {
-				return fmt.Errorf("%s has no source with the alias %q", object.ID(), alias)
+				return &manifest.FileError{File: file, Err: fmt.Errorf("%s has no source with the alias %q", object.ID(), alias)}
 			}
 			sources[alias], err = a.artifact(ctx, spec.Sources[at].Source(id.Namespace), depth+1)
 			return err
@@ -45,8 +46,27 @@ func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result
 			parts = append(parts, sources[step.Alias()])
 		}
 		return a.newArtifact(steps, parts, func(ctx context.Context) (*source.Tree, error) {
-			return generator.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
+			for _, part := range parts { // whose faults are their own
+				if _, err := part.open(ctx); err != nil {
+					return nil, err
+				}
+			}
+			tree, err := generator.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
+			if err != nil {
+				return nil, &manifest.FileError{File: file, Err: err}
+			}
+			return tree, nil
 		}), true, nil
 	}
 	return result, false, nil
+}
+
+// fileOf is the file of an object that a unit supplies, or "".
+func (c *Cluster) fileOf(object manifest.Object) string {
+	if from := c.supplied[object.ID()].from; from != nil {
+		if made := from.Object(object.ID()); made != nil {
+			return made.Origin.File
+		}
+	}
+	return ""
 }

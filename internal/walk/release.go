@@ -153,6 +153,10 @@ func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, e
 	u.Chart.Version = chart.Version
 	u.Chart.Volatile = output.Volatile
 	u.Chart.ByAction = output.ByAction
+	if c.walker.options.Trace && err == nil {
+		u.Chart.Values = planned.job.Values.Map
+		u.Chart.Vocabulary = c.walker.helm.Vocabulary(chart)
+	}
 	if !output.UsesCapabilities {
 		u.Key = u.plan.inputs
 	}

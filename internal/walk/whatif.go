@@ -42,6 +42,11 @@ func (s *Sides) variant(ctx context.Context, question model.Question) variant {
 	}
 	job := u.plan.release.job
 	job.Upgrade = question.Upgrade
+	if question.Values != "" {
+		edits, _ := manifest.DecodeMap([]byte(question.Values)) // a judge encoded it
+		job.Values.Map = manifest.Merge(job.Values.Map, edits)
+		job.Unvalidated = true
+	}
 	switch question.WhatIf {
 	case model.Again:
 		job.Draws = release.Redrawn
@@ -104,6 +109,13 @@ func (c *Cluster) withDecoys() *Cluster {
 	twin := &Cluster{walker: c.walker, side: &side, dir: c.dir, declared: c.declared, bootstrapped: c.bootstrapped}
 	twin.root = &unit{Unit: model.Unit{ID: c.root.ID, Manifest: c.root.Manifest, Implicit: c.root.Implicit}}
 	return twin
+}
+
+// Answer runs what-ifs on a cluster that is compared with nothing.
+func (c *Cluster) Answer(ctx context.Context, questions []model.Question) (model.Answers, error) {
+	s := c.walker.newSides(nil, c, c.dir, c.side)
+	err := s.answer(ctx, questions)
+	return s.answers, err
 }
 
 // answer runs the what-ifs. Only a fault of this machine is an error: a what-if that Flux would fail is an answer.

@@ -32,7 +32,7 @@ func run(c check.Cluster) []check.Finding {
 			if at := strings.LastIndex(cause, "; "); at > 0 && u.Is(model.FluxV1) {
 				cause, fix = cause[:at], cause[at+2:]
 			}
-			findings = append(findings, c.Finding(u, placeOf(c, u, fault), fix, "%s does not render: %s", u.ID, cause))
+			findings = append(findings, c.Finding(u, placeOf(c, u, fault), fix, "%s does not render: %s", u.ID, cause).Because(cause))
 		}
 	}
 	return findings
@@ -46,5 +46,5 @@ func placeOf(c check.Cluster, u *model.Unit, fault model.Fault) check.Place {
 	if line := c.LineOf(sync, "path:"); u == c.Root && line > 0 {
 		return check.Place{File: sync, Line: line}
 	}
-	return c.PlaceOfUnit(u)
+	return c.PlaceOfUnit(u, fault.Field...)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -19,9 +20,6 @@ func Analyzer() check.Analyzer {
 }
 
 func run(c check.Cluster) []check.Finding {
-	if c.Subtree {
-		return nil
-	}
 	var findings []check.Finding
 	existing := c.Existing()
 	for _, u := range c.Selected() {
@@ -29,13 +27,20 @@ func run(c check.Cluster) []check.Finding {
 			continue
 		}
 		for i, id := range u.Manifest.DependsOn() {
-			exists := existing[id] || c.Assumed.Find(id) != nil
-			if exists || c.MayExist(id, u) || u.StandIns.In(id.Path()) {
+			if existing[id] || c.Assumed.Find(id) != nil || u.StandIns.In(id.Path()) {
 				continue
 			}
+			name := inventory.NameOf(id)
+			absence, meant := c.Inventory().AbsenceOf(name, u), c.Inventory().Meant(name)
+			fix := cmp.Or(check.Suggestion(id, existing), meant, "remove the entry, or add what it names")
 			at := c.PlaceOfUnit(u, "spec", "dependsOn", strconv.Itoa(i))
-			fix := cmp.Or(check.Suggestion(id, existing), "remove the entry, or add what it names")
-			findings = append(findings, c.Finding(u, at, fix, "%s waits for %s, which does not exist", u.ID, id))
+			finding := c.Finding(u, at, fix, "%s waits for %s, which does not exist%s", u.ID, id, absence.Doubting()).About(u.ID, id)
+			switch {
+			case absence.Doubt == "":
+				findings = append(findings, finding.Because(id.String()))
+			case absence.IsLikely(), meant != "" && !absence.Explained:
+				findings = append(findings, finding.Because(id.String()).As(check.Warning))
+			}
 		}
 	}
 	return findings

@@ -4,6 +4,7 @@ package schema
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -52,7 +53,8 @@ func run(c check.Cluster) []check.Finding {
 			if mayLackValues || standIns.In(field+manifest.Scalar(object.At(violation.Field...))) {
 				continue
 			}
-			findings = append(findings, c.Finding(u, c.PlaceOf(u, written, violation.Field...), violation.Fix, "%s: %s %s", object.ID(), field, violation.Problem))
+			finding := c.Finding(u, c.PlaceOf(u, written, violation.Field...), violation.Fix, "%s: %s %s", object.ID(), field, violation.Problem)
+			findings = append(findings, finding.Because(fmt.Sprint(written.Origin, field, violation.Problem)))
 		}
 	}
 	return findings

@@ -4,6 +4,7 @@ package unreferencedfile
 import (
 	_ "embed"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
@@ -31,7 +32,7 @@ func run(pass *check.Pass) []check.Finding {
 			for _, list := range u.Files {
 				if manifest.IsKustomizationFile(list) && !seen[list] {
 					seen[list] = true
-					findings = append(findings, beside(c, u, list, read)...)
+					findings = slices.Concat(findings, beside(c, u, list, read), unlistedApps(c, u, list, read))
 				}
 			}
 		}
@@ -50,10 +51,54 @@ func beside(c check.Cluster, u *model.Unit, list string, read map[string]bool) [
 		}
 		if !inComment(c.Text(list), sibling.Name()) {
 			fix := "list it in " + list + ", name it in a comment there, or delete it"
-			findings = append(findings, c.Finding(u, check.Place{File: name, Line: 1}, fix, "no build reads this file, so Flux never applies it"))
+			findings = append(findings, c.Finding(u, check.Place{File: name, Line: 1}, fix, "no build reads this file, so Flux never applies it").About(sibling.Name()))
 		}
 	}
 	return findings
+}
+
+// unlistedApps finds the directories that have the same entry file as those that a kustomization lists, and of which nothing is read.
+func unlistedApps(c check.Cluster, u *model.Unit, list string, read map[string]bool) []check.Finding {
+	dir := path.Dir(list)
+	listing, _ := manifest.DecodeMap([]byte(c.Text(list))) // it was built
+	entries := map[string]bool{}
+	for _, resource := range listing.Texts("resources") {
+		first, rest, _ := strings.Cut(path.Clean(resource), "/")
+		if first != ".." && c.Files.IsDir(path.Join(dir, first)) {
+			if c.Files.IsDir(path.Join(dir, resource)) {
+				rest = path.Join(rest, "kustomization.yaml")
+			}
+			entries[rest] = true
+		}
+	}
+	var findings []check.Finding
+	siblings, _ := c.Files.ReadDir(dir) // it holds the kustomization file
+	for _, sibling := range siblings {
+		app := path.Join(dir, sibling.Name())
+		at := slices.IndexFunc(manifest.SortedKeys(entries), func(entry string) bool { return c.Files.Has(path.Join(app, entry)) })
+		if at < 0 || namesDirectory(c.Text(list), sibling.Name()) {
+			continue
+		}
+		entry := path.Join(app, manifest.SortedKeys(entries)[at])
+		isRead := slices.ContainsFunc(model.Paths{app + "/"}.Covered(c.Files.Names()), func(name string) bool { return read[name] })
+		if isRead || c.ListedElsewhere[entry] || isPathOfUnit(c, app) {
+			continue
+		}
+		fix := "list it in " + list + ", name it in a comment there, or delete it"
+		findings = append(findings, c.Finding(u, check.Place{File: entry, Line: 1}, fix, "no kustomization lists %s, so Flux never applies it", app).About(sibling.Name()))
+	}
+	return findings
+}
+
+// isPathOfUnit covers a unit that was skipped, and so read nothing.
+func isPathOfUnit(c check.Cluster, dir string) bool {
+	return slices.ContainsFunc(model.UnitsOf(c.Snapshots), func(u *model.Unit) bool {
+		return u.Is(manifest.Kustomization) && strings.HasPrefix(u.Manifest.Path()+"/", dir+"/")
+	})
+}
+
+func namesDirectory(text, name string) bool {
+	return slices.ContainsFunc(commentWords(text), func(word string) bool { return slices.Contains(strings.Split(word, "/"), name) })
 }
 
 func isManifest(c check.Cluster, name string) bool {
@@ -63,13 +108,16 @@ func isManifest(c check.Cluster, name string) bool {
 }
 
 func inComment(text, name string) bool {
+	return slices.ContainsFunc(commentWords(text), func(word string) bool { return path.Base(word) == name })
+}
+
+func commentWords(text string) []string {
+	var words []string
 	for line := range strings.Lines(text) {
 		_, comment, _ := strings.Cut(line, "#")
 		for _, word := range strings.FieldsFunc(comment, func(r rune) bool { return strings.ContainsRune(" \t\r\n#\"',[]=:", r) }) {
-			if path.Base(strings.TrimRight(strings.TrimLeft(word, "-"), ".;)")) == name {
-				return true
-			}
+			words = append(words, strings.TrimRight(strings.TrimLeft(word, "-"), ".;)"))
 		}
 	}
-	return false
+	return words
 }

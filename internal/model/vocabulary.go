@@ -1,0 +1,61 @@
+package model
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Vocabulary is what a chart and its subcharts say of their values.
+type Vocabulary struct {
+	// Defaults has each subchart's under its name too.
+	Defaults manifest.Object
+	// Subcharts are the keys under which a chart's own .Values begin.
+	Subcharts []string
+	// Words are the fields and the quoted words in the templates' actions.
+	Words map[string]bool
+	// Pairs has "a.b" for each field b that follows an a, and ".b" for each quoted b, which may follow any.
+	Pairs map[string]bool
+	// Ends are the fields that are used whole: printed, ranged over or handed on.
+	Ends map[string]bool
+}
+
+// Read adds the words of a template.
+func (v *Vocabulary) Read(template string) {
+	action, chain, quoted := vocabularyPatterns()
+	for _, code := range action.FindAllString(template, -1) {
+		for _, written := range chain.FindAllString(code, -1) {
+			fields := strings.Split(written, ".")
+			for i, field := range fields[1:] {
+				v.Words[field] = true
+				if fields[i] != "" {
+					v.Pairs[fields[i]+"."+field] = true
+				}
+			}
+			v.Ends[fields[len(fields)-1]] = true
+		}
+		for _, match := range quoted.FindAllStringSubmatch(code, -1) {
+			for word := range strings.SplitSeq(match[1], ".") {
+				v.Words[word] = true
+				v.Pairs["."+word] = true
+			}
+		}
+	}
+}
+
+// NewVocabulary returns one that knows no word yet.
+func NewVocabulary(defaults manifest.Object) *Vocabulary {
+	return &Vocabulary{Defaults: defaults, Words: map[string]bool{}, Pairs: map[string]bool{}, Ends: map[string]bool{}}
+}
+
+// The patterns are compiled on first use, to keep start-up short.
+var compiledVocabulary = sync.OnceValue(func() [3]*regexp.Regexp {
+	return [3]*regexp.Regexp{regexp.MustCompile(`(?s)\{\{.*?\}\}`), regexp.MustCompile(`(?:\.\w+)+`), regexp.MustCompile("[\"`]([\\w./-]+)[\"`]")}
+})
+
+func vocabularyPatterns() (action, chain, quoted *regexp.Regexp) {
+	patterns := compiledVocabulary()
+	return patterns[0], patterns[1], patterns[2]
+}
