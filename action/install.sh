@@ -17,4 +17,7 @@ for tool in flux helm; do
     "$bin/kubectl-flux_local" tools install "$tool" --dir "$bin/tools"
   fi
 done
+if [[ ${INPUT_REHEARSE:-} == true && ! -x $bin/tools/kube-apiserver ]] && ! command -v kube-apiserver >/dev/null; then
+  "$bin/kubectl-flux_local" tools install envtest --dir "$bin/tools"
+fi
 echo "$bin" >>"$GITHUB_PATH"

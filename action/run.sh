@@ -1,19 +1,22 @@
 #!/usr/bin/env bash
-# The logic of both actions. Usage: run.sh diff|test. Inputs come only through INPUT_* variables.
+# The logic of the actions. Usage: run.sh review|diff|test. Inputs come only through INPUT_* variables.
 set -euo pipefail
 PATH=$PATH:${RUNNER_TEMP:-/nonexistent}/flux-local/bin/tools
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "${GITHUB_WORKSPACE:-.}"
 
+# An empty input is no flag, so that it leaves the config file's setting alone.
+given() { [[ -z $2 ]] || flags+=("--$1=$2"); }
+
 flags=(
-  "--api-versions=${INPUT_API_VERSIONS:-}"
-  "--sources=${INPUT_SOURCES:-}"
-  "--registry-config=${INPUT_REGISTRY_CONFIG:-}"
-  "--kustomize-build-flags=${INPUT_KUSTOMIZE_BUILD_FLAGS:-}"
   "--enable-helm=${INPUT_ENABLE_HELM:-true}"
   "--skip-invalid-kustomization-paths=${INPUT_SKIP_INVALID_KUSTOMIZATION_PATHS:-false}"
 )
+given api-versions "${INPUT_API_VERSIONS:-}"
+given sources "${INPUT_SOURCES:-}"
+given registry-config "${INPUT_REGISTRY_CONFIG:-}"
+given kustomize-build-flags "${INPUT_KUSTOMIZE_BUILD_FLAGS:-}"
 [[ ${INPUT_DEBUG:-} != true ]] || flags+=(--log-level=debug)
 
 event() { jq -r "$1 // empty" "${GITHUB_EVENT_PATH:-/dev/null}"; }
@@ -53,31 +56,46 @@ comment() {
   fi
 }
 
+# merged_into DIR prints the commit into which the forge merged the pull request, if DIR has that merge checked out.
+# The branch may have moved on since, and its new commits would look like deletions.
+merged_into() {
+  local parents head
+  head=$(event .pull_request.head.sha)
+  read -r -a parents < <(git -C "$1" cat-file commit HEAD | sed -n '/^$/q; s/^parent //p' | tr '\n' ' ') || true
+  [[ -n $head && ${parents[1]:-} == "$head" ]] && echo "${parents[0]}"
+}
+
 # Without the action's two checkouts, the workspace is the pull request, and its base is fetched.
 choose_baseline() {
+  local base
   if [[ -d pr && -d live ]]; then
+    if [[ $(event .pull_request.base.ref) == "${INPUT_LIVE_BRANCH:-main}" ]] && base=$(merged_into pr); then
+      flags+=("--path=pr/${INPUT_PATH:-}" "--base=$base")
+      return
+    fi
     flags+=("--path=pr/${INPUT_PATH:-}" "--path-orig=live/${INPUT_PATH:-}")
     return
   fi
-  local base
-  base=$(event .pull_request.base.sha)
+  base=$(merged_into .) || base=$(event .pull_request.base.sha)
   if ! git cat-file -e "${base:-none}^{commit}" 2>/dev/null; then
     git fetch --quiet --no-tags --depth=1 -- origin "${base:-${INPUT_LIVE_BRANCH:-main}}"
     base=$(git rev-parse FETCH_HEAD)
   fi
-  flags+=("--path=${INPUT_PATH:-}" "--base=$base")
+  given path "${INPUT_PATH:-}"
+  flags+=("--base=$base")
 }
 
 run_diff() {
   local status=0 has_news=true delimiter
   choose_baseline
   flags+=(
-    "--unified=${INPUT_DIFF_LINES:-6}" "--limit-bytes=${INPUT_LIMIT_BYTES:-10000}" "--fail-on=${INPUT_FAIL_ON:-}"
+    "--unified=${INPUT_DIFF_LINES:-6}" "--limit-bytes=${INPUT_LIMIT_BYTES:-10000}"
     "--skip-secrets=${INPUT_SKIP_SECRETS:-true}" "--skip-crds=${INPUT_SKIP_CRDS:-true}"
     ${INPUT_STRIP_ATTRS+"--strip-attrs=$INPUT_STRIP_ATTRS"}
   )
-  # A step's output may hold 1 MB. The second run finds everything in the cache.
-  kubectl-flux_local diff "${flags[@]}" --output=diff --max-bytes=900000 -- "${INPUT_RESOURCE:-kustomization}" >"$scratch/diff" || status=$?
+  given fail-on "${INPUT_FAIL_ON:-}"
+  # A job's output may hold 1 MB, counted in UTF-16. The second run finds everything in the cache.
+  kubectl-flux_local diff "${flags[@]}" --output=diff --max-bytes=450000 -- "${INPUT_RESOURCE:-kustomization}" >"$scratch/diff" || status=$?
   kubectl-flux_local diff "${flags[@]}" --output=markdown -- "${INPUT_RESOURCE:-kustomization}" >"$scratch/report" 2>/dev/null || true
   if ((status > 1)); then
     printf '\n**The diff is incomplete. The log of the job says why.**\n' >>"$scratch/report"
@@ -87,7 +105,7 @@ run_diff() {
   fi
 
   delimiter=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
-  { echo "diff<<$delimiter" && cat "$scratch/diff" && echo "$delimiter"; } >>"${GITHUB_OUTPUT:-/dev/stdout}"
+  { echo "diff<<$delimiter" && head -c 480000 "$scratch/diff" | awk 1 && echo "$delimiter"; } >>"${GITHUB_OUTPUT:-/dev/stdout}"
   rm -f diff.patch && cp "$scratch/diff" diff.patch # where flux-local's action leaves it
   cat "$scratch/report" >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
   if [[ ${INPUT_COMMENT:-} == true ]] && ! comment "$scratch/report" "$has_news"; then
@@ -99,18 +117,37 @@ run_diff() {
 run_test() {
   local status=0
   [[ ${INPUT_STRICT:-} != true ]] || flags+=(--strict)
-  flags+=("--path=${INPUT_PATH:-}")
-  kubectl-flux_local test "${flags[@]}" --output=github || status=$?
+  given path "${INPUT_PATH:-}"
+  kubectl-flux_local test "${flags[@]}" --output=github "--report=text=$scratch/report" || status=$?
   # Indented text is a code block that nothing in it can close.
   {
     printf '### kubectl flux-local test\n\n'
-    kubectl-flux_local test "${flags[@]}" --output=text 2>&1 | sed 's/^/    /' || true
+    sed 's/^/    /' "$scratch/report" 2>/dev/null || echo 'The test did not finish. The log of the job says why.'
   } >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
   return "$status"
 }
 
+run_review() {
+  local status=0 resume
+  choose_baseline
+  given fail-on "${INPUT_FAIL_ON:-}"
+  given cluster "${INPUT_CLUSTER:-}"
+  given report "${INPUT_REPORT:-}"
+  [[ ${INPUT_STRICT:-} != true ]] || flags+=(--strict)
+  [[ ${INPUT_REHEARSE:-} != true ]] || flags+=(--rehearse)
+  [[ ${INPUT_COMMENT:-} != true ]] || flags+=(--post)
+  # No line of a hunk may pass for a workflow command.
+  resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+  echo "::stop-commands::$resume"
+  GITHUB_TOKEN=${INPUT_TOKEN:-} kubectl-flux_local review "${flags[@]}" "--report=markdown=$scratch/report" || status=$?
+  echo "::$resume::"
+  cat "$scratch/report" >>"${GITHUB_STEP_SUMMARY:-/dev/null}" 2>/dev/null || true
+  return "$status"
+}
+
 case ${1:-} in
+  review) run_review ;;
   diff) run_diff ;;
   test) run_test ;;
-  *) echo 'usage: run.sh diff|test' >&2 && exit 2 ;;
+  *) echo 'usage: run.sh review|diff|test' >&2 && exit 2 ;;
 esac

@@ -103,3 +103,21 @@ func TestPackagingActionWithTwoCheckouts(t *testing.T) {
 		t.Error("an input was run")
 	}
 }
+
+func TestPackagingActionsCompareAMergeWithItsBase(t *testing.T) {
+	s := newSandbox(t, map[string]string{"apps/all.yaml": "@cm web state: base\n@pvc data", ".flux-local.yaml": "fail-on: [delete]"})
+	s.must("sh", "-c", "git checkout -qb topic && sed -i.old 's/name: data/name: renamed/' apps/all.yaml && rm apps/*.old && git commit -qam edit")
+	head := strings.TrimSpace(s.must("git", "rev-parse", "HEAD"))
+	s.must("sh", "-c", "git checkout -q --detach main && git merge -q --no-ff -m merge topic && git branch merge && git checkout -q main")
+	s.write(map[string]string{"apps/later.yaml": "@pvc later"})
+	s.commit()
+	s.must("sh", "-c", "git clone -q . ../live && git clone -q -b merge . ../pr")
+	_ = writeFile(s.work+"/event.json", `{"pull_request": {"head": {"sha": "`+head+`"}, "base": {"ref": "main"}}}`)
+	s.env = append(s.env, "GITHUB_EVENT_PATH="+s.work+"/event.json", "GITHUB_OUTPUT="+s.work+"/output", "GITHUB_STEP_SUMMARY="+s.work+"/summary", "INPUT_FAIL_ON=")
+	for action, dir := range map[string]string{"diff": s.work, "review": s.work + "/pr"} {
+		s.repo = dir
+		if got := s.exec(inProject("action/run.sh"), action); got.status != 1 || strings.Contains(s.read("summary"), "later") {
+			t.Errorf("%s: %+v\n%s", action, got, s.read("summary"))
+		}
+	}
+}

@@ -18,7 +18,7 @@ const (
 internal/cli
 internal/engine internal/report internal/install internal/schema/generate`
 	judges = `internal/check/all
-internal/check/*
+internal/check/* internal/review
 internal/check internal/diff internal/reach internal/provenance
 internal/lifecycle
 internal/pairing
@@ -27,7 +27,7 @@ internal/redact internal/textdiff internal/update internal/inventory`
 internal/walk
 internal/release internal/resourceset internal/fluxv1
 internal/kustomization
-internal/source/helmrepo internal/source/schemastore internal/source/remotebase
+internal/forge internal/source/helmrepo internal/source/schemastore internal/source/remotebase
 internal/source/git internal/source/oci internal/source/generator
 internal/source/fetch
 internal/source

@@ -73,9 +73,10 @@ func BenchmarkFleet(b *testing.B) {
 	s := newBench(b)
 	const diff, build = " diff all --path clusters/prod --path-orig ../base/clusters/prod", " build all --path clusters/prod"
 	jobs := map[string][]string{
-		"diff":  {plugin + diff, previous + diff, "flate" + diff},
-		"build": {plugin + build, previous + build, "flate" + build, "flux-local build all clusters/prod --enable-helm"},
-		"test":  {plugin + " test", previous + " test"},
+		"diff":   {plugin + diff, previous + diff, "flate" + diff},
+		"build":  {plugin + build, previous + build, "flate" + build, "flux-local build all clusters/prod --enable-helm"},
+		"review": {plugin + strings.Replace(diff, "diff", "review", 1)},
+		"test":   {plugin + " test", previous + " test"},
 	}
 	edits := 0
 	for _, job := range manifest.SortedKeys(jobs) {
@@ -84,7 +85,7 @@ func BenchmarkFleet(b *testing.B) {
 			return err != nil
 		})
 		edit := func() string {
-			if job != "diff" {
+			if job != "diff" && job != "review" {
 				return fmt.Sprint("app", *apps-1)
 			}
 			edits++

@@ -90,6 +90,10 @@ runs:
   - uses: actions/checkout@v5
     with:
       path: pr
+      # Under pull_request_target the default is the base branch. Nothing from this checkout is run.
+      ref: ${{ github.event.pull_request.number && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
+      fetch-depth: 52 # the merge, its base, and the history in which a repair is looked up
+      persist-credentials: false
       token: ${{ inputs.token }}
   - uses: actions/checkout@v5
     with:

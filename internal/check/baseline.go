@@ -9,7 +9,7 @@ import (
 )
 
 // withoutOld parts the findings that a change brings from those that the baseline has too, wherever those have moved to.
-func withoutOld(findings, baseline []Finding) (brought, old []Finding) {
+func withoutOld(findings, baseline []Finding) (brought, old, fixed []Finding) {
 	type identity struct{ check, severity, cluster, file, text string }
 	lineNumber := regexp.MustCompile(`(line |\.ya?ml:|\.tpl:)\d+`)
 	inPlace := func(f Finding) identity {
@@ -38,5 +38,5 @@ func withoutOld(findings, baseline []Finding) (brought, old []Finding) {
 		brought = unmatched
 		baseline = slices.Concat(slices.Collect(maps.Values(waiting))...)
 	}
-	return brought, old
+	return brought, old, baseline
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -42,13 +43,20 @@ func (p *Pass) run(analyzers []Analyzer) []Finding {
 // Run applies the analyzers.
 func Run(analyzers []Analyzer, input Input) Result {
 	pass := newPass(input)
-	findings := pass.run(analyzers)
-	var old, shown, silenced []Finding
+	var before, old, fixed, shown, silenced []Finding
+	var inBaseline sync.WaitGroup
 	if input.Baseline != nil {
-		findings, old = withoutOld(findings, newPass(*input.Baseline).run(analyzers))
+		inBaseline.Go(func() { before = newPass(*input.Baseline).run(analyzers) })
+	}
+	findings := pass.run(analyzers)
+	if inBaseline.Wait(); input.Baseline != nil {
+		findings, old, fixed = withoutOld(findings, before)
+	}
+	isSilenced := func(finding Finding) bool {
+		return slices.ContainsFunc(input.Silences, func(silence Silence) bool { return silence.hides(finding) })
 	}
 	for _, finding := range findings {
-		if slices.ContainsFunc(input.Silences, func(silence Silence) bool { return silence.hides(finding) }) {
+		if isSilenced(finding) {
 			silenced = append(silenced, finding)
 		} else {
 			shown = append(shown, finding)
@@ -56,18 +64,47 @@ func Run(analyzers []Analyzer, input Input) Result {
 	}
 	result := Result{
 		Version: 1, Units: outcomes(input, shown), Findings: merged(shown),
-		Silenced: len(merged(silenced)), Old: len(merged(old)), WithoutSchema: len(pass.withoutSchema),
+		Silenced: len(merged(silenced)), Old: len(merged(old)), Fixed: len(merged(slices.DeleteFunc(fixed, isSilenced))), WithoutSchema: len(pass.withoutSchema),
 		KindsWithoutSchema: append([]string{}, slices.Compact(slices.Sorted(slices.Values(pass.withoutSchema)))...),
 		Notices:            append([]string{}, pass.notices...),
 	}
-	for _, finding := range result.Findings {
+	return result.counted()
+}
+
+func (r Result) counted() Result {
+	for _, finding := range r.Findings {
 		if finding.Severity == Error {
-			result.Errors++
+			r.Errors++
 		} else {
-			result.Warnings++
+			r.Warnings++
 		}
 	}
-	return result
+	return r
+}
+
+// Merge makes one result of those for several clusters.
+func Merge(parts []Result) Result {
+	all := Result{Version: 1, Units: []Unit{}, KindsWithoutSchema: []string{}, Notices: []string{}}
+	var findings []Finding
+	for _, part := range parts {
+		all.Units = append(all.Units, part.Units...)
+		all.Notices = append(all.Notices, part.Notices...)
+		all.KindsWithoutSchema = append(all.KindsWithoutSchema, part.KindsWithoutSchema...)
+		all.Silenced += part.Silenced
+		all.Old += part.Old
+		all.Fixed += part.Fixed
+		all.WithoutSchema += part.WithoutSchema
+		for _, finding := range part.Findings {
+			for _, cluster := range finding.Clusters {
+				finding.Clusters = []string{cluster}
+				findings = append(findings, finding)
+			}
+		}
+	}
+	slices.Sort(all.KindsWithoutSchema)
+	all.KindsWithoutSchema = slices.Compact(all.KindsWithoutSchema)
+	all.Findings = merged(findings)
+	return all.counted()
 }
 
 // merged gives one cause once, however many units and clusters share it. Errors come first, each severity by file and line.

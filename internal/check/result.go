@@ -26,7 +26,9 @@ type Result struct {
 	Warnings int       `json:"warnings"`
 	Silenced int       `json:"silenced"`
 	// Old counts the findings that are left out because the baseline has them too.
-	Old                int      `json:"old"`
+	Old int `json:"old"`
+	// Fixed counts those that only the baseline has.
+	Fixed              int      `json:"fixed"`
 	WithoutSchema      int      `json:"objectsWithoutSchema"`
 	KindsWithoutSchema []string `json:"kindsWithoutSchema"`
 	Notices            []string `json:"notices"`

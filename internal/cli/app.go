@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
@@ -110,6 +111,9 @@ func (a *app) begin(ctx context.Context, r request) (run, error) {
 	repo, err := a.openRepository(ctx, r.path)
 	if err != nil {
 		return run{}, err
+	}
+	if r.staged {
+		repo.workingTree = sync.OnceValues(func() (*source.Tree, error) { return repo.Staged(ctx, repo.checkedOut) })
 	}
 	tree, err := repo.workingTree()
 	if err != nil {

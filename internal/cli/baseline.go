@@ -22,6 +22,9 @@ func (a *app) beginBoth(ctx context.Context, r request, o *baselineOptions) (run
 	if err != nil {
 		return run{}, engine.Baseline{}, err
 	}
+	if err := repo.useRevision(ctx, o.head); err != nil {
+		return run{}, engine.Baseline{}, err
+	}
 	baseline, err := a.readBaseline(ctx, repo, o)
 	if err != nil {
 		return run{}, baseline, err
@@ -48,7 +51,7 @@ func (a *app) beginBoth(ctx context.Context, r request, o *baselineOptions) (run
 }
 
 // baselineOptions are the flags that name a baseline.
-type baselineOptions struct{ base, pathOrig string }
+type baselineOptions struct{ base, pathOrig, head string }
 
 // readBaseline gives the side its tree, and its path if that is not the working tree's.
 func (a *app) readBaseline(ctx context.Context, repo *repository, o *baselineOptions) (engine.Baseline, error) {
@@ -70,7 +73,7 @@ func (a *app) readBaseline(ctx context.Context, repo *repository, o *baselineOpt
 	var behind bool
 	var placeErr error
 	reading.Go(func() { refs, behind, placeErr = placeOf(ctx, repo, o.base, revision.Commit) })
-	tree, err := repo.Revision(ctx, revision.Commit, repo.workingTree)
+	tree, err := repo.Revision(ctx, revision.Commit, repo.checkedOut)
 	reading.Wait()
 	baseline := engine.Baseline{Side: &walk.Side{Tree: tree}, Description: revision.Description, Refs: refs, History: a.history(ctx, repo, revision.Commit)}
 	if behind {
@@ -113,7 +116,7 @@ func (a *app) history(ctx context.Context, repo *repository, baseline string) *e
 			return commits, repo.IsShallow(ctx), err
 		},
 		Side: func(commit string) (*walk.Side, error) {
-			tree, err := repo.Revision(ctx, commit, repo.workingTree)
+			tree, err := repo.Revision(ctx, commit, repo.checkedOut)
 			if err != nil {
 				return nil, err
 			}

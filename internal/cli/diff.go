@@ -4,6 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 
 	"github.com/spf13/cobra"
 
@@ -36,13 +41,19 @@ func (a *app) diffCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	a.options.addRenderFlags(flags)
-	flags.StringVar(&o.base, "base", "", "the baseline revision (default: the merge base with the default branch)")
-	flags.StringVarP(&o.pathOrig, "path-orig", "P", "", "the baseline as a second checkout, at the place that matches --path")
 	var formats []string
 	for _, format := range report.DiffFormats() {
 		formats = append(formats, format.Name)
 	}
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, legacyDiffFormats())
+	listFlag(flags, &o.failOn, "fail-on", "", "exit with 1 if an object will be deleted or may be (delete), or cannot be applied (rejected)")
+	a.addDiffFlags(flags, o)
+	return command
+}
+
+func (a *app) addDiffFlags(flags *pflag.FlagSet, o *diffOptions) {
+	flags.StringVar(&o.base, "base", "", "the baseline revision (default: the merge base with the default branch)")
+	flags.StringVarP(&o.pathOrig, "path-orig", "P", "", "the baseline as a second checkout, at the place that matches --path")
 	flags.IntVarP(&o.Context, "unified", "u", 3, "lines of context")
 	o.StripAttrs = []string{"helm.sh/chart", "app.kubernetes.io/version", "chart"}
 	listFlag(flags, &o.StripAttrs, "strip-attrs", "", "labels and annotations whose changes are hidden")
@@ -54,10 +65,14 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.IntVar(&o.LimitBytes, "limit-bytes", 0, "cap one object's diff")
 	flags.IntVar(&o.maxBytes, "max-bytes", 0, "cap the whole report, but never its summary (default for markdown: 60000)")
 	flags.BoolVar(&o.exitCode, "exit-code", false, "exit with 1 if there are changes")
-	listFlag(flags, &o.failOn, "fail-on", "", "exit with 1 if an object will be deleted or may be (delete), or cannot be applied (refusal)")
 	flags.BoolVar(&a.options.rehearse, "rehearse", false, "apply the baseline and then the change to a private API server")
+	flags.StringVar(&o.head, "head", "", "a revision that takes the place of the working tree")
+	listFlag(flags, &o.IgnoreFields, "ignore-field", "", "KIND:PATH: a field whose changes are hidden")
 	addLegacyDiffFlags(flags)
-	return command
+}
+
+func gates() []string {
+	return []string{"delete", "rejected", review.Restart, review.StaleConfig, review.Privilege}
 }
 
 func (o *diffOptions) check() error {
@@ -66,8 +81,10 @@ func (o *diffOptions) check() error {
 		return usagef("--base and --path-orig each name the baseline; give one")
 	case o.Context < 0 || o.LimitBytes < 0 || o.maxBytes < 0:
 		return usagef("--unified, --limit-bytes and --max-bytes cannot be negative")
-	case slices.ContainsFunc(o.failOn, func(gate string) bool { return gate != "delete" && gate != "refusal" }):
-		return usagef("--fail-on takes only delete and refusal")
+	case slices.ContainsFunc(o.failOn, func(gate string) bool { return !slices.Contains(gates(), gate) }):
+		return usagef("--fail-on takes only %s", strings.Join(gates(), ", "))
+	case slices.ContainsFunc(o.IgnoreFields, func(entry string) bool { return !strings.Contains(entry, ":") }):
+		return usagef("--ignore-field takes KIND:PATH, such as Deployment:spec.replicas")
 	}
 	return nil
 }
@@ -76,6 +93,10 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	kind, name, err := splitArgs(args, "all", "ks", "hr", "images")
 	if err = cmp.Or(err, o.check()); err != nil {
 		return err
+	}
+	// The config file serves review too, so only a gate that was asked for here is an error.
+	if at := slices.IndexFunc(o.failOn, func(gate string) bool { return slices.Index(gates(), gate) > 1 }); at >= 0 {
+		return usagef("--fail-on %s needs the command review", o.failOn[at])
 	}
 	r, baseline, err := a.beginBoth(ctx, request{kind: kind, name: name}, &o.baselineOptions)
 	if err = cmp.Or(err, o.check()); err != nil { // again, since the config file has had its say
@@ -109,10 +130,10 @@ func (a *app) gate(o *diffOptions, result diff.Result) error {
 	case slices.Contains(o.failOn, "delete") && result.Deletes():
 		a.console.notice("--fail-on delete", "this change deletes objects, or may")
 		return statusFindings
-	case slices.Contains(o.failOn, "refusal") && result.Refuses():
-		a.console.notice("--fail-on refusal", "the API server refuses a part of this change")
+	case slices.Contains(o.failOn, "rejected") && result.Refuses():
+		a.console.notice("--fail-on rejected", "the API server refuses a part of this change")
 		return statusFindings
-	case o.exitCode && (result.HasChanges() || result.HasOutcome(pairing.BaselineFailed)):
+	case o.exitCode && (result.Differs() || result.HasOutcome(pairing.BaselineFailed)):
 		return statusFindings
 	}
 	return nil

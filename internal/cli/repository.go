@@ -24,10 +24,11 @@ type repository struct {
 	*git.Checkout
 	kit *tools.Kit
 	// path is "." until something names a place, which named then says.
-	path        string
-	named       bool
-	workingTree func() (*source.Tree, error)
-	upstream    func() (git.Upstream, error)
+	path  string
+	named bool
+	// workingTree is what is judged. That is checkedOut, unless the user names a revision or the index.
+	workingTree, checkedOut func() (*source.Tree, error)
+	upstream                func() (git.Upstream, error)
 }
 
 // openRepository starts only git, and leaves the cache alone, since the config file has yet to be read.
@@ -60,11 +61,23 @@ func (a *app) openRepository(ctx context.Context, argument string) (*repository,
 func (a *app) repositoryAt(ctx context.Context, kit *tools.Kit, root string) *repository {
 	checkout := git.NewCheckout(kit, root, git.Root(root) == root)
 	checkout.Offline = a.options.offline
+	checkedOut := sync.OnceValues(func() (*source.Tree, error) { return checkout.WorkingTree(ctx) })
 	return &repository{
 		Checkout: checkout, kit: kit, path: ".",
-		workingTree: sync.OnceValues(func() (*source.Tree, error) { return checkout.WorkingTree(ctx) }),
-		upstream:    sync.OnceValues(func() (git.Upstream, error) { return checkout.Upstream(ctx) }),
+		workingTree: checkedOut, checkedOut: checkedOut,
+		upstream: sync.OnceValues(func() (git.Upstream, error) { return checkout.Upstream(ctx) }),
 	}
+}
+
+// useRevision puts a revision, if one is named, in the place of the working tree.
+func (r *repository) useRevision(ctx context.Context, revision string) error {
+	if revision == "" {
+		return nil
+	}
+	head, err := r.Baseline(ctx, revision, r.upstream)
+	r.Head = head.Commit
+	r.workingTree = sync.OnceValues(func() (*source.Tree, error) { return r.Revision(ctx, head.Commit, r.checkedOut) })
+	return err
 }
 
 // realDir resolves a directory. A file, such as a .flux.yaml, stands for the directory that holds it.

@@ -24,6 +24,7 @@ type request struct {
 	// traced commands name the file of each object.
 	traced  bool
 	offline bool
+	staged  bool
 	// revealsSecrets is true if the values of Secrets will be printed.
 	revealsSecrets bool
 }

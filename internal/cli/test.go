@@ -2,8 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/spf13/pflag"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
@@ -18,12 +22,12 @@ import (
 )
 
 type testOptions struct {
-	output                      string
-	strict                      bool
-	silences                    []string
-	schemaLocations, references []string
-	base                        string
-	quiet                       bool
+	output                               string
+	strict                               bool
+	silences                             []string
+	schemaLocations, references, reports []string
+	base                                 string
+	staged, quiet                        bool
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -48,15 +52,21 @@ func (a *app) testCommand() *cobra.Command {
 		formats = append(formats, format.Name)
 	}
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, nil)
-	flags.BoolVar(&o.strict, "strict", false, "fail on warnings too")
-	listFlag(flags, &o.silences, "silence", "", "CHECK[=GLOB]: silence a check, everywhere or for some files")
-	flags.StringArrayVar(&o.schemaLocations, "schema-location", nil, "a path or URL of JSON schemas, as a template in kubeconform's syntax")
+	o.addFlags(flags)
+	flags.BoolVar(&o.staged, "staged", false, "judge what is staged, and not the working tree")
 	flags.BoolVar(&a.options.rehearse, "rehearse", false, "also apply everything to a private API server")
-	flags.StringArrayVar(&o.references, "reference", nil, "a row for the table of what makes and uses what: KIND.GROUP makes|uses TARGET PATH")
 	flags.StringVar(&o.base, "base", "", "report only what has changed since this revision")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "print the findings alone")
 	addLegacyFilterFlags(flags)
 	return command
+}
+
+func (o *testOptions) addFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.strict, "strict", false, "fail on warnings too")
+	listFlag(flags, &o.silences, "silence", "", "CHECK[=GLOB]: silence a check, everywhere or for some files")
+	flags.StringArrayVar(&o.schemaLocations, "schema-location", nil, "a path or URL of JSON schemas, as a template in kubeconform's syntax")
+	flags.StringArrayVar(&o.references, "reference", nil, "a row for the table of what makes and uses what: KIND.GROUP makes|uses TARGET PATH")
+	flags.StringArrayVar(&o.reports, "report", nil, "FORMAT=FILE: also write this format to a file")
 }
 
 func (o *testOptions) parseSilences() ([]check.Silence, error) {
@@ -73,23 +83,45 @@ func (o *testOptions) parseSilences() ([]check.Silence, error) {
 	return silences, nil
 }
 
+func (a *app) testSettings(o *testOptions) (settings engine.TestSettings, err error) {
+	settings = engine.TestSettings{SchemaLocations: o.schemaLocations, NoCharts: !a.options.legacy.enableHelm}
+	if settings.Table, err = inventory.NewTable(o.references); err != nil {
+		return settings, usagef("--reference: %v", err)
+	}
+	settings.Silences, err = o.parseSilences()
+	return settings, err
+}
+
+// writeReports prints each format that --report names to its file.
+func writeReports(entries []string, format func(name string) ([]byte, error)) error {
+	for _, entry := range entries {
+		name, file, _ := strings.Cut(entry, "=")
+		printed, err := format(name)
+		if errors.Is(err, errors.ErrUnsupported) || file == "" {
+			return usagef("--report takes FORMAT=FILE with a format of --output, not %q", entry)
+		}
+		if err == nil {
+			err = replaceFile(file, printed)
+		}
+		if err != nil {
+			return fmt.Errorf("--report %s: %w", entry, err)
+		}
+	}
+	return nil
+}
+
 func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 	kind, name, err := splitArgs(args, "all", "ks", "hr")
 	if err != nil {
 		return err
 	}
-	r, err := a.begin(ctx, a.options.withPathInPlaceOfName(request{kind: kind, name: name, traced: true}))
+	r, err := a.begin(ctx, a.options.withPathInPlaceOfName(request{kind: kind, name: name, traced: true, staged: o.staged}))
 	if err != nil {
 		return err
 	}
-	var settings engine.TestSettings
-	if settings.Silences, err = o.parseSilences(); err != nil {
+	settings, err := a.testSettings(o)
+	if err != nil {
 		return err
-	}
-	settings.SchemaLocations = o.schemaLocations
-	settings.NoCharts = !a.options.legacy.enableHelm
-	if settings.Table, err = inventory.NewTable(o.references); err != nil {
-		return usagef("--reference: %v", err)
 	}
 	if o.base != "" {
 		baseline, err := a.readBaseline(ctx, r.repo, &baselineOptions{base: o.base})
@@ -108,8 +140,18 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 }
 
 func (a *app) reportTest(o *testOptions, result check.Result, noted []*model.Unit) error {
-	format := report.TestFormats()[slices.IndexFunc(report.TestFormats(), func(f report.TestFormat) bool { return f.Name == o.output })]
-	printed, err := format.Print(result, report.TestOptions{Color: a.useColor(), Strict: o.strict, Quiet: o.quiet})
+	format := func(name string, color bool) ([]byte, error) {
+		for _, f := range report.TestFormats() {
+			if f.Name == name {
+				return f.Print(result, report.TestOptions{Color: color, Strict: o.strict, Quiet: o.quiet})
+			}
+		}
+		return nil, errors.ErrUnsupported
+	}
+	printed, err := format(o.output, a.useColor())
+	if err == nil {
+		err = writeReports(o.reports, func(name string) ([]byte, error) { return format(name, false) })
+	}
 	if err != nil {
 		return err
 	}

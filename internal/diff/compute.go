@@ -16,8 +16,10 @@ import (
 
 // Options decide what is shown. None of them hides anything from Cluster.Deletes.
 type Options struct {
-	Context      int
-	StripAttrs   []string
+	Context    int
+	StripAttrs []string
+	// IgnoreFields has entries of the form KIND:PATH.
+	IgnoreFields []string
 	BriefSecrets bool
 	BriefCRDs    bool
 	LimitBytes   int
@@ -27,16 +29,16 @@ type Options struct {
 // comparison is the work on one cluster.
 type comparison struct {
 	*lifecycle.Judge
-	options  Options
-	stripped map[string]bool
-	masks    redact.Masks
-	notices  []string
-	result   Cluster
+	options           Options
+	stripped, ignored map[string]bool
+	masks             redact.Masks
+	notices           []string
+	result            Cluster
 }
 
 // Compute returns the diff of one cluster. Each comparison after the first stands for some of its units.
 func Compute(options Options, comparisons ...model.Comparison) Cluster {
-	c := &comparison{options: options, stripped: map[string]bool{}}
+	c := &comparison{options: options, stripped: map[string]bool{}, ignored: map[string]bool{}}
 	c.result = Cluster{
 		Name: comparisons[0].Name, Caveats: []string{}, Risks: []lifecycle.Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
 		Changes: []Change{}, NotCompared: []pairing.Obstacle{}, Notices: []string{},
@@ -51,6 +53,8 @@ func Compute(options Options, comparisons ...model.Comparison) Cluster {
 	slices.SortStableFunc(c.result.Changes, func(a, b Change) int { return a.Object.Compare(b.Object) })
 	lifecycle.Sort(c.result.Risks)
 	c.count()
+	c.result.Ignored = len(c.ignored) > 0
+	c.result.Refuses = c.result.Refuses || slices.ContainsFunc(c.result.Risks, lifecycle.Risk.IsRefusal)
 	c.result.Notices = append(c.result.Notices, slices.Concat(model.NoteLines(selected), c.notices, c.hiddenNotices(masked))...)
 	c.hideNames()
 	return c.result
@@ -108,7 +112,7 @@ func (c *comparison) compareObjects(match pairing.Match) {
 			risks = append(risks, surprise)
 		}
 	}
-	c.result.refuses = c.result.refuses || slices.ContainsFunc(risks, lifecycle.Risk.IsRefusal)
+	c.result.Refuses = c.result.Refuses || slices.ContainsFunc(risks, lifecycle.Risk.IsRefusal)
 	c.result.Deletes = c.result.Deletes || slices.ContainsFunc(risks, lifecycle.Risk.Destroys)
 	if c.options.Filter.SkipsKind(subject.ID.Kind) || c.options.Filter.SkipsTemplate(subject.Unit, subject.Origin) {
 		if differs || len(risks) > 0 {
@@ -132,6 +136,10 @@ func (c *comparison) describe(change Change, was, is manifest.Object) {
 	for _, attribute := range hidden {
 		c.stripped[attribute] = true
 	}
+	was, is, ignored := ignoreBoth(was, is, c.options.IgnoreFields)
+	for _, entry := range ignored {
+		c.ignored[entry] = true
+	}
 	if reflect.DeepEqual(was, is) {
 		return
 	}
@@ -143,7 +151,7 @@ func (c *comparison) describe(change Change, was, is manifest.Object) {
 		change.Action = Removed
 	default:
 		change.Verdict = ""
-		change.Fields = changedFields(map[string]any(change.Before), map[string]any(change.After), nil, change.Fields)
+		change.Fields = ChangedFields(change.Before, change.After)
 	}
 	switch {
 	case c.options.BriefSecrets && change.Object.Is("", manifest.Secret):
@@ -211,6 +219,9 @@ func (c *comparison) hiddenNotices(masked bool) []string {
 	var notices []string
 	if len(c.stripped) > 0 {
 		notices = append(notices, fmt.Sprintf("changes to %s are hidden by --strip-attrs", strings.Join(manifest.SortedKeys(c.stripped), ", ")))
+	}
+	if len(c.ignored) > 0 {
+		notices = append(notices, fmt.Sprintf("changes to %s are hidden by --ignore-field", strings.Join(manifest.SortedKeys(c.ignored), ", ")))
 	}
 	if hidden := c.result.Summary.Hidden; hidden > 0 {
 		notices = append(notices, manifest.Count(hidden, "changed object")+" hidden by --skip-kinds or --show-only")

@@ -60,3 +60,8 @@ func changedItems(before, after []any, at *manifest.Field, found []Field) []Fiel
 	}
 	return found
 }
+
+// ChangedFields lists the values that differ between two objects.
+func ChangedFields(before, after manifest.Object) []Field {
+	return changedFields(map[string]any(before), map[string]any(after), nil, []Field{})
+}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,4 +77,50 @@ func stripBoth(before, after manifest.Object, attributes []string) (strippedBefo
 	strippedBefore, _ = strip(map[string]any(before), attributes, was).(map[string]any)
 	strippedAfter, _ = strip(map[string]any(after), attributes, is).(map[string]any)
 	return strippedBefore, strippedAfter, slices.DeleteFunc(slices.Clone(attributes), func(name string) bool { return reflect.DeepEqual(was[name], is[name]) })
+}
+
+// ignoreBoth removes fields from two versions of an object, and returns the entries that hid a difference.
+func ignoreBoth(before, after manifest.Object, entries []string) (keptBefore, keptAfter manifest.Object, hidden []string) {
+	for _, entry := range entries {
+		kind, path, _ := strings.Cut(entry, ":")
+		isOfKind := kind == "*" || strings.EqualFold(kind, after.Kind())
+		if before == nil || after == nil || !isOfKind {
+			continue
+		}
+		pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(path), `\*`, `[^\]]*`) + "$")
+		differences := len(ChangedFields(before, after))
+		before, _ = without(map[string]any(before), nil, pattern).(map[string]any)
+		after, _ = without(map[string]any(after), nil, pattern).(map[string]any)
+		if len(ChangedFields(before, after)) < differences {
+			hidden = append(hidden, entry)
+		}
+	}
+	return before, after, hidden
+}
+
+func without(value any, at *manifest.Field, pattern *regexp.Regexp) any {
+	switch value := value.(type) {
+	case []any:
+		kept := []any{}
+		for i, item := range value {
+			if field := at.Item(i, item); !pattern.MatchString(field.String()) {
+				kept = append(kept, without(item, field, pattern))
+			}
+		}
+		return kept
+	case map[string]any:
+		kept := map[string]any{}
+		for name, inner := range value {
+			field := &manifest.Field{Parent: at, Name: name}
+			if pattern.MatchString(field.String()) {
+				continue
+			}
+			rest := without(inner, field, pattern)
+			if isEmptied := reflect.DeepEqual(rest, map[string]any{}) && !reflect.DeepEqual(rest, inner); !isEmptied {
+				kept[name] = rest
+			}
+		}
+		return kept
+	}
+	return value
 }

@@ -40,7 +40,10 @@ type Cluster struct {
 	// GainedImages are the references that changed objects gain.
 	GainedImages []string `json:"-"`
 
-	refuses bool // also for an object that is hidden
+	// Refuses is true if the API server will refuse any object, shown or not.
+	Refuses bool `json:"refuses"`
+	// Ignored is true if --ignore-field hides a change.
+	Ignored bool `json:"-"`
 }
 
 // Summary counts the objects that are shown.
@@ -104,6 +107,11 @@ func (c Cluster) Removes() bool {
 // HasChanges reports whether any cluster has something to show.
 func (r Result) HasChanges() bool { return slices.ContainsFunc(r.Clusters, Cluster.HasChanges) }
 
+// Differs is HasChanges, and also counts the changes that --ignore-field hides.
+func (r Result) Differs() bool {
+	return r.HasChanges() || slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Ignored })
+}
+
 // Deletes reports whether any object will be deleted or may be, shown or not.
 func (r Result) Deletes() bool {
 	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Deletes })
@@ -111,7 +119,7 @@ func (r Result) Deletes() bool {
 
 // Refuses reports whether the API server will refuse any object, shown or not.
 func (r Result) Refuses() bool {
-	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.refuses || slices.ContainsFunc(c.Risks, lifecycle.Risk.IsRefusal) })
+	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Refuses })
 }
 
 // HasOutcome reports whether a unit was not compared, with one of these outcomes.

@@ -35,21 +35,27 @@ type Diff struct {
 	diff.Result
 	// Unrendered are the units that did not render, but that the change cannot affect.
 	Unrendered []*model.Unit
+
+	comparisons []model.Comparison
 }
 
 // Diff renders what the change can reach, on both sides, and compares it.
 func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Options) (Diff, error) {
+	e.askVersions(ctx, e.settings.Selection)
+	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
+	if err != nil {
+		return Diff{}, err
+	}
+	return e.diff(ctx, clusters, baseline, options)
+}
+
+func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Baseline, options diff.Options) (Diff, error) {
 	selection := e.settings.Selection
-	e.askVersions(ctx, selection)
 	rehearser, stop, err := e.rehearser(ctx)
 	if err != nil {
 		return Diff{}, err
 	}
 	defer stop()
-	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
-	if err != nil {
-		return Diff{}, err
-	}
 	scope := reach.Scope{Selection: selection, Full: e.kit.NoShortcuts, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
 	settleAll := func() ([]*reach.Reach, error) {
 		return tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, scope) })
@@ -74,9 +80,13 @@ func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Optio
 			return Diff{}, err
 		}
 	}
-	outcome.Clusters, err = tools.Map(e.kit, reaches, func(r *reach.Reach) (diff.Cluster, error) { return e.compare(ctx, r, rehearsals[r], baseline, options) })
+	parts, err := tools.Map(e.kit, reaches, func(r *reach.Reach) (Diff, error) { return e.compare(ctx, r, rehearsals[r], baseline, options) })
 	if err != nil {
 		return Diff{}, err
+	}
+	for _, part := range parts {
+		outcome.Clusters = append(outcome.Clusters, part.Clusters...)
+		outcome.comparisons = append(outcome.comparisons, part.comparisons...)
 	}
 	var snapshots []*model.Snapshot
 	for _, r := range reaches {
@@ -110,10 +120,10 @@ func (e *Engine) unread(baseline *walk.Side, change reach.Change, clusters []mod
 	return slices.DeleteFunc(unread, func(name string) bool { return slices.Contains(ofOthers, name) })
 }
 
-func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.Rehearsal, baseline Baseline, options diff.Options) (diff.Cluster, error) {
+func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.Rehearsal, baseline Baseline, options diff.Options) (Diff, error) {
 	earlier, remarks, err := e.lookBack(ctx, r, baseline.History)
 	if err != nil {
-		return diff.Cluster{}, err
+		return Diff{}, err
 	}
 	layers := reach.Layers(r, earlier)
 	layers[0].Rehearsal = rehearsal
@@ -122,7 +132,7 @@ func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.R
 		result.Caveats = append(result.Caveats, caveats(r.Sides, baseline, result)...)
 	}
 	result.Caveats = append(result.Caveats, remarks...)
-	return result, nil
+	return Diff{Result: diff.Result{Clusters: []diff.Cluster{result}}, comparisons: layers}, nil
 }
 
 // caveats says where the comparison is not the one that the cluster will see.

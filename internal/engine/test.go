@@ -56,22 +56,32 @@ func (e *Engine) Test(ctx context.Context, settings TestSettings) (check.Result,
 
 // checkInput makes all that the checks need of one side.
 func (e *Engine) checkInput(ctx context.Context, side *walk.Side, settings TestSettings, rehearser *rehearsal.Rehearser) (check.Input, error) {
-	input := check.Input{
+	e.askVersions(ctx, settings.rendered())
+	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
+	if err == nil {
+		_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, settings.rendered()) })
+	}
+	if err != nil {
+		return check.Input{Schemas: &schema.Catalog{}}, err
+	}
+	return e.inputOf(ctx, side, clusters, settings, rehearser)
+}
+
+func (s TestSettings) rendered() model.Selection {
+	if s.NoCharts {
+		return model.Selection{Kind: manifest.Kustomization}
+	}
+	return model.Selection{}
+}
+
+// inputOf adds to clusters that are rendered whole what else the checks need.
+func (e *Engine) inputOf(ctx context.Context, side *walk.Side, clusters []*walk.Cluster, settings TestSettings, rehearser *rehearsal.Rehearser) (input check.Input, err error) {
+	input = check.Input{
 		Selection: e.settings.Selection, KubeMinor: e.settings.KubeMinor, Silences: settings.Silences, Table: settings.Table,
 		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: &schema.Catalog{},
 	}
-	var rendered model.Selection
-	if settings.NoCharts {
-		rendered.Kind = manifest.Kustomization
-	}
-	e.askVersions(ctx, rendered)
-	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
-	if err != nil {
-		return input, err
-	}
-	input.Snapshots, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, rendered) })
-	if err != nil {
-		return input, err
+	for _, cluster := range clusters {
+		input.Snapshots = append(input.Snapshots, cluster.Snapshot())
 	}
 	partial := e.isPartial()
 	for _, u := range model.UnitsOf(input.Snapshots) {

@@ -111,7 +111,7 @@ func (v *Inventory) Meant(missing Name) string {
 	// Secrets and ConfigMaps come in families, and many lie outside Git. One that has a user already is no sign of a slip.
 	isData := missing.Kind == manifest.Secret || missing.Kind == manifest.ConfigMap
 	nearest := NearMiss(missing.Name, names, func(name string, likeness Likeness) bool {
-		isSpare := !v.used[Name{missing.Kind, missing.Namespace, name}]
+		isSpare := v.usedKinds[missing.Kind] && !v.used[Name{missing.Kind, missing.Namespace, name}]
 		if likeness == WordMore && !isData {
 			return true
 		}

@@ -42,6 +42,7 @@ type Inventory struct {
 	// operands are the custom resources, by namespace, of which nothing is known. Their operators name what they make after them.
 	operands      map[string][]string
 	used          map[Name]bool
+	usedKinds     map[string]bool
 	clusterScoped map[string]bool
 	unrendered    []*model.Unit
 }
@@ -50,7 +51,7 @@ type Inventory struct {
 func Of(snapshot *model.Snapshot, table Table) *Inventory {
 	v := &Inventory{
 		Snapshot: snapshot, entries: map[Name]Entry{}, byKind: map[string][]Name{},
-		operands: map[string][]string{}, used: map[Name]bool{}, clusterScoped: map[string]bool{},
+		operands: map[string][]string{}, used: map[Name]bool{}, usedKinds: map[string]bool{}, clusterScoped: map[string]bool{},
 	}
 	for _, api := range manifest.KubernetesAPIs() {
 		v.clusterScoped[api.Kind] = api.ClusterScoped

@@ -9,15 +9,16 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-// Use is one reference that has to be met.
+// Use is one reference.
 type Use struct {
 	Unit   *model.Unit
 	From   model.Object
 	Field  []string
 	Target Name
 	// Keys are those that it reads, and Port is a name or a number.
-	Keys []string
-	Port string
+	Keys     []string
+	Port     string
+	Optional bool
 }
 
 // PodSpecAt is where a workload has its pod spec, or nil for any other object.
@@ -65,8 +66,10 @@ func (v *Inventory) addUse(use Use) {
 	use.Target.Namespace = cmp.Or(beside.Text("namespace"), use.Target.Namespace)
 	use.Target = v.placed(use.Target)
 	v.used[use.Target] = true
+	v.usedKinds[use.Target.Kind] = use.Target.Kind != manifest.Kustomization && use.Target.Kind != manifest.HelmRelease // which need no user
 	isNoObject := slices.Contains([]string{"User", "Group", "TraefikService"}, use.Target.Kind) || strings.ContainsAny(use.Target.Name, "*@")
-	if beside.Bool("optional") || isNoObject || use.Unit.StandIns.In(use.Target.Namespace+"/"+use.Target.Name) {
+	use.Optional = beside.Bool("optional")
+	if isNoObject || use.Unit.StandIns.In(use.Target.Namespace+"/"+use.Target.Name) {
 		return
 	}
 	for _, item := range append(beside.Maps("items"), beside) {

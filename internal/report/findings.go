@@ -30,6 +30,8 @@ func TestFormats() []TestFormat {
 		{"junit", testJUnit},
 		{"github", testGitHub},
 		{"markdown", testMarkdown},
+		{"sarif", func(result check.Result, _ TestOptions) ([]byte, error) { return sarif(result.Findings) }},
+		{"codequality", func(result check.Result, _ TestOptions) ([]byte, error) { return codeQuality(result.Findings) }},
 	}
 }
 

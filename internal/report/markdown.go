@@ -33,15 +33,19 @@ func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
 	}
 	var texts []string
 	for _, s := range sections(result, options.Fold) {
-		// A zero-width space keeps an @ from being a mention wherever HTML is read as Markdown.
-		title := strings.ReplaceAll(html.EscapeString(s.Title()), "@", "@&#8203;")
-		texts = append(texts, "<details><summary>"+s.Action+": <code>"+title+"</code></summary>\n\n"+fence("diff", painter(false).section(s))+"\n</details>\n")
+		texts = append(texts, collapsed(s.Action, s.Title(), painter(false).section(s)))
 	}
 	texts, cut := fitting(texts, bytesOf, head.Len(), cmp.Or(options.MaxBytes, defaultMarkdownBytes))
 	if cut != "" {
 		texts = append(texts, "\n**"+cut+".**\n")
 	}
 	return []byte(head.String() + strings.Join(texts, "")), nil
+}
+
+func collapsed(action, title, hunks string) string {
+	// A zero-width space keeps an @ from being a mention wherever HTML is read as Markdown.
+	title = strings.ReplaceAll(html.EscapeString(title), "@", "@&#8203;")
+	return "<details><summary>" + html.EscapeString(action) + ": <code>" + title + "</code></summary>\n\n" + fence("diff", hunks) + "\n</details>\n"
 }
 
 // ticks returns more backticks than text has in a row.

@@ -74,10 +74,10 @@ func TestTestFormats(t *testing.T) {
 		},
 	}
 	want := map[string][]string{
-		"text":   {"FAIL Kustomization apps (1 error)", "a,b.yaml:3: error [schema] 100% <wrong>\n  in: prod\n  fix: mend it"},
+		"text":   {"FAIL prod (1 unit, 0 skipped)", "a,b.yaml:3: error [schema] 100% <wrong>\n  in: prod\n  fix: mend it"},
 		"json":   {`"message": "100% <wrong>"`},
 		"junit":  {`failures="1" skipped="1"`, "&lt;wrong&gt;"},
-		"github": {"::error file=a%2Cb.yaml,line=3,title=schema::100%25", "\n: :staging"},
+		"github": {"::error file=a%2Cb.yaml,line=3,title=schema::100%25", "ok   : :staging"},
 	}
 	for _, format := range TestFormats() {
 		printed, err := format.Print(result, TestOptions{})

@@ -141,3 +141,8 @@ func defaultOf(field string) string {
 		"expirationSeconds":             "3600",
 	}[field]
 }
+
+// PodTemplate is a workload's template without its defaults. Its pods are replaced when that changes.
+func PodTemplate(workload manifest.Object) manifest.Object {
+	return withoutDefaults(workload).Map("spec", "template")
+}

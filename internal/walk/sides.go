@@ -109,3 +109,6 @@ func both(before, after func() error) error {
 	}
 	return cmp.Or(afterErr, beforeErr)
 }
+
+// Clusters returns the two sides. One on which the cluster does not exist is nil.
+func (s *Sides) Clusters() (before, after *Cluster) { return s.before, s.after }

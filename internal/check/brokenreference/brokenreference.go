@@ -30,7 +30,7 @@ func run(c check.Cluster) []check.Finding {
 		}
 	}
 	for _, use := range is.Uses {
-		if !c.Selection.Has(use.Unit) {
+		if use.Optional || !c.Selection.Has(use.Unit) {
 			continue
 		}
 		if entry, exists := is.Find(use.Target); exists {
@@ -53,7 +53,7 @@ func findingOn(c check.Cluster, use inventory.Use, part, fix, format string, arg
 		at = c.PlaceOfValue(use.Unit, cmp.Or(part, use.Target.Name), at)
 	}
 	finding := c.Finding(use.Unit, at, fix, "%s refers to %s"+format, append([]any{use.From.ID(), use.Target}, args...)...)
-	return finding.About(subjectOf(use), part).Because(use.Target.String() + part)
+	return finding.About(subjectOf(use), part).Because(use.Target.Kind + use.Target.Name + part)
 }
 
 func missingTarget(c check.Cluster, use inventory.Use, isNew bool) (check.Finding, bool) {

@@ -95,7 +95,7 @@ func (f *finder) visit(fields manifest.Object, path []string) {
 			f.suspects = append(f.suspects, suspect{at, fields[key], f.fixFor(at, parent, declared)})
 		case inner != nil && f.namesFields(inner): // a name of the user's choice
 			f.visit(inner, at)
-		case !strings.Contains(f.output(), key) || !f.shows(fields[key]):
+		case len(path) == 0 || !f.shows(key, fields[key]):
 			// The whole map may belong to a feature that is off, so it takes a near miss or a sign that it is on.
 			if fix := f.fixFor(at, parent, declared); fix != "" || f.isInUse(fields, path) {
 				f.suspects = append(f.suspects, suspect{at, fields[key], fix})
@@ -138,8 +138,11 @@ func (f *finder) namesFields(fields manifest.Object) bool {
 	return slices.ContainsFunc(manifest.SortedKeys(fields), func(key string) bool { return f.Words[key] })
 }
 
-// shows reports whether the output has some of a value's text. Only strings can be told.
-func (f *finder) shows(value any) bool {
+// shows reports whether a value seems to be passed through. No template names its key, so the output has that from the values.
+func (f *finder) shows(key string, value any) bool {
+	if !strings.Contains(f.output(), key) {
+		return false
+	}
 	hasText, shown := false, false
 	manifest.EachString(value, func(text string) {
 		hasText = true

@@ -28,15 +28,20 @@ func run(c check.Cluster) []check.Finding {
 			continue
 		}
 		used := u.Survey.UsedVariables()
+		required := u.Survey.RequiredVariables()
 		// One that has a value already is not what a spare variable was meant to be.
 		unset := slices.DeleteFunc(slices.Clone(used), func(name string) bool {
 			value, defined := u.Variables[name]
-			return defined && !u.StandIns.In(value)
+			if defined {
+				return !u.StandIns.In(value)
+			}
+			return slices.Contains(required, name) // undefined-variable has those
 		})
 		for _, name := range manifest.SortedKeys(inline) {
 			meant := inventory.NearMiss(name, unset, func(other string, likeness inventory.Likeness) bool {
 				// The last word says what a value is. APP_UID and APP_GID are no slips for each other.
-				return likeness == inventory.Misspelt || lastWord(other) == lastWord(name)
+				isSlip := likeness == inventory.Misspelt && max(len(lastWord(name)), len(lastWord(other))) > 3
+				return isSlip || lastWord(other) == lastWord(name)
 			})
 			if meant != "" && !slices.Contains(used, name) {
 				at := c.PlaceOfUnit(u, "spec", "postBuild", "substitute", name)

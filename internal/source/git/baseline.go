@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func (c *Checkout) Baseline(ctx context.Context, revision string, upstream func(
 }
 
 func (c *Checkout) mergeBase(ctx context.Context, upstream Upstream) (Baseline, error) {
-	head, err := c.commit(ctx, "HEAD")
+	head, err := c.commit(ctx, cmp.Or(c.Head, "HEAD"))
 	if err != nil || head == "" {
 		return Baseline{Description: "nothing, as there is no commit yet"}, err
 	}

@@ -21,6 +21,8 @@ import (
 
 // Checkout is a repository on this machine, which is only ever read.
 type Checkout struct {
+	// Head is the commit that is compared in place of HEAD, or "".
+	Head  string
 	Root  string
 	InGit bool
 	// Offline keeps a partial clone from asking its remote for the files that it lacks.

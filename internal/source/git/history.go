@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -20,7 +21,7 @@ func (c *Checkout) IsShallow(ctx context.Context) bool {
 
 // IsBehind reports whether a commit has changes that HEAD lacks. A history too short to tell counts as no.
 func (c *Checkout) IsBehind(ctx context.Context, commit string) (bool, error) {
-	base, err := c.git.optional(ctx, "merge-base", "HEAD", commit)
+	base, err := c.git.optional(ctx, "merge-base", cmp.Or(c.Head, "HEAD"), commit)
 	return base != "" && base != commit, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -25,31 +26,52 @@ import (
 // An empty commit, as in a repository that has none yet, has no files.
 // A YAML file that hashes the same in the tree from similar, if given, is shared and not read from Git.
 func (c *Checkout) Revision(ctx context.Context, commit string, similar func() (*source.Tree, error)) (*source.Tree, error) {
-	tree := source.NewTree(nil)
-	known := source.NewTree(nil)
-	blobs := c.newBlobs(ctx)
 	if commit == "" {
-		return tree, nil
+		return source.NewTree(nil), nil
 	}
 	listing, err := c.readObjects(ctx, nil, "ls-tree", "-r", "-z", "--full-tree", commit)
 	if err != nil {
 		return nil, err
 	}
+	return c.listed(ctx, string(listing), 2, similar)
+}
+
+// Staged returns the files of the index, like Revision. A hook may be given an index of its own.
+func (c *Checkout) Staged(ctx context.Context, similar func() (*source.Tree, error)) (*source.Tree, error) {
+	if !c.InGit {
+		return nil, fmt.Errorf("%s is not in a Git repository, so nothing is staged", c.Root)
+	}
+	git := c.git
+	if index := os.Getenv("GIT_INDEX_FILE"); index != "" {
+		git = git.with("GIT_INDEX_FILE=" + index)
+	}
+	listing, err := git.run(ctx, nil, "ls-files", "--stage", "-z")
+	if err != nil {
+		return nil, err
+	}
+	return c.listed(ctx, string(listing), 1, similar)
+}
+
+// listed reads the files of a listing, whose records have the mode first and the object in this column.
+func (c *Checkout) listed(ctx context.Context, listing string, column int, similar func() (*source.Tree, error)) (tree *source.Tree, err error) {
+	tree = source.NewTree(nil)
+	known := source.NewTree(nil)
+	blobs := c.newBlobs(ctx)
 	if similar != nil {
 		if known, err = similar(); err != nil {
 			return nil, err
 		}
 	}
-	for _, record := range records(string(listing)) {
+	for _, record := range records(listing) {
 		entry, name, _ := strings.Cut(record, "\t")
 		switch fields := strings.Fields(entry); {
 		case len(fields) != 3 || !fs.ValidPath(name):
-		case fields[0] == "100644" && manifest.IsYAMLFile(name) && isBlob(known.File(name), fields[2]):
+		case fields[0] == "100644" && manifest.IsYAMLFile(name) && isBlob(known.File(name), fields[column]):
 			tree.Add(name, known.File(name))
 		default:
-			c.addEntry(ctx, tree, blobs, fields[0], fields[2], name)
+			c.addEntry(ctx, tree, blobs, fields[0], fields[column], name)
 			if !manifest.IsYAMLFile(name) {
-				preferSimilar(tree, name, known.File(name), fields[2])
+				preferSimilar(tree, name, known.File(name), fields[column])
 			}
 		}
 	}

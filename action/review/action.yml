@@ -1,0 +1,85 @@
+name: kubectl flux-local review
+description: Say whether a pull request to a Flux repository can be merged.
+inputs:
+  path:
+    description: "The cluster directory, from the root of the repository. Empty means every cluster."
+    default: ""
+  cluster:
+    description: "The clusters to review, by name. Empty means all."
+    default: ""
+  fail-on:
+    description: "What fails the job besides a new error: delete, rejected, restart, stale-config or privilege, with commas between."
+    default: ""
+  strict:
+    description: "Whether a new warning fails the job."
+    default: "false"
+  rehearse:
+    description: "Whether to apply the change to a private API server."
+    default: "false"
+  comment:
+    description: "Whether to keep one comment on the pull request up to date."
+    default: "true"
+  report:
+    description: "FORMAT=FILE: another format to write, such as json for a matrix or sarif."
+    default: ""
+  sources:
+    description: "The only sources for Kustomizations, as NAME or NAME=DIR with commas between."
+    default: ""
+  registry-config:
+    description: "A file of registry logins."
+    default: ""
+  debug:
+    description: "Whether to log each command line, and why each unit was built."
+    default: "false"
+  token:
+    description: "The token for the checkout and the comment."
+    default: "${{ github.token }}"
+runs:
+  using: composite
+  steps:
+  - id: prepare
+    shell: bash
+    run: '"$GITHUB_ACTION_PATH/../install.sh" prepare'
+  - id: programs
+    uses: actions/cache@v4
+    with:
+      path: ${{ runner.temp }}/flux-local/bin
+      key: flux-local-programs-${{ runner.os }}-${{ runner.arch }}-${{ steps.prepare.outputs.source-hash }}
+  - if: steps.programs.outputs.cache-hit != 'true'
+    uses: actions/setup-go@v6
+    with:
+      go-version: "1.26"
+      cache: false
+  - shell: bash
+    run: '"$GITHUB_ACTION_PATH/../install.sh" install'
+    env:
+      INPUT_REHEARSE: ${{ inputs.rehearse }}
+  - uses: actions/cache@v4
+    with:
+      path: ${{ runner.temp }}/flux-local/cache
+      key: flux-local-cache-${{ runner.os }}-${{ github.job }}-${{ github.run_id }}-${{ strategy.job-index }}
+      restore-keys: |
+        flux-local-cache-${{ runner.os }}-${{ github.job }}-
+        flux-local-cache-${{ runner.os }}-
+  - uses: actions/checkout@v5
+    with:
+      # Under pull_request_target the default is the base branch. Nothing from this checkout is run.
+      ref: ${{ github.event.pull_request.number && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
+      fetch-depth: 52 # the merge, its base, and the history in which a repair is looked up
+      persist-credentials: false
+      token: ${{ inputs.token }}
+  - shell: bash
+    run: '"$GITHUB_ACTION_PATH/../run.sh" review'
+    env:
+      FLUX_LOCAL_CACHE_DIR: ${{ runner.temp }}/flux-local/cache
+      INPUT_PATH: ${{ inputs.path }}
+      INPUT_CLUSTER: ${{ inputs.cluster }}
+      INPUT_FAIL_ON: ${{ inputs.fail-on }}
+      INPUT_STRICT: ${{ inputs.strict }}
+      INPUT_REHEARSE: ${{ inputs.rehearse }}
+      INPUT_COMMENT: ${{ inputs.comment }}
+      INPUT_REPORT: ${{ inputs.report }}
+      INPUT_SOURCES: ${{ inputs.sources }}
+      INPUT_REGISTRY_CONFIG: ${{ inputs.registry-config }}
+      INPUT_DEBUG: ${{ inputs.debug }}
+      INPUT_TOKEN: ${{ inputs.token }}

@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+)
+
+// Review renders each side once and whole, and gives that to the diff, the checks and the effects.
+func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, error) {
+	e.askVersions(ctx, settings.rendered())
+	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
+	if err != nil {
+		return review.Result{}, err
+	}
+	whole := reach.Scope{Selection: settings.rendered(), Whole: true, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
+	if _, err := tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
+		return review.Result{}, err
+	}
+	outcome, err := e.diff(ctx, clusters, baseline, options)
+	if err != nil {
+		return review.Result{}, err
+	}
+	var olds, news []*walk.Cluster
+	for _, cluster := range clusters {
+		before, after := cluster.Clusters()
+		if before != nil {
+			olds = append(olds, before)
+		}
+		if after != nil {
+			news = append(news, after)
+		}
+	}
+	input, err := e.inputOf(ctx, e.settings.Work, news, settings, nil)
+	old, oldErr := e.inputOf(ctx, baseline.Side, olds, settings, nil)
+	if err := cmp.Or(err, oldErr); err != nil {
+		return review.Result{}, err
+	}
+	if len(settings.SchemaLocations) == 0 { // so that the built-in ones are compiled once
+		old.Schemas = input.Schemas
+	}
+	input.Baseline = &old
+	result := review.Result{Version: 1, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input), Effects: []review.Effect{}}
+	for _, comparison := range outcome.comparisons {
+		result.Effects = append(result.Effects, review.EffectsOf(comparison, settings.Table)...)
+	}
+	return result, nil
+}
+
+// Matrix names the clusters of either side.
+func (e *Engine) Matrix(ctx context.Context, baseline Baseline) ([]string, error) {
+	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
+	var names []string
+	for _, cluster := range clusters {
+		names = append(names, cluster.Snapshot().Name)
+	}
+	return names, err
+}

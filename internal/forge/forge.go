@@ -1,0 +1,130 @@
+// Package forge keeps a comment up to date on a pull request of GitHub, GitLab, Forgejo or Gitea.
+package forge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// MaxBytes is what a comment may hold on every forge, less room for its marker. GitHub's limit is 65,536 characters.
+const MaxBytes = 60_000
+
+// The reasons for which no comment is made, through no fault.
+var (
+	ErrReadOnly  = errors.New("the token may not comment, as is usual for a fork")
+	ErrNoRequest = errors.New("this job runs for no pull request")
+)
+
+// Request is a pull or merge request, and how to reach its comments.
+type Request struct {
+	api, token string
+	// comments is where they are listed and made, and comment is followed by an ID.
+	comments, comment, editMethod string
+	// jobUsers are the logins under which a job's own token writes. Such a token cannot ask who it is.
+	jobUsers []string
+}
+
+// Find reads the variables of GitLab CI, Forgejo or Gitea Actions, or GitHub Actions.
+func Find(getenv func(string) string) (Request, error) {
+	first := func(names ...string) (value string) {
+		for _, name := range names {
+			value = cmp.Or(value, getenv(name))
+		}
+		return value
+	}
+	if api := getenv("CI_API_V4_URL"); api != "" {
+		number := getenv("CI_MERGE_REQUEST_IID")
+		notes := "/projects/" + url.PathEscape(first("CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID")) + "/merge_requests/" + number + "/notes"
+		r := Request{api: api, token: getenv("GITLAB_TOKEN"), comments: notes, comment: notes + "/", editMethod: http.MethodPut}
+		return r, r.check(number, "GITLAB_TOKEN")
+	}
+	repository := first("FORGEJO_REPOSITORY", "GITHUB_REPOSITORY")
+	if repository == "" {
+		return Request{}, errors.New("--post works in GitHub Actions, GitLab CI, and Forgejo or Gitea Actions, and none of their variables is set")
+	}
+	number := numberOf(first("FORGEJO_EVENT_PATH", "GITHUB_EVENT_PATH"), first("FORGEJO_REF", "GITHUB_REF"))
+	r := Request{
+		api: cmp.Or(first("FORGEJO_API_URL", "GITHUB_API_URL"), "https://api.github.com"), token: first("FORGEJO_TOKEN", "GITEA_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"),
+		comments: "/repos/" + repository + "/issues/" + number + "/comments", comment: "/repos/" + repository + "/issues/comments/",
+		editMethod: http.MethodPatch, jobUsers: []string{"github-actions[bot]"},
+	}
+	if first("FORGEJO_ACTIONS", "GITEA_ACTIONS", "FORGEJO_API_URL") != "" {
+		r.jobUsers = []string{"forgejo-actions", "gitea-actions"}
+	}
+	return r, r.check(number, "GITHUB_TOKEN or FORGEJO_TOKEN")
+}
+
+func (r Request) check(number, tokenVariable string) error {
+	if _, err := strconv.Atoi(number); err != nil {
+		return ErrNoRequest
+	}
+	if r.token == "" { // a fork's job gets no secrets
+		return fmt.Errorf("%w: %s is not set", ErrReadOnly, tokenVariable)
+	}
+	return nil
+}
+
+func numberOf(eventFile, ref string) string {
+	var event manifest.Object
+	data, _ := os.ReadFile(eventFile) // without one, the ref may still tell
+	_ = manifest.FromJSON(data, &event)
+	number := cmp.Or(manifest.Scalar(event.Get("pull_request", "number")), manifest.Scalar(event["number"]))
+	if rest, isPull := strings.CutPrefix(ref, "refs/pull/"); isPull && number == "" {
+		number, _, _ = strings.Cut(rest, "/")
+	}
+	return number
+}
+
+// Post keeps one comment for each topic up to date. With no news it edits an old comment, but makes no new one.
+func (r Request) Post(ctx context.Context, topic, text string, hasNews bool) error {
+	marker := "<!-- kubectl-flux-local review " + manifest.Fingerprint(topic)[:16] + " -->\n"
+	id, err := r.ownComment(ctx, marker)
+	body := manifest.Object{"body": marker + text}
+	switch {
+	case err != nil:
+	case id != "":
+		_, err = r.call(ctx, r.editMethod, r.api+r.comment+url.PathEscape(id), body, new(any))
+	case hasNews:
+		_, err = r.call(ctx, http.MethodPost, r.api+r.comments, body, new(any))
+	}
+	return err
+}
+
+// ownComment goes by the author too, since anyone can copy a marker.
+func (r Request) ownComment(ctx context.Context, marker string) (id string, err error) {
+	var self manifest.Object
+	_, _ = r.call(ctx, http.MethodGet, r.api+"/user", nil, &self) // see jobUsers
+	isOwn := func(comment manifest.Object) bool {
+		author := comment.Map("user")
+		if author == nil {
+			author = comment.Map("author")
+		}
+		if self["id"] != nil {
+			return manifest.Scalar(author["id"]) == manifest.Scalar(self["id"])
+		}
+		isThroughApp := author["type"] == "Bot"
+		return isThroughApp || slices.Contains(r.jobUsers, author.Text("login"))
+	}
+	for page := r.api + r.comments + "?per_page=100"; page != ""; {
+		var comments []manifest.Object
+		if page, err = r.call(ctx, http.MethodGet, page, nil, &comments); err != nil {
+			return "", err
+		}
+		for _, comment := range comments {
+			if strings.HasPrefix(comment.Text("body"), strings.TrimSpace(marker)) && isOwn(comment) {
+				return manifest.Scalar(comment["id"]), nil
+			}
+		}
+	}
+	return "", nil
+}

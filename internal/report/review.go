@@ -1,0 +1,127 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
+)
+
+// ReviewFormat is one way to print a review.
+type ReviewFormat struct {
+	Name  string
+	Print func(review.Result, Options) ([]byte, error)
+}
+
+// ReviewFormats lists the formats, the default first.
+func ReviewFormats() []ReviewFormat {
+	return []ReviewFormat{
+		{"text", reviewText},
+		{"markdown", ReviewMarkdown},
+		{"json", func(result review.Result, _ Options) ([]byte, error) { return JSON(result) }},
+		{"sarif", func(result review.Result, _ Options) ([]byte, error) { return sarif(located(result)) }},
+		{"codequality", func(result review.Result, _ Options) ([]byte, error) { return codeQuality(located(result)) }},
+	}
+}
+
+// located is the findings, and the refusals that have a file.
+func located(result review.Result) []check.Finding {
+	findings := slices.Clone(result.Test.Findings)
+	for _, cluster := range result.Diff.Clusters {
+		for _, risk := range cluster.Risks {
+			if risk.File != "" {
+				message := risk.Object.String() + ": " + risk.Reason
+				findings = append(findings, check.Finding{Check: "rehearsal", Severity: check.Error, File: risk.File, Line: risk.Line, Message: message, Fix: "change it as the API server says"})
+			}
+		}
+	}
+	return findings
+}
+
+func reviewText(result review.Result, options Options) ([]byte, error) {
+	color := painter(options.Color)
+	verdict, level := verdictOf(result)
+	head := color.paint(bold+";"+[]string{green, yellow, red}[level], verdict) + "\n"
+	for _, part := range partsOf(result) {
+		head += "\n" + color.paint(bold, part.Title) + "\n"
+		for _, line := range part.Lines {
+			if line.Warning {
+				head += color.paint(yellow, "! "+line.Text) + "\n"
+			} else {
+				head += "  " + line.Text + "\n"
+			}
+		}
+	}
+	texts := hunksOf(result.Diff, options, color, func(_, _, hunks string) string { return "\n" + hunks })
+	texts, cut := fitting(texts, bytesOf, len(head), options.MaxBytes)
+	if cut != "" {
+		texts = append(texts, "\n# "+cut+"\n")
+	}
+	return []byte(head + strings.Join(texts, "")), nil
+}
+
+// ReviewMarkdown keeps all text from the repository in code. It always fits a comment, even if that cuts the summary.
+func ReviewMarkdown(result review.Result, options Options) ([]byte, error) {
+	limit := cmp.Or(options.MaxBytes, defaultMarkdownBytes)
+	verdict, level := verdictOf(result)
+	head := "### " + []string{":white_check_mark:", ":warning:", ":x:"}[level] + " " + verdict + "\n"
+	parts := partsOf(result)
+	for i, part := range parts {
+		head += "\n#### " + part.Title + "\n\n"
+		const reserve, longestLine = 200, 1500
+		share := len(head) + (limit-len(head))/min(2, len(parts)-i) - reserve
+		for at, line := range part.Lines {
+			text := strings.TrimSpace(line.Text)
+			if len(text) > longestLine {
+				text = strings.ToValidUTF8(text[:longestLine], "") + "…"
+			}
+			item := "- " + code(text) + "\n"
+			if line.Warning {
+				item = "- :warning: " + code(text) + "\n"
+			} else if text != line.Text && at > 0 {
+				item = "  " + item
+			}
+			if len(head)+len(item) > share {
+				head += fmt.Sprintf("- **%s left out**\n", manifest.Count(len(part.Lines)-at, "more line"))
+				break
+			}
+			head += item
+		}
+	}
+	texts, cut := fitting(hunksOf(result.Diff, options, false, collapsed), bytesOf, len(head), limit)
+	if cut != "" {
+		texts = append(texts, "\n**"+cut+".**\n")
+	}
+	return []byte(head + "\n" + strings.Join(texts, "")), nil
+}
+
+// hunksOf also covers a result that was read from JSON, which has its hunks only as text.
+func hunksOf(result diff.Result, options Options, color painter, frame func(action, title, hunks string) string) []string {
+	var texts []string
+	for _, s := range sections(result, options.Fold) {
+		texts = append(texts, frame(s.Action, s.Title(), color.section(s)))
+	}
+	type printed struct{ action, object, hunks string }
+	var clusters manifest.Groups[printed]
+	for _, cluster := range result.Clusters {
+		for _, change := range cluster.Changes {
+			if change.Hunks == nil && change.Diff != "" {
+				clusters.Add(printed{change.Action, change.Object.String(), change.Diff}, cluster.Name)
+			}
+		}
+	}
+	for change, names := range clusters.All() {
+		title := manifest.Printable(change.object + " in " + manifest.FirstNames(names, 3))
+		hunks := "--- " + title + "\n"
+		for line := range strings.Lines(change.hunks) {
+			hunks += manifest.Printable(strings.TrimSuffix(line, "\n")) + "\n"
+		}
+		texts = append(texts, frame(manifest.Printable(change.action), title, hunks))
+	}
+	return texts
+}
