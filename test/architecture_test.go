@@ -19,7 +19,7 @@ internal/cli
 internal/engine internal/report internal/install internal/schema/generate`
 	judges = `internal/check/all
 internal/check/* internal/review
-internal/check internal/diff internal/reach internal/provenance
+internal/check internal/diff internal/reach internal/provenance internal/why
 internal/lifecycle
 internal/pairing
 internal/redact internal/textdiff internal/update internal/inventory`

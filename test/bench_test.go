@@ -155,3 +155,12 @@ func BenchmarkRehearsal(b *testing.B) {
 		})
 	})
 }
+
+func BenchmarkWhy(b *testing.B) {
+	s := newBench(b)
+	for name, field := range map[string]string{"field": " spec.template.metadata.annotations.host", "object": ""} {
+		line := plugin + " why Deployment/app7-web" + field
+		s.must(plugin, strings.Fields(line)[1:]...)
+		b.Run(name, func(b *testing.B) { measure(b, s, []string{line}, func() string { return "fleet/shared.yaml" }) })
+	}
+}

@@ -11,7 +11,7 @@ import (
 )
 
 type buildOptions struct {
-	output                string
+	output, outputDir     string
 	filter                model.Filter
 	skipSecrets, skipCRDs bool
 }
@@ -32,6 +32,7 @@ func (a *app) buildCommand() *cobra.Command {
 	flags := command.Flags()
 	a.options.addRenderFlags(flags)
 	choiceFlag(flags, &o.output, "output", "o", "the format", []string{"yaml", "json"}, nil)
+	flags.StringVar(&o.outputDir, "output-dir", "", "write a YAML file for each object there, by cluster and unit")
 	listFlag(flags, &o.filter.SkipKinds, "skip-kinds", "", "kinds to leave out")
 	listFlag(flags, &o.filter.ShowOnly, "show-only", "s", "of a chart, print only the objects from these templates")
 	switchFlag(flags, &o.skipSecrets, "skip-secrets", true, "leave Secrets out", "print Secrets, with their values")
@@ -65,7 +66,9 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 		options.Filter.SkipKinds = append(options.Filter.SkipKinds, manifest.CRD)
 	}
 	printed, leftOut, err := report.Objects(clusters, options)
-	if err == nil {
+	if err == nil && o.outputDir != "" {
+		err = writeDirectory(o.outputDir, report.ObjectFiles(clusters, options))
+	} else if err == nil {
 		err = a.print(printed)
 	}
 	if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"slices"
 
@@ -82,7 +83,7 @@ func (a *app) completeUnits(kinds ...string) cobra.CompletionFunc {
 		case len(args) > min(1, len(kinds)):
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		case len(args) == 1:
-			if kind = kindOf(args[0]); kind == "clusters" {
+			if kind = cmp.Or(map[string]string{"values": "hr", "variables": "ks"}[args[0]], kindOf(args[0])); kind == "clusters" {
 				return a.completeClusters(command, nil, "")
 			}
 		}

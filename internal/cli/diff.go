@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ import (
 type diffOptions struct {
 	diff.Options
 	baselineOptions
-	output           string
+	output, against  string
 	failOn           []string
 	noFold, exitCode bool
 	maxBytes         int
@@ -47,6 +48,7 @@ func (a *app) diffCommand() *cobra.Command {
 	}
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, legacyDiffFormats())
 	listFlag(flags, &o.failOn, "fail-on", "", "exit with 1 if an object will be deleted or may be (delete), or cannot be applied (rejected)")
+	flags.StringVar(&o.against, "against", "", "compare --cluster with this other cluster, and not with a baseline")
 	a.addDiffFlags(flags, o)
 	return command
 }
@@ -98,12 +100,7 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	if at := slices.IndexFunc(o.failOn, func(gate string) bool { return slices.Index(gates(), gate) > 1 }); at >= 0 {
 		return usagef("--fail-on %s needs the command review", o.failOn[at])
 	}
-	r, baseline, err := a.beginBoth(ctx, request{kind: kind, name: name}, &o.baselineOptions)
-	if err = cmp.Or(err, o.check()); err != nil { // again, since the config file has had its say
-		return err
-	}
-	a.console.notice("baseline", baseline.Description)
-	outcome, err := r.Diff(ctx, baseline, o.Options)
+	r, outcome, err := a.compare(ctx, o, request{kind: kind, name: name})
 	if err != nil {
 		return err
 	}
@@ -117,6 +114,28 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	onStdout := kind != "images" && a.options.outputFile == "" && len(printed) > 0
 	a.reportDiff(outcome, onStdout, onStdout && o.output == "diff" && isTerminal(a.console.stdout))
 	return a.gate(o, outcome.Result)
+}
+
+func (a *app) compare(ctx context.Context, o *diffOptions, wanted request) (r run, outcome engine.Diff, err error) {
+	var baseline engine.Baseline
+	switch {
+	case o.against == "":
+		r, baseline, err = a.beginBoth(ctx, wanted, &o.baselineOptions)
+	case o.baselineOptions != baselineOptions{}:
+		err = usagef("--against compares two clusters of the working tree, so it takes no baseline")
+	default:
+		r, err = a.begin(ctx, wanted)
+	}
+	if err = cmp.Or(err, o.check()); err != nil { // again, since the config file has had its say
+		return r, outcome, err
+	}
+	if o.against != "" {
+		outcome, err = r.Against(ctx, o.against, o.Options)
+		return r, outcome, err
+	}
+	a.console.notice("baseline", baseline.Description)
+	outcome, err = r.Diff(ctx, baseline, o.Options)
+	return r, outcome, err
 }
 
 func (a *app) gate(o *diffOptions, result diff.Result) error {

@@ -14,16 +14,19 @@ import (
 
 func (a *app) getCommand() *cobra.Command {
 	var output string
-	kinds := []string{"ks", "hr", "sources", "images", "clusters"}
+	kinds := []string{"ks", "hr", "sources", "images", "clusters", "values", "variables"}
 	command := &cobra.Command{
 		Use:   "get " + strings.Join(kinds, "|") + " [NAME]",
-		Short: "List Kustomizations, releases, sources, images or clusters",
+		Short: "List Kustomizations, releases, sources, images, clusters, or a unit's values or variables",
 		Example: a.examples(
 			"The Kustomizations, with their sources and parents", "get ks -o wide",
 			"The clusters, for a CI matrix", "get clusters -o json"),
 		Args:              takes(1, 2),
 		ValidArgsFunction: a.completeUnits(kinds...),
 		RunE: func(command *cobra.Command, args []string) error {
+			if args[0] == "values" || args[0] == "variables" {
+				return a.getInputs(command.Context(), args[0], strings.Join(args[1:], ""), &output)
+			}
 			if !slices.Contains(kinds, kindOf(args[0])) {
 				return usagef("%q is not one of %s", args[0], strings.Join(kinds, ", "))
 			}

@@ -133,7 +133,7 @@ func (a *app) rootCommand(program string) *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	a.options.addGeneralFlags(root.PersistentFlags())
 	root.Flags().Bool("version", false, "print the version") // without cobra's -v, which other tools' scripts use
-	root.AddCommand(a.reviewCommand(), a.diffCommand(), a.buildCommand(), a.testCommand(), a.getCommand(), a.treeCommand(), a.traceCommand(),
+	root.AddCommand(a.reviewCommand(), a.diffCommand(), a.buildCommand(), a.testCommand(), a.getCommand(), a.treeCommand(), a.traceCommand(), a.whyCommand(),
 		a.cacheCommand(), a.toolsCommand(), a.versionCommand())
 	a.addCompletion(root)
 	return root

@@ -36,12 +36,18 @@ func (a *app) trace(ctx context.Context, subject string) error {
 	if err != nil {
 		return err
 	}
-	clusters, err := r.Trace(ctx)
+	file, isFile := r.repo.file(subject)
+	var clusters []*model.Snapshot
+	if isFile {
+		clusters, err = r.TraceFile(ctx, file)
+	} else {
+		clusters, err = r.Trace(ctx)
+	}
 	if err != nil {
 		return err
 	}
 	var printed []byte
-	if file, found := r.repo.file(subject); found {
+	if isFile {
 		printed = traceFile(clusters, file)
 	} else if wanted, ok := parseObject(subject, r.Selection.Namespace); ok {
 		printed = report.TraceObject(provenance.OfObject(clusters, wanted))

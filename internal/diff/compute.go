@@ -24,6 +24,8 @@ type Options struct {
 	BriefCRDs    bool
 	LimitBytes   int
 	Filter       model.Filter
+	// NoVerdicts is for two sides of which neither will become the other.
+	NoVerdicts bool
 }
 
 // comparison is the work on one cluster.
@@ -77,6 +79,9 @@ func (c *comparison) compare() (selected []*model.Unit) {
 			c.compareObjects(match)
 		}
 	}
+	if c.options.NoVerdicts {
+		return selected
+	}
 	for _, risk := range c.Reinstalls() {
 		c.result.Deletes = true
 		if !c.options.Filter.SkipsKind(manifest.HelmRelease) {
@@ -111,6 +116,9 @@ func (c *comparison) compareObjects(match pairing.Match) {
 		if surprise, found := c.Surprise(match); found {
 			risks = append(risks, surprise)
 		}
+	}
+	if c.options.NoVerdicts {
+		risks, change.Verdict = nil, ""
 	}
 	c.result.Refuses = c.result.Refuses || slices.ContainsFunc(risks, lifecycle.Risk.IsRefusal)
 	c.result.Deletes = c.result.Deletes || slices.ContainsFunc(risks, lifecycle.Risk.Destroys)

@@ -102,7 +102,7 @@ func (e *Engine) Tree(ctx context.Context, charts bool) ([]*model.Snapshot, erro
 	return snapshots, e.settings.Selection.CheckFound(snapshots)
 }
 
-// Trace renders every unit of the selected kind, since a file may feed any of them.
+// Trace renders every unit of the selected kind, since any may hold an object.
 func (e *Engine) Trace(ctx context.Context) ([]*model.Snapshot, error) {
 	return e.snapshots(ctx, model.Selection{Kind: e.settings.Selection.Kind})
 }

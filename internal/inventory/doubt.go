@@ -68,6 +68,9 @@ func (v *Inventory) AbsenceOf(name Name, except ...*model.Unit) Absence {
 		case v.installsFlux(u) && !mayBeOfFlux:
 		default:
 			doubt(source, target != "" && name.Namespace != "" && target != name.Namespace)
+			if isUnit && isNamedAfter(name.Name, u.ID.Name) {
+				found.Explained = true
+			}
 		}
 	}
 	if !isUnit {

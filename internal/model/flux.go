@@ -78,3 +78,6 @@ func (f Flux) HelmMajor() uint64 {
 	}
 	return 3
 }
+
+// AlwaysSubstitute is the variable that a build gets when it has no other, so that flux substitutes all the same.
+const AlwaysSubstitute = "FLUX_LOCAL_SUBSTITUTE"

@@ -110,7 +110,7 @@ type Chart struct {
 	Volatile bool
 	// ByAction is true if the chart may render an upgrade differently, and the output is that of an install.
 	ByAction bool
-	// Values are those that the release gives it, and Vocabulary is what it knows. Only a traced run has them.
+	// Values are those that the release gives it, and Vocabulary, in a traced run, is what it knows.
 	Values     manifest.Object
 	Vocabulary *Vocabulary
 }

@@ -1,6 +1,11 @@
 package report
 
 import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
@@ -58,4 +63,36 @@ func (o ObjectOptions) shown(object manifest.Object) manifest.Object {
 		wiped[key] = manifest.StandIn(key)
 	}
 	return redact.Secrets(object).With(nil, "data").With(wiped, "stringData")
+}
+
+// ObjectFiles gives each object that Objects prints a file, by cluster and unit. No name can lead out of their directory.
+func ObjectFiles(clusters []*model.Snapshot, options ObjectOptions) map[string][]byte {
+	unsafe := regexp.MustCompile(`[^\w.-]|^\.`)
+	nameOf := func(parts ...string) string {
+		const longest = 200
+		whole := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "_")
+		name := unsafe.ReplaceAllString(whole, "_")
+		if name != whole || len(name) > longest || name == "" {
+			name = name[:min(len(name), longest)] + "-" + manifest.Fingerprint(whole)[:8]
+		}
+		return name
+	}
+	files := map[string][]byte{}
+	for _, c := range clusters {
+		dir := "root"
+		if c.Dir != "." {
+			dir = nameOf(strings.Split(c.Dir, "/")...)
+		}
+		for _, u := range c.Select(options.Selection.Has) {
+			for _, object := range u.Objects {
+				if options.Filter.SkipsTemplate(u, object.Origin) || options.Filter.SkipsKind(object.Kind()) {
+					continue
+				}
+				id := object.ID()
+				name := path.Join(dir, nameOf(u.ID.Kind, u.ID.Namespace, u.ID.Name), nameOf(id.Kind, id.Group, id.Namespace, id.Name)+".yaml")
+				files[name] = append(append(files[name], "---\n"...), manifest.Encode(options.shown(object.Object))...)
+			}
+		}
+	}
+	return files
 }

@@ -76,6 +76,10 @@ func counts(cluster diff.Cluster) string {
 			parts = append(parts, fmt.Sprintf("%d %s", count, []string{"changed", "added", "deleted", "at risk", "orphaned"}[i]))
 		}
 	}
+	if len(cluster.Risks) == 0 && !cluster.Deletes && cluster.Removes() { // as between two clusters
+		removed := slices.DeleteFunc(slices.Clone(cluster.Changes), func(change diff.Change) bool { return change.Action != diff.Removed })
+		parts = append(parts, fmt.Sprintf("%d removed", len(removed)))
+	}
 	if refused := slices.DeleteFunc(slices.Clone(cluster.Risks), func(r lifecycle.Risk) bool { return r.Type != lifecycle.Refused }); len(refused) > 0 {
 		parts = append(parts, fmt.Sprintf("%d refused", len(refused)))
 	}

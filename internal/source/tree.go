@@ -196,6 +196,15 @@ func (t *Tree) derived() *Tree {
 	return next
 }
 
+// With returns the tree with another content in some of its files.
+func (t *Tree) With(contents map[string][]byte) *Tree {
+	edited := t.clone()
+	for name, data := range contents {
+		edited.Add(name, LazyFile(t.Origin(name), false, func() ([]byte, error) { return data, nil }))
+	}
+	return edited
+}
+
 func (t *Tree) clone() *Tree {
 	next := t.derived()
 	next.Mount(".", t, ".")

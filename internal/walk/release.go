@@ -77,6 +77,7 @@ func (a asker) planRelease(ctx context.Context, capabilities model.Capabilities)
 		APIVersions: capabilities.APIVersions, Scopes: capabilities.Scopes,
 	}
 	u.plan.inputs = cache.KeyOf("release", spec, values.Map, values.Incomplete, valuesErr != nil, from.identity, job.PostRenderStrategy, u.Destination(), u.Sealed)
+	u.Chart.Values = values.Map
 	if err := cmp.Or(valuesErr, chartErr); err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (a asker) readLocalChart(ctx context.Context, from chartSource) (chartSourc
 	chart, err := from.load(ctx)
 	if chart != nil {
 		u.Files = slices.Sorted(slices.Values(chart.Origins))
-		u.Chart = model.Chart{Name: chart.Name, Version: chart.Version, InGit: from.byVersion, Sum: chart.Sum()}
+		u.Chart = model.Chart{Values: u.Chart.Values, Name: chart.Name, Version: chart.Version, InGit: from.byVersion, Sum: chart.Sum()}
 		u.plan.inputs = cache.KeyOf("local chart", u.plan.inputs, u.Chart.Sum)
 	}
 	if err != nil {
@@ -148,13 +149,13 @@ func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, e
 		return nil, err
 	}
 	planned.job.Chart = chart
+	planned.job.Unvalidated = c.side.edited
 	output, err := c.walker.helm.Render(ctx, planned.job)
 	u.Chart.Name = chart.Name
 	u.Chart.Version = chart.Version
 	u.Chart.Volatile = output.Volatile
 	u.Chart.ByAction = output.ByAction
 	if c.walker.options.Trace && err == nil {
-		u.Chart.Values = planned.job.Values.Map
 		u.Chart.Vocabulary = c.walker.helm.Vocabulary(chart)
 	}
 	if !output.UsesCapabilities {

@@ -116,7 +116,7 @@ func (v variables) complete(u *unit, survey *model.Survey) map[string]string {
 	}
 	if len(values) == 0 && (v.always || len(v.missing) > 0) {
 		// With no variable at all, flux would leave defaults and $$ as they are written.
-		values["FLUX_LOCAL_SUBSTITUTE"] = "always"
+		values[model.AlwaysSubstitute] = "always"
 	}
 	return values
 }

@@ -83,6 +83,8 @@ type Side struct {
 
 	// decoys gives units other values in place of those of Secrets.
 	decoys bool
+	// edited marks a side whose files a what-if has changed, so that a chart's schema must not refuse them.
+	edited bool
 }
 
 // Mapping takes a source from a directory.

@@ -106,7 +106,12 @@ func (s *Sides) walkDecoys(ctx context.Context, questions []model.Question) erro
 func (c *Cluster) withDecoys() *Cluster {
 	side := *c.side
 	side.decoys = true
-	twin := &Cluster{walker: c.walker, side: &side, dir: c.dir, declared: c.declared, bootstrapped: c.bootstrapped}
+	return c.on(&side)
+}
+
+// on returns the cluster as it is before its walk, on another side.
+func (c *Cluster) on(side *Side) *Cluster {
+	twin := &Cluster{walker: c.walker, side: side, dir: c.dir, declared: c.declared, bootstrapped: c.bootstrapped}
 	twin.root = &unit{Unit: model.Unit{ID: c.root.ID, Manifest: c.root.Manifest, Implicit: c.root.Implicit}}
 	return twin
 }

@@ -1,0 +1,110 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/why"
+)
+
+// Why prints each field's writers, or with blame the whole object with the last writer of each line in the margin.
+func Why(answers []why.Answer, blame bool) []byte {
+	var out bytes.Buffer
+	for i, answer := range answers {
+		if i > 0 {
+			out.WriteString("\n")
+		}
+		if len(answers) > 1 || blame {
+			fmt.Fprintln(&out, manifest.Printable(fmt.Sprintf("# %s in %s, from %s (%s)", answer.Object, answer.Cluster, answer.Owner, answer.Source)))
+		}
+		if blame {
+			writeBlame(&out, answer)
+			continue
+		}
+		for _, field := range answer.Fields {
+			writeWriters(&out, answer, field)
+		}
+	}
+	return out.Bytes()
+}
+
+func placeOf(writer why.Writer) string {
+	return manifest.Printable(fmt.Sprintf("%s:%d", writer.File, writer.Line))
+}
+
+func writeWriters(out io.Writer, answer why.Answer, field why.Field) {
+	fmt.Fprintln(out, manifest.Printable(fmt.Sprintf("%s  %s = %s", answer.Object, field.Path, manifest.Scalar(field.Value))))
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	for _, writer := range field.Writers {
+		role := writer.Role
+		if writer.Overridden {
+			role = strings.TrimPrefix(role+", overridden", ", ")
+		}
+		cell := func(text string) string { return manifest.Printable(strings.ReplaceAll(text, "\t", " ")) }
+		fmt.Fprintln(table, strings.TrimRight("  "+placeOf(writer)+"\t"+cell(writer.Value)+"\t"+cell(role), "\t"))
+	}
+	_ = table.Flush() // into memory
+	switch source := manifest.Printable(answer.Source); {
+	case answer.Owner.Kind == manifest.HelmRelease && len(field.Writers) > 0:
+		fmt.Fprintf(out, "  through %s, and any default of a chart that is not in this repository\n", source)
+	case len(field.Writers) == 0:
+		fmt.Fprintf(out, "  no line of this repository was shown to set it; the object comes from %s\n", cmp.Or(source, answer.Owner.String()))
+	}
+}
+
+func writeBlame(out io.Writer, answer why.Answer) {
+	margins := map[string]string{}
+	width := 0
+	for _, field := range answer.Fields {
+		if len(field.Writers) > 0 {
+			margins[field.Path] = placeOf(field.Writers[len(field.Writers)-1])
+			width = max(width, len(margins[field.Path]))
+		}
+	}
+	for _, line := range manifest.Lines(answer.Shown) {
+		fmt.Fprintf(out, "%-*s | %s\n", width, margins[line.Field.String()], manifest.Printable(line.Text))
+	}
+}
+
+// Variables lists those of the selected Kustomizations.
+func Variables(clusters []*model.Snapshot, selection model.Selection) Table {
+	table := Table{Columns: []string{"name", "value", "source", "kustomization", "cluster"}, Narrow: 3}
+	units := 0
+	for _, cluster := range clusters {
+		for _, u := range cluster.Select(selection.Has) {
+			units++
+			for _, v := range why.Variables(cluster, u) {
+				source := check.Finding{File: cmp.Or(v.File, "outside Git"), Line: v.Line}.Place()
+				table.Rows = append(table.Rows, Row{v.Name, v.Value, source, u.ShownID().Path(), cluster.Dir})
+			}
+		}
+	}
+	if units > 1 {
+		table.Narrow = len(table.Columns)
+	}
+	return table
+}
+
+// Values prints those of the selected releases, as YAML documents or as a JSON array.
+func Values(clusters []*model.Snapshot, selection model.Selection, asJSON bool) ([]byte, error) {
+	var out []byte
+	all := []object{}
+	for _, cluster := range clusters {
+		for _, u := range cluster.Select(selection.Has) {
+			values := why.Values(u)
+			all = append(all, object{"cluster": cluster.Dir, "release": u.ShownID(), "values": values})
+			out = fmt.Appendf(out, "---\n# %s\n%s", manifest.Printable(u.ShownID().String()+" in "+cluster.Dir), manifest.Encode(values))
+		}
+	}
+	if asJSON {
+		return JSON(all)
+	}
+	return out, nil
+}

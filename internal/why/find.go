@@ -1,0 +1,54 @@
+package why
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+)
+
+// Find lists the objects of this kind, in any case, and name. An empty namespace stands for any.
+func Find(cluster *model.Snapshot, wanted manifest.ID) []Subject {
+	var found []Subject
+	for _, u := range cluster.Units {
+		for _, object := range u.Objects {
+			id := object.ID()
+			stem, _ := id.WithoutHash()
+			isGenerated := object.Origin.Hashed && stem.Name == wanted.Name
+			isNamed := id.Name == wanted.Name || isGenerated
+			if isNamed && strings.EqualFold(id.Kind, wanted.Kind) && cmp.Or(wanted.Namespace, id.Namespace) == id.Namespace {
+				found = append(found, Subject{Cluster: cluster, Unit: u, Object: object})
+			}
+		}
+	}
+	return found
+}
+
+// Names lists each object as KIND/NAME.
+func Names(cluster *model.Snapshot) []string {
+	var names []string
+	for _, u := range cluster.Units {
+		for _, object := range u.Objects {
+			names = append(names, object.Kind()+"/"+u.Shown(object).Name)
+		}
+	}
+	return names
+}
+
+// TwinIn finds the subject in another render of its unit: by its identity, or else as the only one of its kind with a new name.
+func (s Subject) TwinIn(objects []model.Object) manifest.Object {
+	var renamed []manifest.Object
+	for _, object := range objects {
+		if object.ID() == s.Object.ID() {
+			return object.Object
+		}
+		if object.Kind() == s.Object.Kind() && s.Unit.Object(object.ID()) == nil {
+			renamed = append(renamed, object.Object)
+		}
+	}
+	if len(renamed) != 1 {
+		return nil
+	}
+	return renamed[0]
+}

@@ -1,0 +1,159 @@
+package why
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+)
+
+// spot is a scalar of a file that the subject may depend on.
+type spot struct {
+	manifest.Spot
+	file  string
+	index int // in its file
+	role  string
+}
+
+func (s spot) key() string { return strings.Join(s.Path[max(0, len(s.Path)-1):], "") }
+
+func (s spot) isSecret() bool {
+	return s.Kind == manifest.Secret || slices.Contains(s.Path, "secretGenerator") || manifest.IsCiphertext(s.Text)
+}
+
+// value is what the spot sets: of a generator's literal, the part after the name.
+func (s spot) value() string {
+	if _, value, isPair := strings.Cut(s.Text, "="); isPair && slices.Contains(s.Path, "literals") {
+		return value
+	}
+	return s.Text
+}
+
+// selects holds for what says which object or file is meant. An edit to it would lose the subject, and show nothing.
+func (s spot) selects() bool {
+	inner := strings.Join(s.Inner, ".")
+	isList := slices.ContainsFunc([]string{"resources.", "components.", "bases.", "spec.components."}, func(start string) bool { return strings.HasPrefix(inner, start) })
+	isReference := slices.ContainsFunc([]string{"sourceRef", "chartRef", "target", "dependsOn", "substituteFrom", "valuesFrom", "healthChecks"}, func(key string) bool {
+		return slices.Contains(s.Inner, key) && !slices.Contains(s.Path, "values") && !slices.Contains(s.Inner, "template")
+	})
+	isIdentity := slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace", "spec.path"}, inner)
+	isImageName := s.key() == "name" && slices.Contains(s.Path, "images")
+	isOfKustomize := s.Kind == manifest.Kustomization || manifest.IsKustomizationFile(s.file)
+	return slices.Contains([]bool{isList && isOfKustomize, isReference, isIdentity, isImageName, s.key() == "op"}, true)
+}
+
+func (s spot) writer(overridden, masked bool) Writer {
+	w := Writer{File: s.file, Line: s.Line, Value: s.value(), Role: s.role, Overridden: overridden}
+	if givesAway := masked && !strings.Contains(s.Text, "${"); givesAway || s.isSecret() {
+		w.Value = manifest.Hidden
+	}
+	return w
+}
+
+// spotsOf lists them in the order in which they take effect: the object's own file, the rest of its build, and then each unit's inputs.
+func spotsOf(subject Subject) []spot {
+	var spots []spot
+	seen := map[string]bool{"": true}
+	add := func(file string, roleOf func(manifest.Spot) string) {
+		isOfChart := subject.Unit.IsRelease() && slices.Contains(subject.Unit.Files, file)
+		if isTemplate := isOfChart && strings.Contains(file, "/templates/"); isTemplate || seen[file] {
+			return
+		}
+		seen[file] = true
+		data, _ := subject.Cluster.Files.ReadFile(file) // a build has read it
+		for i, found := range manifest.Spots(data) {
+			spots = append(spots, spot{found, file, i, cmp.Or(inputRole(found), roleOf(found))})
+		}
+	}
+	none := func(manifest.Spot) string { return "" }
+	object := subject.Object
+	for _, u := range subject.Unit.Lineage() {
+		if !u.IsRelease() {
+			add(object.Origin.File, none)
+		}
+		for _, file := range u.Files {
+			if u == subject.Unit || !declaresOthers(u, file) {
+				add(file, func(found manifest.Spot) string { return roleIn(subject.Cluster, u, file, found) })
+			}
+		}
+		for _, reference := range u.References {
+			if supplier := subject.Cluster.SupplierOf(reference.ID); supplier != nil && reference.ID.Group != manifest.SourceGroup {
+				for _, file := range filesBehind(supplier, reference.ID) {
+					add(file, func(found manifest.Spot) string { return dataRole(u, found) })
+				}
+			}
+		}
+		if u.Parent != nil && u.Parent.Object(u.ID) != nil {
+			object = *u.Parent.Object(u.ID)
+		}
+	}
+	return spots
+}
+
+// declaresOthers holds for a file of plain objects, which cannot write to another.
+func declaresOthers(u *model.Unit, file string) bool {
+	return u.Survey == nil || !slices.ContainsFunc(u.Survey.Documents, func(document discover.Document) bool {
+		return document.Role != discover.RoleResource && u.Survey.Artifact.Origin(document.File) == file
+	})
+}
+
+// filesBehind is the file of a ConfigMap or Secret, and all that may patch or generate it.
+func filesBehind(supplier *model.Unit, id manifest.ID) []string {
+	origin := supplier.Object(id).Origin
+	return append([]string{origin.File}, slices.DeleteFunc(slices.Clone(supplier.Files), func(file string) bool {
+		isBesideGenerator := manifest.IsKustomizationFile(origin.File) && manifest.Within(file, path.Dir(origin.File))
+		return !isBesideGenerator && declaresOthers(supplier, file)
+	})...)
+}
+
+func inputRole(s manifest.Spot) string {
+	inner := strings.Join(s.Inner, ".")
+	for start, role := range map[string]string{"spec.values.": "value ", "spec.postBuild.substitute.": "variable ", "spec.inputs.": "input "} {
+		if name, found := strings.CutPrefix(inner, start); found {
+			return role + name
+		}
+	}
+	switch {
+	case slices.Contains(s.Path, "postRenderers"):
+		return "post-renderer"
+	case slices.Contains(s.Path, "patches"):
+		return "patch"
+	}
+	return ""
+}
+
+func roleIn(cluster *model.Snapshot, u *model.Unit, file string, s manifest.Spot) string {
+	switch {
+	case u.IsRelease():
+		return "the chart's default for " + strings.Join(s.Path, ".")
+	case manifest.IsKustomizationFile(file):
+		return s.Path[0]
+	case u.Survey == nil || declaresOthers(u, file):
+		return ""
+	}
+	for _, list := range slices.DeleteFunc(slices.Clone(u.Files), func(name string) bool { return !manifest.IsKustomizationFile(name) }) {
+		data, _ := cluster.Files.ReadFile(list) // a build has read it
+		for _, entry := range manifest.Spots(data) {
+			if path.Join(path.Dir(list), entry.Text) == file {
+				return fmt.Sprintf("patch, listed in %s:%d", list, entry.Line)
+			}
+		}
+	}
+	return "patch"
+}
+
+func dataRole(u *model.Unit, s manifest.Spot) string {
+	if u.IsRelease() {
+		return "value " + strings.Join(s.Inner, ".")
+	}
+	name := s.Path[len(s.Path)-1]
+	if slices.Contains(s.Path, "literals") {
+		name, _, _ = strings.Cut(s.Text, "=")
+	}
+	return "variable " + name
+}
