@@ -59,7 +59,10 @@ func TestNetworkFaultsFailOnlyTheirConsumers(t *testing.T) {
 		"wrong digest": func(w http.ResponseWriter, r *http.Request) bool {
 			if isContent(r) {
 				archive := archiveOf(echoChart("echo", ""))
-				archive[4]++ // gzip's time stamp, so it still unpacks
+				archive[4]++                               // gzip's time stamp, so it still unpacks
+				if strings.HasSuffix(r.URL.Path, ".tgz") { // whose digest Flux does not check
+					archive = archive[:len(archive)/2]
+				}
 				_, _ = w.Write(archive)
 			}
 			return isContent(r)

@@ -86,7 +86,9 @@ func (f Finding) As(severity string) Finding {
 	return f
 }
 
-func (s Silence) hides(f Finding) bool {
-	inFile := s.Glob == "" || doublestar.MatchUnvalidated(s.Glob, f.File) || doublestar.MatchUnvalidated(s.Glob+"/**", f.File)
-	return s.Check == f.Check && inFile
+func (s Silence) hides(f Finding) bool { return s.Check == f.Check && s.Covers(f.File) }
+
+// Covers reports whether a file is among those that are silenced.
+func (s Silence) Covers(file string) bool {
+	return s.Glob == "" || doublestar.MatchUnvalidated(s.Glob, file) || doublestar.MatchUnvalidated(s.Glob+"/**", file)
 }

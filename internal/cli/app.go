@@ -152,6 +152,7 @@ func (a *app) reportUnits(clusters []*model.Snapshot, selection model.Selection)
 			noted = append(noted, u)
 		}
 	}
+	a.console.notice("warning", model.UnmatchedMappings(clusters)...)
 	a.console.notice("note", model.NoteLines(noted)...)
 	a.console.notice("skipped", model.ReasonLines(skipped)...)
 	a.console.error(model.ReasonLines(failed)...)

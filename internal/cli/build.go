@@ -47,7 +47,7 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 	}
 	wipes := a.options.legacy.wipeSecrets
 	reveals := !o.skipSecrets && !wipes // the config file cannot ask for that
-	r, err := a.begin(ctx, a.options.withPathInPlaceOfName(request{kind: kind, name: name, revealsSecrets: reveals}))
+	r, err := a.begin(ctx, a.withPathInPlaceOfName(request{kind: kind, name: name, revealsSecrets: reveals}))
 	if err != nil {
 		return err
 	}

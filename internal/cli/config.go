@@ -26,7 +26,7 @@ const configFile = ".flux-local.yaml"
 // configKeys are the flags that the file may set. None runs a command, chooses
 // a binary, reaches outside the repository, or reveals a Secret.
 func configKeys() []string {
-	return strings.Fields(`all-namespaces api-versions cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version
+	return strings.Fields(`all-namespaces api-versions assume cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version
 		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path reference refresh rehearse selector
 		show-only silence skip-crds skip-kinds skip-secrets sources strict strip-attrs timeout unified var`)
 }
@@ -106,6 +106,9 @@ func (a *app) applySetting(key string, value any, tree *source.Tree, root string
 		return fmt.Errorf("unknown key %s%s", key, manifest.DidYouMean(key, configKeys()))
 	}
 	texts := settingTexts(value)
+	if key == "assume" {
+		return a.assumeFromTree(texts, tree)
+	}
 	for i, text := range texts {
 		_, dir, _ := strings.Cut(text, "=")
 		if key == "path" {
@@ -128,6 +131,25 @@ func (a *app) applySetting(key string, value any, tree *source.Tree, root string
 		if err := flags.Set(key, text); err != nil && (key != "output" || !anyCommandHas(a.command.Root(), key, text)) {
 			return fmt.Errorf("%s: %w", key, err)
 		}
+	}
+	return nil
+}
+
+// assumeFromTree reads the files from the config file's own tree, which holds no links and nothing outside the repository.
+func (a *app) assumeFromTree(names []string, tree *source.Tree) error {
+	if a.command.Flags().Changed("assume") {
+		return nil
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+		data, err := tree.ReadFile(path.Clean(name))
+		if err != nil {
+			return fmt.Errorf("assume: %s is not a file of this repository", name)
+		}
+		objects, err := manifest.Decode(data)
+		if err != nil {
+			return fmt.Errorf("assume: %w", manifest.InFile(name, err))
+		}
+		a.options.walk.Assumed = append(a.options.walk.Assumed, objects...)
 	}
 	return nil
 }

@@ -99,15 +99,27 @@ func (a *app) checkLegacy() error {
 	return nil
 }
 
-// withPathInPlaceOfName handles "build all PATH" and "test PATH".
-func (o *options) withPathInPlaceOfName(r request) request {
-	if o.pathIsFlag || r.kind != "all" {
+// withPathInPlaceOfName reads "build all PATH" as flux-local does. A unit's name wins over a directory's.
+func (a *app) withPathInPlaceOfName(r request) request {
+	if a.options.pathIsFlag || r.kind != "all" {
 		return r
 	}
 	info, err := os.Stat(r.name)
-	isDir := err == nil && info.IsDir()
+	isDir := err == nil && info.IsDir() && !a.declaresUnit(r.name)
 	if isDir || strings.HasPrefix(r.name, ".") || strings.HasPrefix(r.name, "/") {
 		r.path, r.name = r.name, ""
 	}
 	return r
+}
+
+func (a *app) declaresUnit(name string) bool {
+	if strings.Contains(name, "/") {
+		return false
+	}
+	repo, err := a.openRepository(a.command.Context(), "")
+	if err != nil {
+		return false
+	}
+	side, err := a.workingSide(repo)
+	return err == nil && slices.Contains(unitNames(side, "all"), name)
 }

@@ -101,9 +101,11 @@ func (o *options) walkOptions() (walk.Options, error) {
 	if options.Variables, err = parseVariables(o.variables); err != nil {
 		return options, err
 	}
-	if options.Assumed, err = readAssumed(o.assumeFiles); err != nil {
+	assumed, err := readAssumed(o.assumeFiles)
+	if err != nil {
 		return options, err
 	}
+	options.Assumed = slices.Concat(assumed, options.Assumed)
 	if _, err := os.Stat(options.RegistryConfig); options.RegistryConfig != "" && err != nil {
 		return options, fmt.Errorf("--registry-config: %w", err)
 	}

@@ -115,7 +115,7 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	r, err := a.begin(ctx, a.options.withPathInPlaceOfName(request{kind: kind, name: name, traced: true, staged: o.staged}))
+	r, err := a.begin(ctx, a.withPathInPlaceOfName(request{kind: kind, name: name, traced: true, staged: o.staged}))
 	if err != nil {
 		return err
 	}
@@ -135,6 +135,12 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 	result, clusters, err := r.Test(ctx, settings)
 	if err != nil {
 		return err
+	}
+	a.console.notice("warning", model.UnmatchedMappings(clusters)...)
+	for _, silence := range settings.Silences {
+		if names := r.Work.Tree.Names(); !slices.ContainsFunc(names, silence.Covers) {
+			a.console.notice("warning", "--silence: no file matches "+silence.Glob+manifest.DidYouMean(silence.Glob, slices.Concat(names, r.Work.Tree.Dirs())))
+		}
 	}
 	return a.reportTest(o, result, slices.DeleteFunc(model.UnitsOf(clusters), func(u *model.Unit) bool { return !r.Selection.Has(u) }))
 }

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +41,9 @@ func (a *app) showTools(ctx context.Context) error {
 		path, _ := tool.Path() // asking for the version gives the same error
 		if version, err := tool.SemVer(ctx); err == nil {
 			table.Rows = append(table.Rows, report.Row{tool.Name, version.String(), path})
+			if oldest := oldestVersion(tool.Name); version.LessThan(oldest) {
+				a.console.notice("warning", fmt.Sprintf("%s %s is older than %s, the oldest that is known to work", tool.Name, version, oldest))
+			}
 		} else if tool == kit.Etcd || tool == kit.APIServer {
 			table.Rows = append(table.Rows, report.Row{tool.Name, "missing", "only --rehearse needs it"})
 		} else {
@@ -64,6 +70,10 @@ func (a *app) showTools(ctx context.Context) error {
 		a.console.notice("warning", mismatches(ctx, kit, c)...)
 	}
 	return context.Cause(ctx)
+}
+
+func oldestVersion(tool string) *semver.Version {
+	return semver.MustParse(cmp.Or(map[string]string{"flux": "2.8.0", "helm": "3.16.0", "git": "2.31.0"}[tool], "0.0.0"))
 }
 
 func mismatches(ctx context.Context, kit *tools.Kit, c *model.Snapshot) []string {

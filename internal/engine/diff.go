@@ -69,6 +69,7 @@ func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Base
 		if reaches, err = settleAll(); err != nil {
 			return Diff{}, err
 		}
+		scope.Unread = e.unread(baseline.Side, scope.Change, sidesOf(reaches))
 	}
 	outcome := Diff{Result: diff.Result{Version: diff.Version, Baseline: baseline.Description}}
 	rehearsals := map[*reach.Reach]*model.Rehearsal{}
@@ -192,6 +193,11 @@ func (e *Engine) notices(baseline *walk.Side, clusters []model.Sides, scope reac
 	if e.isPartial() {
 		unread = reach.Near(unread, clusters)
 	}
+	var snapshots []*model.Snapshot
+	for _, sides := range clusters {
+		snapshots = append(snapshots, sides.Existing()...)
+	}
+	notices = append(notices, model.UnmatchedMappings(snapshots)...)
 	if len(unread) > 0 {
 		notices = append(notices, "changed, but read by no Kustomization that was found: "+manifest.FirstNames(unread, 10))
 	}

@@ -103,3 +103,35 @@ func (s Selection) hints(units []*Unit) string {
 	}
 	return hints
 }
+
+// UnmatchedMappings words each mapped name that no source of these clusters has.
+func UnmatchedMappings(clusters []*Snapshot) []string {
+	known := map[string]bool{}
+	var mapped []string
+	add := func(id manifest.ID) { known[id.Name], known[id.Path()] = true, true }
+	for _, cluster := range clusters {
+		mapped = cluster.Mapped
+		add(cluster.Self)
+		for _, u := range cluster.Units {
+			objects := append(Plain(u.Objects), u.Manifest)
+			if u.State != Rendered && u.Survey != nil {
+				objects = append(objects, u.Survey.Resources()...)
+			}
+			for _, object := range objects {
+				if id := object.ID(); id.Group == manifest.SourceGroup {
+					add(id)
+				} else if id.IsUnit() {
+					source, _ := object.SourceRef()
+					add(source)
+				}
+			}
+		}
+	}
+	var lines []string
+	for _, name := range mapped {
+		if !known[name] {
+			lines = append(lines, "no source is named "+name+", which --map-source or --sources gives"+manifest.DidYouMean(name, manifest.SortedKeys(known)))
+		}
+	}
+	return lines
+}

@@ -43,7 +43,7 @@ func notFollowed(emitter manifest.ID) string {
 
 func changesUnfollowed(match Match) bool {
 	it := match.Latest()
-	if !it.ID.IsUnit() || it.Unit.Supplies() || it.Unit.Is(model.FluxV1) {
+	if !it.ID.IsUnit() || it.Unit.Destination() == "" || it.Unit.Is(model.FluxV1) {
 		return false
 	}
 	if match.Before == nil || match.After == nil {

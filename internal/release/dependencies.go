@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -107,4 +108,27 @@ func (c *Chart) Add(inner *Chart) {
 		c.files[path.Join(dir, name)] = file
 	}
 	c.Origins = append(c.Origins, inner.Origins...)
+}
+
+// presentDependencies leaves out those that a packaged chart lacks. The helm program refuses such a chart, and helm-controller does not.
+func (c *Chart) presentDependencies() []any {
+	tree := source.NewTree(c.files)
+	entries, _ := tree.ReadDir("charts") // it may have none
+	kept := []any{}
+	for _, dependency := range c.metadata.Maps("dependencies") {
+		name := dependency.Text("name")
+		isNamed := func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), name) }
+		holdsIt := func(entry fs.DirEntry) bool {
+			inner := subchartAt(tree, "charts/"+entry.Name())
+			if inner == nil || !inner.Has(chartFile) {
+				return false
+			}
+			metadata, _ := inner.File(chartFile).DecodeMap() // helm reports a broken one
+			return metadata.Text("name") == name
+		}
+		if slices.ContainsFunc(entries, isNamed) || slices.ContainsFunc(entries, holdsIt) {
+			kept = append(kept, map[string]any(dependency))
+		}
+	}
+	return kept
 }

@@ -179,6 +179,10 @@ func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []by
 
 func (j Job) files() map[string]*source.File {
 	files := maps.Clone(j.Chart.files)
+	if kept := j.Chart.presentDependencies(); len(kept) < len(j.Chart.metadata.List("dependencies")) {
+		metadata, _ := files[chartFile].DecodeMap() // it was read with the chart
+		files[chartFile] = source.NewFile(manifest.Encode(metadata.With(kept, "dependencies")))
+	}
 	for name, file := range files {
 		switch data, err := file.Read(); {
 		case err != nil: // staging the chart reports it

@@ -60,7 +60,7 @@ func slugify(text string) string {
 
 func toYAML(value any) (string, error) {
 	data, err := yaml.Marshal(value)
-	return strings.TrimSuffix(string(data), "\n"), err
+	return string(data), err
 }
 
 // metered charges a function for what it makes. text/template turns the panic into an error.

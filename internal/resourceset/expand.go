@@ -2,7 +2,9 @@
 package resourceset
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -20,6 +22,10 @@ func Expand(set manifest.Object, providers []manifest.Object) ([]manifest.Object
 		return nil, err
 	}
 	steps := set.Maps("spec", "steps")
+	hasOwn := set.List("spec", "resources") != nil || set.Text("spec", "resourcesTemplate") != ""
+	if len(steps) > 0 && hasOwn {
+		return nil, errors.New("it has both steps and resources, which the operator refuses; move the resources into a step")
+	}
 	if len(steps) == 0 {
 		steps = []manifest.Object{set.Map("spec")}
 	}
@@ -58,7 +64,8 @@ func renderStep(engine *engine, step manifest.Object, inputs []map[string]any) (
 			if err != nil {
 				return fmt.Errorf("the output of %s: %s", name, err.Error())
 			}
-			objects = append(objects, decoded...)
+			isNameless := func(object manifest.Object) bool { return name == "resourcesTemplate" && object.ID().Name == "" }
+			objects = append(objects, slices.DeleteFunc(decoded, isNameless)...)
 		}
 		return err
 	}

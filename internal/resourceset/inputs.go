@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/adler32"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -20,7 +21,13 @@ type inputGroup struct {
 
 func inputSets(set manifest.Object, providers []manifest.Object) ([]map[string]any, error) {
 	groups := []inputGroup{groupOf(set, set.Maps("spec", "inputs"))}
-	for _, provider := range providers {
+	byName := func(a, b manifest.Object) int { return a.ID().Compare(b.ID()) }
+	providers = slices.SortedFunc(slices.Values(providers), byName)
+	for _, provider := range slices.CompactFunc(providers, func(a, b manifest.Object) bool { return byName(a, b) == 0 }) {
+		if provider.Get("status", "exportedInputs") != nil {
+			groups = append(groups, groupOf(provider, provider.Maps("status", "exportedInputs")))
+			continue
+		}
 		if kind := provider.Text("spec", "type"); kind != "Static" {
 			return nil, model.Skip{Cause: model.InputsFromCluster, Object: provider.ID(), Name: kind}
 		}

@@ -85,7 +85,9 @@ func (t *Tree) openSubmodules() error {
 
 func outsideSparse(name string, dirs []string) string {
 	for _, dir := range dirs {
-		if dir = manifest.CleanPath(dir); manifest.Within(name, dir) || manifest.Within(dir, name) {
+		// Flux matches by prefix, so "apps" also keeps "apps-old".
+		isPrefix := !strings.HasSuffix(dir, "/") && strings.HasPrefix(name, manifest.CleanPath(dir))
+		if dir = manifest.CleanPath(dir); isPrefix || manifest.Within(name, dir) || manifest.Within(dir, name) {
 			return ""
 		}
 	}

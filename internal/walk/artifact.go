@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
@@ -92,7 +93,7 @@ func (a asker) artifact(ctx context.Context, id manifest.ID, depth int) (artifac
 	case mapping != nil:
 		return a.filtered(ctx, id, spec, depth, onThisMachine(mapping.Name, mapping.Tree))
 	case id == a.self || a.isThisRepository(id, spec):
-		return a.filtered(ctx, id, spec, depth, onThisMachine("", a.side.Tree))
+		return a.filtered(ctx, id, spec, depth, a.ownFiles())
 	case object == nil:
 		return artifact{}, a.undeclared(id)
 	}
@@ -217,4 +218,22 @@ func (a asker) login(id manifest.ID, spec manifest.SourceSpec) fetch.Login {
 	}
 	secrets = append(secrets, in(manifest.Secret, spec.SecretRef.Name), in(manifest.Secret, spec.CertSecretRef.Name))
 	return fetch.LoginFrom(a.unit.StandIns, secrets...)
+}
+
+// ownFiles is this repository, or the directory of it from which the root's artifact is pushed.
+// That shows in a declared path that is only the end of the cluster's own.
+func (a asker) ownFiles() artifact {
+	if a.self.Kind == manifest.GitRepository || a.unit.parent == nil {
+		return onThisMachine("", a.side.Tree)
+	}
+	for _, object := range a.root.Objects {
+		declared := manifest.CleanPath(object.Text("spec", "sync", "path"))
+		if object.ID() == a.root.ID {
+			declared = object.Path()
+		}
+		if top, isEnd := strings.CutSuffix(a.dir, "/"+declared); isEnd && !a.side.Tree.IsDir(declared) {
+			return onThisMachine(top, a.side.Tree.Sub(top))
+		}
+	}
+	return onThisMachine("", a.side.Tree)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
@@ -17,6 +19,9 @@ import (
 // localRevision stands for a commit or digest of this repository. The real one
 // is not made yet, and a different one on each side would change every label.
 const localRevision = "000000000000"
+
+// It is compiled on first use, to keep start-up short.
+var chartName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-a-z0-9]+/?\.?)+$`) })
 
 // chartSource is a chart whose references are resolved.
 type chartSource struct {
@@ -138,6 +143,13 @@ func (a asker) chartFromRepository(id manifest.ID, spec manifest.ChartSpec) (cha
 	repository, err := manifest.Spec[manifest.SourceSpec](object)
 	if err != nil {
 		return chartSource{}, fmt.Errorf("%s: %w", id, err)
+	}
+	if strings.HasPrefix(repository.URL, "oci://") && object.Text("spec", "type") != "oci" {
+		return chartSource{}, &manifest.FileError{File: a.fileOf(object), Err: fmt.Errorf("%s has an oci:// URL, so it needs type: oci", id)}
+	}
+	if !chartName().MatchString(spec.Chart) {
+		err := fmt.Errorf("source-controller refuses the chart name %q: it takes only small letters, digits, dashes, slashes and dots", spec.Chart)
+		return chartSource{}, a.atField(err, "spec", "chart", "spec", "chart")
 	}
 	login := a.login(id, repository)
 	address := repository.URL

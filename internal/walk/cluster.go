@@ -46,15 +46,20 @@ type supply struct {
 
 // Render makes the selected units, and returns the cluster as it then is.
 func (c *Cluster) Render(ctx context.Context, selection model.Selection) (*model.Snapshot, error) {
-	err := c.build(ctx, func(u *model.Unit) bool { return c.walker.options.Trace || selection.Has(u) || selection.MayLieIn(u) })
-	if err == nil && selection.WantsReleases() {
-		capabilities := c.walker.options.Kubernetes.Capabilities(c.Snapshot(), nil)
-		err = c.planReleases(ctx, selection.Has, capabilities)
+	for range maxDepth {
+		err := c.build(ctx, func(u *model.Unit) bool { return c.walker.options.Trace || selection.Has(u) || selection.MayLieIn(u) })
+		if err != nil || !selection.WantsReleases() {
+			return c.Snapshot(), err
+		}
+		if err := c.planReleases(ctx, selection.Has, c.walker.options.Kubernetes.Capabilities(c.Snapshot(), nil)); err != nil {
+			return c.Snapshot(), err
+		}
+		leadsOn, err := c.renderReleases(ctx, selection.Has, nil)
+		if err != nil || !leadsOn {
+			return c.Snapshot(), err
+		}
 	}
-	if err == nil {
-		err = c.renderReleases(ctx, selection.Has, nil)
-	}
-	return c.Snapshot(), err
+	return nil, fmt.Errorf("%s: %w: charts are nested more than %d deep", c.dir, manifest.ErrLimit, maxDepth)
 }
 
 // Snapshot returns what has been made so far. A nil cluster has none.
@@ -102,13 +107,13 @@ func (c *Cluster) sources() []manifest.Object {
 }
 
 // adopt derives the units, and the objects that they can refer to, from the outputs so far.
-// A unit whose manifest is unchanged keeps its state. Chart output is never followed.
+// A unit whose manifest is unchanged keeps its state.
 func (c *Cluster) adopt() error {
 	known := c.units
 	c.units = map[manifest.ID]*unit{c.root.ID: c.root}
 	for queue := []*unit{c.root}; len(queue) > 0; queue = queue[1:] {
 		parent := queue[0]
-		if !parent.Supplies() {
+		if parent.Destination() != "" {
 			continue
 		}
 		for _, object := range parent.Objects {
@@ -130,11 +135,11 @@ func (c *Cluster) adopt() error {
 	}
 	c.ordered = slices.SortedFunc(maps.Values(c.units), func(a, b *unit) int { return model.CompareUnits(&a.Unit, &b.Unit) })
 	c.unrendered = c.where(func(u *unit) bool { return u.Unrendered() && u.Survey != nil })
-	c.supplied = supplies(c.ordered)
+	c.supplied = supplies(c.ordered, c.self)
 	return nil
 }
 
-func supplies(units []*unit) map[manifest.ID]supply {
+func supplies(units []*unit, self manifest.ID) map[manifest.ID]supply {
 	supplied := map[manifest.ID]supply{}
 	for _, u := range slices.Backward(units) { // of several suppliers, the lowest wins
 		if !u.Supplies() {
@@ -142,6 +147,17 @@ func supplies(units []*unit) map[manifest.ID]supply {
 		}
 		for _, object := range u.Objects {
 			if id := object.ID(); id.IsReferable() {
+				supplied[id] = supply{object.Object, u}
+			}
+		}
+	}
+	// A chart's other objects are left out, since a diff renders only some charts.
+	for _, u := range units {
+		if !u.IsRelease() || u.Destination() != "" {
+			continue
+		}
+		for _, object := range u.Objects {
+			if id := object.ID(); id.Group == manifest.SourceGroup && id != self && supplied[id].object == nil {
 				supplied[id] = supply{object.Object, u}
 			}
 		}

@@ -23,7 +23,10 @@ func (a asker) expandResourceSet() error {
 		}
 		providers = append(providers, found...)
 	}
-	for _, provider := range providers {
+	for i, provider := range providers {
+		if status := a.walker.assumed.objects.Find(provider.ID()).Map("status"); status != nil {
+			providers[i] = provider.With(map[string]any(status), "status")
+		}
 		u.record(resourceset.StandInID(provider))
 	}
 	u.plan.inputs = cache.KeyOf("resource set", u.Manifest["spec"], providers, u.Sealed)

@@ -36,7 +36,7 @@ func (c *Cluster) RenderReleases(ctx context.Context, wanted func(*model.Snapsho
 		return nil, err
 	}
 	planned := c.Snapshot()
-	err := c.renderReleases(ctx, func(u *model.Unit) bool { return wanted(planned, planned.Unit(u.ID)) }, nil)
+	_, err := c.renderReleases(ctx, func(u *model.Unit) bool { return wanted(planned, planned.Unit(u.ID)) }, nil)
 	return c.Snapshot(), err
 }
 

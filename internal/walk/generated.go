@@ -2,6 +2,7 @@ package walk
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,7 +34,9 @@ func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result
 			}
 			return sources[alias].open(ctx)
 		})
-		if err != nil {
+		if errors.Is(err, generator.ErrPattern) {
+			return result, false, &manifest.FileError{File: file, Err: err}
+		} else if err != nil {
 			return result, false, err
 		} else if !found {
 			continue

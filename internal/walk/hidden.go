@@ -43,7 +43,7 @@ func (c *Cluster) hiddenBelow(u *unit) map[manifest.ID]model.Hidden {
 	if u.Unrendered() {
 		return map[manifest.ID]model.Hidden{u.ID: c.behindUnrendered(u)}
 	}
-	if u.Supplies() {
+	if u.Destination() == "" {
 		return nil
 	}
 	found := map[manifest.ID]model.Hidden{}

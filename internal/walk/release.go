@@ -123,7 +123,8 @@ func withLegacyPatches(u *unit, renderers []manifest.PostRenderer) []manifest.Po
 }
 
 // renderReleases renders the wanted releases that are planned. Those that are installed also get what only an upgrade applies.
-func (c *Cluster) renderReleases(ctx context.Context, wanted func(*model.Unit) bool, installed model.IDs) error {
+// leadsOn is true if their output has units or sources, for which the walk has to go on.
+func (c *Cluster) renderReleases(ctx context.Context, wanted func(*model.Unit) bool, installed model.IDs) (leadsOn bool, err error) {
 	due := c.where(func(u *unit) bool { return u.plan.release != nil && u.State == model.Pending && wanted(&u.Unit) })
 	c.walker.started.Add(int64(len(due)))
 	tools.Each(c.walker.kit, due, func(_ int, u *unit) {
@@ -132,7 +133,10 @@ func (c *Cluster) renderReleases(ctx context.Context, wanted func(*model.Unit) b
 		objects, err := c.renderRelease(ctx, u)
 		c.conclude(u, objects, err)
 	})
-	return context.Cause(ctx)
+	isFollowed := func(object model.Object) bool {
+		return object.ID().IsUnit() || object.ID().Group == manifest.SourceGroup
+	}
+	return slices.ContainsFunc(due, func(u *unit) bool { return slices.ContainsFunc(u.Objects, isFollowed) }), context.Cause(ctx)
 }
 
 func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, error) {
@@ -163,7 +167,7 @@ func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, e
 	}
 	u.note(output.Notes...)
 	for _, object := range output.Objects {
-		if id := object.ID(); id.IsUnit() {
+		if id := object.ID(); id.IsUnit() && u.Destination() != "" {
 			u.note(model.Note{Kind: model.ChartUnitUnfollowed, Object: id})
 		}
 	}

@@ -174,7 +174,7 @@ func (c *Cluster) buildAll(ctx context.Context, units []*unit) {
 		if len(traces) > 0 {
 			traced = results[len(jobs)+i].Objects
 		}
-		c.conclude(u, u.applied(results[i].Objects, traced), c.explainLastResort(u, results[i].Err))
+		c.conclude(u, u.applied(results[i].Objects, traced), c.explainLastResort(u, explainCollision(u, results[i].Err)))
 		if traced != nil {
 			u.Written = traces[i].WithOrigins(traced, traced)
 		}

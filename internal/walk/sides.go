@@ -94,7 +94,11 @@ func (c *Cluster) meet(ctx context.Context, demand model.Demand, selection model
 	if err := c.planReleases(ctx, func(u *model.Unit) bool { return demand.Plan[u.ID] || selection.Has(u) }, capabilities); err != nil {
 		return err
 	}
-	return c.renderReleases(ctx, func(u *model.Unit) bool { return demand.Render[u.ID] }, demand.Installed)
+	leadsOn, err := c.renderReleases(ctx, func(u *model.Unit) bool { return demand.Render[u.ID] }, demand.Installed)
+	if err != nil || !leadsOn {
+		return err
+	}
+	return c.meet(ctx, demand, selection, capabilities)
 }
 
 // both runs the work for the two sides at once.

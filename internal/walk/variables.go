@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxcd/pkg/envsubst"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
 // variables are those of one Kustomization, before it is known which ones its files use.
@@ -119,4 +122,22 @@ func (v variables) complete(u *unit, survey *model.Survey) map[string]string {
 		values[model.AlwaysSubstitute] = "always"
 	}
 	return values
+}
+
+// explainCollision names the two objects to which variables give one name. flux says only that there are two.
+func explainCollision(u *unit, err error) error {
+	if err == nil || !strings.Contains(err.Error(), "id matched") {
+		return err
+	}
+	type written struct{ file, name string }
+	seen := map[string]written{}
+	for file, object := range u.Survey.Objects(discover.RoleResource) {
+		is := written{u.Survey.Artifact.Display(file), object.ID().String()}
+		final, _ := envsubst.Eval(is.name, func(name string) (string, bool) { return u.Variables[name], true }) // flux got past it
+		if other, taken := seen[final]; taken {
+			return &manifest.FileError{File: is.file, Err: fmt.Errorf("%s becomes %s, and so does %s in %s", is.name, final, other.name, other.file)}
+		}
+		seen[final] = is
+	}
+	return err
 }

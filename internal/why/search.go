@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 )
 
 // The search stops at these, and what it has not established by then has no writer.
@@ -71,6 +72,14 @@ func (s *search) likely(object manifest.Object, leaves []leaf) []int {
 		values = append(values, manifest.Scalar(object.At(l.path...)))
 		keys = append(keys, l.path[len(l.path)-1])
 	}
+	used := map[string]bool{} // a template may encode a variable's text
+	for _, candidate := range s.spots {
+		if strings.Contains(candidate.Text, "${") && len(leaves) == 1 {
+			for _, name := range substitute.Used(candidate.Text) {
+				used["variable "+name] = true
+			}
+		}
+	}
 	var indexes []int
 	for i, candidate := range s.spots {
 		text := candidate.value()
@@ -80,6 +89,7 @@ func (s *search) likely(object manifest.Object, leaves []leaf) []int {
 		})
 		isTemplate := strings.Contains(text, "${") || strings.Contains(text, "<<") || strings.Contains(text, "{{")
 		isNamed := slices.Contains(keys, candidate.key())
+		isThere = isThere || used[candidate.role]
 		if candidate.Type == "bool" { // each takes a render of its own
 			isThere = isThere && isNamed
 		}

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"syscall"
 	"time"
 
@@ -130,6 +131,9 @@ func (c *Client) Get(ctx context.Context, address string, login Login, limit int
 		request.SetBasicAuth(login.Username, login.Password)
 	}
 	request.Header.Set("User-Agent", UserAgent)
+	if strings.HasSuffix(request.URL.Path, "gz") { // some servers call an archive's own compression its encoding
+		request.Header.Set("Accept-Encoding", "identity")
+	}
 	c.Kit.Log.Debug("download", "url", request.URL.Host+request.URL.Path)
 	response, err := client.Do(request)
 	if err != nil {

@@ -50,60 +50,6 @@ func (c Copy) Alias() string {
 // Opener returns the source that has an alias.
 type Opener func(alias string) (*source.Tree, error)
 
-// Steps returns the steps that make the artifact of this name, or false if the generator makes none such.
-func (g Spec) Steps(name string, open Opener) ([]Copy, bool, error) {
-	captures := [][]string{nil}
-	if g.PathPattern != "" {
-		var err error
-		if captures, err = g.captures(open); err != nil {
-			return nil, false, err
-		}
-	}
-	for _, pairs := range captures {
-		fill := strings.NewReplacer(pairs...).Replace
-		for _, artifact := range g.Artifacts {
-			if strings.ToLower(fill(artifact.Name)) != name {
-				continue
-			}
-			steps := slices.Clone(artifact.Copy)
-			for i := range steps {
-				steps[i].From, steps[i].To = fill(steps[i].From), fill(steps[i].To)
-			}
-			return steps, true, nil
-		}
-	}
-	return nil, false, nil
-}
-
-// captures returns, for each directory that the pattern matches, its placeholders and their values in turn.
-func (g Spec) captures(open Opener) ([][]string, error) {
-	alias, pattern, _ := strings.Cut(strings.TrimPrefix(g.PathPattern, "@"), "/")
-	tree, err := open(alias)
-	if err != nil {
-		return nil, err
-	}
-	var captures [][]string
-	wanted := strings.Split(strings.Trim(pattern, "/"), "/")
-	for _, dir := range tree.Dirs() {
-		steps := strings.Split(dir, "/")
-		var pairs []string
-		matches := len(steps) == len(wanted) && dir != "."
-		for i := 0; matches && i < len(steps); i++ {
-			prefix, rest, isCapture := strings.Cut(wanted[i], "{")
-			name, suffix, _ := strings.Cut(rest, "}")
-			value, hasPrefix := strings.CutPrefix(steps[i], prefix)
-			value, hasSuffix := strings.CutSuffix(value, suffix)
-			if matches = hasPrefix && hasSuffix && isCapture == (value != ""); isCapture {
-				pairs = append(pairs, "{"+name+"}", value)
-			}
-		}
-		if matches {
-			captures = append(captures, pairs)
-		}
-	}
-	return captures, nil
-}
-
 // Generate carries out the steps, as source-watcher would.
 func Generate(steps []Copy, open Opener) (*source.Tree, error) {
 	artifact := source.NewTree(nil)
@@ -136,6 +82,11 @@ func carryOut(t *source.Tree, step Copy, open Opener) error {
 		if err != nil || len(matches) == 0 {
 			return cmp.Or(err, errors.New("the pattern matches nothing"))
 		}
+		if matches = slices.DeleteFunc(matches, func(match string) bool { return isExcluded(match, base, step.Exclude) }); len(matches) == 0 {
+			return errors.New("all that the pattern matches is excluded")
+		}
+	} else if step.Strategy == "Extract" && !isTarball(pattern) {
+		return errors.New("the strategy Extract needs a .tgz or .tar.gz file")
 	}
 	for _, match := range matches {
 		if _, err := from.Stat(match); err != nil {
@@ -149,10 +100,16 @@ func carryOut(t *source.Tree, step Copy, open Opener) error {
 		} else if !isGlob {
 			target = to
 		}
+		strategy := step.Strategy
+		if from.IsDir(match) && strategy == "Extract" {
+			continue
+		} else if from.IsDir(match) { // only a file that is matched itself is merged
+			strategy = ""
+		}
 		files := from.Files(match)
 		for _, below := range manifest.SortedKeys(files) {
 			if name := path.Join(match, below); !isExcluded(name, base, step.Exclude) {
-				if err := place(t, step.Strategy, name, files[below], path.Join(target, below), to); err != nil {
+				if err := place(t, strategy, name, files[below], path.Join(target, below), to); err != nil {
 					return fmt.Errorf("%s: %w", from.Display(name), err)
 				}
 			}
@@ -166,8 +123,9 @@ func isExcluded(name, base string, patterns []string) bool {
 	for ; name != "."; name = path.Dir(name) {
 		below, _ := manifest.Below(name, base)
 		for _, pattern := range patterns {
-			if doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, below) && below != "." ||
-				!strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, path.Base(name)) {
+			byRest := below != "." && doublestar.MatchUnvalidated(pattern, below)
+			byName := !strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, path.Base(name))
+			if byRest || byName || doublestar.MatchUnvalidated(pattern, name) {
 				return true
 			}
 		}
@@ -178,9 +136,30 @@ func isExcluded(name, base string, patterns []string) bool {
 	return false
 }
 
+func isTarball(name string) bool {
+	return strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")
+}
+
+func mergedDocuments(file *source.File) (map[string]any, error) {
+	data, err := file.Read()
+	if err != nil {
+		return nil, err
+	}
+	documents, err := manifest.Documents(data)
+	merged := map[string]any{}
+	for _, document := range documents {
+		fields, isMap := document.(map[string]any)
+		if !isMap && document != nil {
+			return nil, errors.New("a document to merge is not a map")
+		}
+		merged = manifest.Merge(merged, fields)
+	}
+	return merged, err
+}
+
 func place(t *source.Tree, strategy, name string, file *source.File, target, to string) error {
 	switch existing := t.File(target); {
-	case strategy == "Extract" && (strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")):
+	case strategy == "Extract" && isTarball(name):
 		archive, err := file.Read()
 		if err != nil {
 			return err
@@ -192,8 +171,8 @@ func place(t *source.Tree, strategy, name string, file *source.File, target, to 
 		t.Mount(to, unpacked, ".")
 	case strategy == "Extract":
 	case strategy == "Merge" && existing != nil:
-		lower, lowerErr := existing.DecodeMap()
-		upper, upperErr := file.DecodeMap()
+		lower, lowerErr := mergedDocuments(existing)
+		upper, upperErr := mergedDocuments(file)
 		if err := errors.Join(lowerErr, upperErr); err != nil {
 			return err
 		}

@@ -11,11 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/oci"
 
-	"github.com/opencontainers/go-digest"
 	yaml "go.yaml.in/yaml/v2"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -38,10 +39,19 @@ type chartIndex struct {
 }
 
 type chartEntry struct {
-	Version string
-	Created string
-	Digest  string
-	URLs    []string
+	Name, Type string
+	Version    string
+	Created    string
+	Digest     string
+	URLs       []string
+}
+
+// isValid is Helm's validation, as far as an index can fail it.
+func (e chartEntry) isValid() bool {
+	_, err := semver.NewVersion(e.Version)
+	isNamed := e.Name != "" && !strings.Contains(e.Name, "/")
+	isChart := isNamed && slices.Contains([]string{"", "application", "library"}, e.Type)
+	return err == nil && isChart && len(e.URLs) > 0
 }
 
 // Chart returns a chart of a HelmRepository, as its archive holds it: inside one directory.
@@ -89,7 +99,7 @@ func (c *Client) findChart(ctx context.Context, base *url.URL, login fetch.Login
 	if err != nil {
 		return "", err
 	}
-	entries := slices.DeleteFunc(slices.Clone(index.Entries[name]), func(e chartEntry) bool { return len(e.URLs) == 0 })
+	entries := slices.DeleteFunc(slices.Clone(index.Entries[name]), func(e chartEntry) bool { return !e.isValid() })
 	if len(entries) == 0 {
 		return "", fmt.Errorf("not in the repository's index%s", manifest.DidYouMean(name, manifest.SortedKeys(index.Entries)))
 	}
@@ -132,14 +142,10 @@ func (c *Client) downloadChart(ctx context.Context, base *url.URL, login fetch.L
 		address.RawQuery = base.RawQuery
 	}
 	if address.Scheme == "oci" {
-		repository, tag := manifest.SplitImage(address.String())
-		return c.Registries.Chart(ctx, repository, cmp.Or(tag, entry.Version), false, login)
+		return nil, fmt.Errorf("the index points at %s, which Flux cannot pull from an HTTP repository; use a HelmRepository of type oci", address.Redacted())
 	}
+	// Flux never checks the entry's digest, and indexes do go stale.
 	return c.Archive(cache.KeyOf("chart", address.String(), entry), func() ([]byte, error) {
-		archive, err := c.Get(ctx, address.String(), login, source.MaxArchiveSize)
-		if err == nil && entry.Digest != "" {
-			err = fetch.Verify(archive, digest.Digest("sha256:"+strings.TrimPrefix(entry.Digest, "sha256:")))
-		}
-		return archive, err
+		return c.Get(ctx, address.String(), login, source.MaxArchiveSize)
 	})
 }

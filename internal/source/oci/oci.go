@@ -29,9 +29,10 @@ import (
 )
 
 const (
-	chartLayer      = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-	maxManifestSize = 4 << 20
-	maxTagPages     = 10_000
+	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	legacyChartLayer = "application/tar+gzip"
+	maxManifestSize  = 4 << 20
+	maxTagPages      = 10_000
 )
 
 // Client talks to registries. Set its exported fields before the first use.
@@ -91,10 +92,16 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch
 		}
 		sum = digest.Digest(found)
 	}
-	data, err := c.Content(cache.KeyOf("oci content", spec.URL, sum), func() ([]byte, error) {
-		data, _, err := fetchManifest(ctx, repository, sum.String())
-		return data, err
-	})
+	read := func(sum digest.Digest) ([]byte, error) {
+		return c.Content(cache.KeyOf("oci content", spec.URL, sum), func() ([]byte, error) {
+			data, _, err := fetchManifest(ctx, repository, sum.String())
+			return data, err
+		})
+	}
+	data, err := read(sum)
+	if inner := imageInIndex(data); inner != "" {
+		data, err = read(inner)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -218,13 +225,26 @@ func fetchLayer(ctx context.Context, repository *remote.Repository, layer ocispe
 	return data, fetch.Verify(data, layer.Digest)
 }
 
+// imageInIndex picks from an image index what source-controller would. It is "" for a plain manifest.
+func imageInIndex(data []byte) digest.Digest {
+	var index ocispec.Index
+	_ = json.Unmarshal(data, &index) // chooseLayer reports a corrupt one
+	for _, image := range index.Manifests {
+		if image.Platform == nil || image.Platform.OS+"/"+image.Platform.Architecture == "linux/amd64" {
+			return image.Digest
+		}
+	}
+	return ""
+}
+
 func chooseLayer(data []byte, mediaType string) (ocispec.Descriptor, error) {
 	var parsed ocispec.Manifest
 	if err := json.Unmarshal(data, &parsed); err != nil {
 		return ocispec.Descriptor{}, fmt.Errorf("corrupt manifest: %w", err)
 	}
 	for _, layer := range parsed.Layers {
-		if mediaType == "" || layer.MediaType == mediaType {
+		isLegacyChart := mediaType == chartLayer && layer.MediaType == legacyChartLayer
+		if mediaType == "" || layer.MediaType == mediaType || isLegacyChart {
 			return layer, nil
 		}
 	}
@@ -239,6 +259,7 @@ func (c *Client) Chart(ctx context.Context, address, version string, insecure bo
 		spec.Ref.Tag = strings.ReplaceAll(version, "+", "_")
 	} else {
 		spec.Ref.SemVer = version
+		spec.Ref.SemVerFilter = `^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}($|[-_])` // Helm lists only the tags that are strict versions
 	}
 	return c.Artifact(ctx, spec, login)
 }
