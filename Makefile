@@ -18,7 +18,7 @@ demo: build tools
 	@scripts/demo.sh $(CURDIR)/$(PLUGIN)
 
 test:
-	@scripts/tools.sh flux helm helm3 helm4 ps etcd kube-apiserver
+	@scripts/tools.sh flux helm helm3 helm4 ps etcd kube-apiserver minio
 	go test $(RACE) -count=1 ./...
 
 test-all: test dist

@@ -27,7 +27,7 @@ internal/redact internal/textdiff internal/update internal/inventory`
 internal/walk
 internal/release internal/resourceset internal/fluxv1
 internal/kustomization
-internal/forge internal/source/helmrepo internal/source/schemastore internal/source/remotebase
+internal/forge internal/source/bucket internal/source/helmrepo internal/source/schemastore internal/source/remotebase
 internal/source/git internal/source/oci internal/source/generator
 internal/source/fetch
 internal/source

@@ -15,7 +15,7 @@ func TestADyingToolIsNoBrokenBaseline(t *testing.T) {
 		s := newSandbox(t, map[string]string{"apps/a.yaml": "@cm kept a: b", "apps/b.yaml": "@pvc doomed"})
 		s.write(map[string]string{"apps/b.yaml": ""})
 		script := "#!/bin/sh\nif grep -rqs 'name: doomed' \"$TMPDIR\"; then " + death + "; fi\nexec " + flux + " \"$@\"\n"
-		if err := os.WriteFile(s.work+"/flux", []byte(script), 0o700); err != nil { //nolint:gosec // it has to run
+		if err := os.WriteFile(s.work+"/flux", []byte(script), 0o700); err != nil {
 			t.Fatal(err)
 		}
 		s.fails("diff --fail-on delete --flux-bin "+s.work+"/flux", "in the baseline")
@@ -52,7 +52,7 @@ func TestADirectoryThatCannotBeReadIsNotDeleted(t *testing.T) {
 	if err := os.Chmod(s.repo+"/apps/db", 0); err != nil {
 		t.Fatal(err)
 	}
-	defer os.Chmod(s.repo+"/apps/db", 0o700) //nolint:errcheck,gosec // so that it can be removed
+	defer os.Chmod(s.repo+"/apps/db", 0o700) //nolint:errcheck // so that it can be removed
 	command := []string{plugin, "diff", "--fail-on", "delete"}
 	if os.Geteuid() == 0 { // who can read anything
 		command = append([]string{"setpriv", "--bounding-set=-dac_override,-dac_read_search"}, command...)

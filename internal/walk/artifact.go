@@ -121,6 +121,8 @@ func (a asker) remote(ctx context.Context, id manifest.ID, object manifest.Objec
 		return fetched(func(ctx context.Context, login fetch.Login) (*source.Tree, error) {
 			return a.walker.registries.Artifact(ctx, spec, login)
 		}), nil
+	case manifest.Bucket:
+		return a.bucket(ctx, object, spec, depth)
 	case manifest.HelmChart:
 		return a.chartArtifact(ctx, object, depth)
 	}

@@ -34,11 +34,12 @@ func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result
 			}
 			return sources[alias].open(ctx)
 		})
-		if errors.Is(err, generator.ErrPattern) {
+		switch {
+		case errors.Is(err, generator.ErrPattern):
 			return result, false, &manifest.FileError{File: file, Err: err}
-		} else if err != nil {
+		case err != nil:
 			return result, false, err
-		} else if !found {
+		case !found:
 			continue
 		}
 		var parts []artifact

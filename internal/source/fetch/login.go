@@ -34,10 +34,10 @@ func LoginFrom(standIns model.StandIns, secrets ...manifest.Object) Login {
 	}
 	login := Login{
 		BearerToken: data["bearerToken"], Identity: data["identity"], KnownHosts: data["known_hosts"], DockerConfig: data[".dockerconfigjson"],
-		CA: cmp.Or(data["ca.crt"], data["caFile"]), Password: data["password"],
+		CA: cmp.Or(data["ca.crt"], data["caFile"]), Password: cmp.Or(data["password"], data["secretkey"]),
 	}
 	if login.Password != "" {
-		login.Username = data["username"]
+		login.Username = cmp.Or(data["username"], data["accesskey"])
 	}
 	if login.Key = cmp.Or(data["tls.key"], data["keyFile"]); login.Key != "" {
 		login.Cert = cmp.Or(data["tls.crt"], data["certFile"])
