@@ -89,7 +89,7 @@ func digestOf(data []byte) string { return "sha256:" + manifest.Fingerprint(stri
 func (o *origin) addChart(name, version string, files map[string]string) {
 	archive, file := archiveOf(files), name+"-"+version+".tgz"
 	o.change(func() {
-		o.index[name] = append(o.index[name], map[string]any{"version": version, "urls": []string{file}, "digest": digestOf(archive)[7:]})
+		o.index[name] = append(o.index[name], map[string]any{"name": name, "version": version, "urls": []string{file}, "digest": digestOf(archive)[7:]})
 		var index any
 		_ = manifest.Convert(map[string]any{"apiVersion": "v1", "entries": o.index}, &index)
 		o.pages["/helm/"+file], o.pages["/helm/index.yaml"] = archive, manifest.Encode(index)

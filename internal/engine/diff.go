@@ -57,6 +57,7 @@ func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Base
 	}
 	defer stop()
 	scope := reach.Scope{Selection: selection, Full: e.kit.NoShortcuts, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
+	scope.SameCharts = !scope.Change.TouchesCharts()
 	settleAll := func() ([]*reach.Reach, error) {
 		return tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, scope) })
 	}

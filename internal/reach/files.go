@@ -27,6 +27,21 @@ func (c Change) within(paths model.Paths) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !c.touches(name) })
 }
 
+// TouchesCharts is false if no chart in this repository can differ, but for the values files that a release names.
+func (c Change) TouchesCharts() bool {
+	var paths model.Paths
+	for _, name := range slices.Concat(c.Before.Names(), c.After.Names()) {
+		switch base := path.Base(name); {
+		case base == "Chart.yaml":
+			paths = append(paths, strings.TrimSuffix(name, base))
+		case base == ".sourceignore" || strings.HasSuffix(base, "gz"):
+			paths = append(paths, name)
+		}
+	}
+	// What a submodule holds is not among the names.
+	return c.Before.Has(".gitmodules") || len(c.within(paths)) > 0
+}
+
 // holder is the side that has a file: the new one, unless the change deletes it.
 func (c Change) holder(name string) model.Files {
 	if c.After.Has(name) {

@@ -20,6 +20,8 @@ type Scope struct {
 	// Whole makes every unit too, and goes by keys alone.
 	Whole  bool
 	Change Change
+	// SameCharts is true if the change is known to touch no chart.
+	SameCharts bool
 	// Unread are the changed files that no known unit reads, in order.
 	Unread []string
 	// Stale, if there are any, are the only units of interest. The baseline is then an earlier revision.

@@ -94,3 +94,14 @@ func TestUnreadManifests(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestWhichChangesTouchCharts(t *testing.T) {
+	for change, want := range map[string]bool{
+		"-- apps/b.yaml --\n@cm b c: d": false, "-- charts/echo/files/a.txt --\ntext": true, "-- vendor/web.tgz --\ndata": true, "-- .sourceignore --\n*.txt": true,
+	} {
+		sides := walked(change)
+		if got := (Change{sides.Before.Files, sides.After.Files}).TouchesCharts(); got != want {
+			t.Errorf("%q gives %t", change, got)
+		}
+	}
+}

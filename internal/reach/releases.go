@@ -14,6 +14,8 @@ type releaseReach struct {
 	selection model.Selection
 	// everywhere means that no release can be ruled out.
 	everywhere bool
+	// gitCharts means that a chart from a Git repository may differ.
+	gitCharts bool
 	// changed has the sources, ConfigMaps and Secrets that changed, in order.
 	changed []manifest.ID
 }
@@ -40,6 +42,9 @@ func (r *Reach) reachToReleases() releaseReach {
 		}
 	}
 	slices.SortFunc(found.changed, manifest.ID.Compare)
+	// One GitRepository can include another.
+	isGit := func(id manifest.ID) bool { return id.Kind == manifest.GitRepository }
+	found.gitCharts = !r.scope.SameCharts || slices.ContainsFunc(found.changed, isGit)
 	// A ResourceSet can copy a changed object to another name.
 	mayCopy := len(found.changed) > 0 && slices.ContainsFunc(r.After.Units, func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) })
 	found.everywhere = found.everywhere || mayCopy
@@ -55,7 +60,9 @@ func (r releaseReach) mayTouch(u *model.Unit) bool {
 	if r.everywhere || isSought {
 		return true
 	}
-	return referencesOf(u.Survey).indirect || r.namesReferenceOf(u)
+	references := referencesOf(u.Survey)
+	mayUseChangedChart := references.fromGit && r.gitCharts
+	return references.indirect || mayUseChangedChart || r.namesReferenceOf(u)
 }
 
 func (r releaseReach) namesReferenceOf(u *model.Unit) bool {
@@ -72,14 +79,15 @@ func (r releaseReach) namesReferenceOf(u *model.Unit) bool {
 
 // references is what the releases of a build could refer to.
 type references struct {
-	// indirect is true if a chart may come from files, or a reference could be anything.
+	// indirect is true if a chart may come from any files, or a reference could be anything.
 	indirect bool
+	fromGit bool
 	names    []string
 }
 
 // referencesOf reads the references in a build's releases, and in any patch that could land on one.
 func referencesOf(survey *model.Survey) references {
-	rewritten := survey.MayRewrite("/kind", "/spec/chart/spec/sourceRef", "/spec/chartRef", "/spec/valuesFrom")
+	rewritten := survey.MayRewrite("/kind", "/spec/chart/spec/sourceRef", "/spec/chart/spec/valuesFiles", "/spec/chartRef", "/spec/valuesFrom")
 	found := references{indirect: survey.Incomplete || rewritten}
 	for _, patch := range survey.Objects(discover.RolePatch) {
 		found.read(patch)
@@ -101,12 +109,15 @@ func (r *references) read(release manifest.Object) {
 			r.indirect = true
 		}
 	}
-	direct := []string{"", manifest.ConfigMap, manifest.Secret, manifest.HelmRepository, manifest.OCIRepository}
+	chart := spec.Map("chart", "spec")
+	r.indirect = r.indirect || chart["valuesFiles"] != nil || chart["valuesFile"] != nil
+	direct := []string{"", manifest.ConfigMap, manifest.Secret, manifest.HelmRepository, manifest.OCIRepository, manifest.GitRepository}
 	for _, entry := range entries {
 		fields, _ := entry.(map[string]any)
 		if name := manifest.Scalar(fields["name"]); name != "" {
 			r.names = append(r.names, name)
 		}
 		r.indirect = r.indirect || !slices.Contains(direct, manifest.Object(fields).Kind())
+		r.fromGit = r.fromGit || fields["kind"] == manifest.GitRepository
 	}
 }
