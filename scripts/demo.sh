@@ -1,5 +1,5 @@
 #!/bin/sh
-# Commits the example repository in a scratch directory, edits it, and shows the diff.
+# Commits the example repository in a scratch directory, edits it, and reviews the edit.
 # Usage: demo.sh PLUGIN [FLAG...]
 set -eu
 plugin=$1
@@ -15,4 +15,4 @@ git -c user.name=demo -c user.email=demo@example.com -c commit.gpgsign=false com
 edit() { sed "$1" "$2" >edited && mv edited "$2"; }
 edit 's/tag: 1.27.0/tag: 1.28.0/' apps/web/release.yaml
 edit '/claim.yaml/d' apps/db/kustomization.yaml
-"$plugin" diff --offline "$@"
+"$plugin" review --offline "$@"

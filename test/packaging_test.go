@@ -144,7 +144,7 @@ func TestPackagingShellCompletion(t *testing.T) {
 }
 
 func TestPackagingDemo(t *testing.T) {
-	wantText(t, newSandbox(t, nil).must(inProject("scripts/demo.sh"), plugin), "# ! deletes PersistentVolumeClaim", "1.27.0 -> 1.28.0", "(HelmRelease ")
+	wantText(t, newSandbox(t, nil).must(inProject("scripts/demo.sh"), plugin), "! deletes PersistentVolumeClaim", "1.27.0 -> 1.28.0", "(HelmRelease ")
 }
 
 // actionlint does not read a composite action's steps, so each is given to it as a workflow.

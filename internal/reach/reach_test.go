@@ -97,7 +97,7 @@ func TestUnreadManifests(t *testing.T) {
 
 func TestWhichChangesTouchCharts(t *testing.T) {
 	for change, want := range map[string]bool{
-		"-- apps/b.yaml --\n@cm b c: d": false, "-- charts/echo/files/a.txt --\ntext": true, "-- vendor/web.tgz --\ndata": true, "-- .sourceignore --\n*.txt": true,
+		"-- apps/b.yaml --\n@cm b c: d": false, "-- charts/web/Chart.yaml --\nname: web": true, "-- vendor/web.tgz --\ndata": true, "-- .sourceignore --\n*.txt": true,
 	} {
 		sides := walked(change)
 		if got := (Change{sides.Before.Files, sides.After.Files}).TouchesCharts(); got != want {

@@ -81,7 +81,7 @@ func (r releaseReach) namesReferenceOf(u *model.Unit) bool {
 type references struct {
 	// indirect is true if a chart may come from any files, or a reference could be anything.
 	indirect bool
-	fromGit bool
+	fromGit  bool
 	names    []string
 }
 

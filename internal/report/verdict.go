@@ -30,6 +30,9 @@ func verdictOf(result review.Result) (line string, level int) {
 		for _, risk := range cluster.Risks {
 			note(strings.Replace(risk.Type, lifecycle.Immutable, lifecycle.Refused, 1), risk.Object)
 		}
+		if len(cluster.Caveats) > 0 {
+			note("caveat", manifest.ID{Name: cluster.Name})
+		}
 		for _, obstacle := range cluster.NotCompared {
 			note("unknown", obstacle.Unit)
 		}
@@ -57,6 +60,8 @@ func verdictOf(result review.Result) (line string, level int) {
 	if result.Diff.Deletes() && len(sets[lifecycle.Deleted])+len(sets[lifecycle.AtRisk]) == 0 {
 		parts, level = append(parts, "deletes objects that are hidden"), max(level, 1)
 	}
+	say(1, len(sets[lifecycle.Orphaned]), "object", "orphans %s")
+	say(1, len(sets["caveat"]), "cluster", "a caveat for %s")
 	say(1, len(sets["unknown"]), "unit", "%s not compared")
 	say(1, len(sets[lifecycle.NotApplied]), "object", "will not apply %s")
 	say(1, result.Test.Warnings, "new warning", "%s")
