@@ -2,10 +2,11 @@ package walk
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/generator"
@@ -14,11 +15,11 @@ import (
 // generated finds the ArtifactGenerator that makes an ExternalArtifact.
 func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result artifact, found bool, err error) {
 	for _, object := range a.all(manifest.GeneratorGroup, manifest.ArtifactGenerator, id.Namespace) {
-		spec, err := manifest.Spec[generator.Spec](object)
-		if err != nil {
-			return result, false, &manifest.FileError{File: a.fileOf(object), Err: fmt.Errorf("%s: %w", object.ID(), err)}
+		g := a.readGenerator(object)
+		spec, file := g.spec, g.file
+		if g.err != nil {
+			return result, false, g.placed(g.err)
 		}
-		file := a.fileOf(object)
 		sources := map[string]artifact{}
 		resolve := func(alias string) (err error) {
 			at := slices.IndexFunc(spec.Sources, func(s generator.AliasedSource) bool { return s.Alias == alias })
@@ -28,18 +29,21 @@ func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result
 			sources[alias], err = a.artifact(ctx, spec.Sources[at].Source(id.Namespace), depth+1)
 			return err
 		}
-		steps, found, err := spec.Steps(id.Name, func(alias string) (*source.Tree, error) {
-			if err := resolve(alias); err != nil {
-				return nil, err
+		var matchedIn *source.Tree
+		if alias := spec.PatternAlias(); alias != "" {
+			if err = resolve(alias); err == nil {
+				matchedIn, err = sources[alias].open(ctx)
 			}
-			return sources[alias].open(ctx)
-		})
-		switch {
-		case errors.Is(err, generator.ErrPattern):
-			return result, false, &manifest.FileError{File: file, Err: err}
-		case err != nil:
+		}
+		if err != nil {
 			return result, false, err
-		case !found:
+		}
+		all, err := g.steps.Do(matchedIn, func() (map[string][]generator.Copy, error) { return spec.Steps(matchedIn) })
+		if err != nil {
+			return result, false, g.placed(err)
+		}
+		steps, found := all[id.Name]
+		if !found {
 			continue
 		}
 		var parts []artifact
@@ -73,4 +77,27 @@ func (c *Cluster) fileOf(object manifest.Object) string {
 		}
 	}
 	return ""
+}
+
+// knownGenerator is an ArtifactGenerator as far as it is the same for all its artifacts, of which it may have thousands.
+type knownGenerator struct {
+	object manifest.Object // which also keeps its address from being used again
+	file   string
+	spec   generator.Spec
+	err    error
+	steps  cache.Memo[*source.Tree, map[string][]generator.Copy]
+}
+
+func (g *knownGenerator) placed(err error) error {
+	return &manifest.FileError{File: g.file, Err: fmt.Errorf("%s: %w", g.object.ID(), err)}
+}
+
+// readGenerator goes by the object's address, since hashing it would cost as much as reading it.
+func (c *Cluster) readGenerator(object manifest.Object) *knownGenerator {
+	g, _ := c.walker.generators.Do(reflect.ValueOf(object).Pointer(), func() (*knownGenerator, error) {
+		g := &knownGenerator{object: object, file: c.fileOf(object)}
+		g.spec, g.err = manifest.Spec[generator.Spec](object)
+		return g, nil
+	})
+	return g
 }

@@ -45,9 +45,10 @@ type Options struct {
 
 // Walker holds what all clusters of a run share. It is safe for concurrent use.
 type Walker struct {
-	kit     *tools.Kit
-	options Options
-	assumed assumed
+	generators cache.Memo[uintptr, *knownGenerator]
+	kit        *tools.Kit
+	options    Options
+	assumed    assumed
 
 	fetcher    *fetch.Client
 	registries *oci.Client

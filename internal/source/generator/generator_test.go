@@ -2,6 +2,7 @@ package generator
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -51,11 +52,46 @@ func FuzzGenerate(f *testing.F) {
 		spec, _ := manifest.Spec[Spec](manifest.Object{"spec": map[string]any{"pathPattern": pattern, "artifacts": []any{
 			map[string]any{"name": "a", "copy": []Copy{{From: from, To: to, Exclude: []string{exclude}}}},
 		}}})
-		steps, _, _ := spec.Steps("a", open)
-		if artifact, err := Generate(steps, open); err == nil {
+		tree, _ := open("r")
+		steps, _ := spec.Steps(tree)
+		if artifact, err := Generate(steps["a"], open); err == nil {
 			if slices.ContainsFunc(artifact.Names(), func(name string) bool { return utf8.ValidString(name) && !fs.ValidPath(name) }) {
 				t.Errorf("a file lies outside the artifact: %q", artifact.Names())
 			}
 		}
 	})
+}
+
+func TestPathPatterns(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"@r/apps/{app}_{tier}": "[web]", "@r/both/{app}": "both give an artifact named web", "@r/odd/{app}": "not valid as a label",
+	} {
+		spec, _ := manifest.Spec[Spec](manifest.Object{"spec": map[string]any{"pathPattern": pattern, "artifacts": []any{map[string]any{"name": "{app}"}}}})
+		steps, err := spec.Steps(treeOf("apps/web_gold/a", "", "both/Web/a", "", "both/web/a", "", "odd/a b/a", ""))
+		if got := fmt.Sprint(manifest.SortedKeys(steps), err); !strings.Contains(got, want) {
+			t.Errorf("%s gives %s", pattern, got)
+		}
+	}
+}
+
+func TestOnlyAMatchedFileIsMerged(t *testing.T) {
+	open := func(string) (*source.Tree, error) {
+		return treeOf("low/d/v.yaml", "a: 1\n---\nb: 1", "high/d/v.yaml", "c: 2"), nil
+	}
+	for step, want := range map[*Copy]string{
+		{From: "@r/high/d/v.yaml", To: "@artifact/d/"}:                    "a: 1\nb: 1\nc: 2",
+		{From: "@r/high/d", To: "@artifact/"}:                             "c: 2",
+		{From: "@r/high/d/*", To: "@artifact/", Exclude: []string{"v.*"}}: "all that the pattern matches is excluded",
+	} {
+		step.Strategy = "Merge"
+		artifact, err := Generate([]Copy{{From: "@r/low/d", To: "@artifact/"}, *step}, open)
+		got := fmt.Sprint(err)
+		if err == nil {
+			data, _ := artifact.ReadFile("d/v.yaml")
+			got = strings.TrimSpace(string(data))
+		}
+		if got != want && !strings.HasSuffix(got, ": "+want) {
+			t.Errorf("%s gives %q", step.From, got)
+		}
+	}
 }

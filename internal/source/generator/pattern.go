@@ -1,54 +1,51 @@
 package generator
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
-// ErrPattern marks a fault in what a pathPattern matches.
-var ErrPattern = errors.New("pathPattern")
+// PatternAlias names the source in which the pathPattern is matched. It is "" if there is none.
+func (g Spec) PatternAlias() string { return Copy{From: g.PathPattern}.Alias() }
 
-// Steps returns the steps that make the artifact of this name, or false if the generator makes none such.
+// Steps returns the steps that make each artifact, by its name. matchedIn is the source of PatternAlias.
 // A fault in any match of a pathPattern fails them all.
-func (g Spec) Steps(name string, open Opener) ([]Copy, bool, error) {
-	if g.PathPattern == "" {
-		for _, artifact := range g.Artifacts {
-			if strings.ToLower(artifact.Name) == name {
-				return artifact.Copy, true, nil
-			}
+func (g Spec) Steps(matchedIn *source.Tree) (map[string][]Copy, error) {
+	matches := []match{{}}
+	if g.PathPattern != "" {
+		var err error
+		if matches, err = g.matches(matchedIn); err != nil {
+			return nil, err
 		}
-		return nil, false, nil
 	}
-	matches, err := g.matches(open)
-	if err != nil {
-		return nil, false, err
-	}
-	var steps []Copy
+	steps := map[string][]Copy{}
 	madeFrom := map[string]string{}
 	for _, m := range matches {
 		for _, artifact := range g.Artifacts {
-			made := strings.ToLower(m.fill(artifact.Name))
-			if other, taken := madeFrom[made]; taken {
-				return nil, false, fmt.Errorf("%w: %s and %s both give an artifact named %s", ErrPattern, other, m.dir, made)
+			name := strings.ToLower(m.fill(artifact.Name))
+			if other, taken := madeFrom[name]; taken && other != m.dir {
+				return nil, fmt.Errorf("pathPattern: %s and %s both give an artifact named %s", other, m.dir, name)
+			} else if taken {
+				return nil, fmt.Errorf("two artifacts are named %s", name)
 			}
-			if len(validation.IsDNS1123Subdomain(made)) > 0 {
-				return nil, false, fmt.Errorf("%w: %s gives the artifact name %q, which is not valid", ErrPattern, m.dir, made)
+			if len(validation.IsDNS1123Subdomain(name)) > 0 {
+				return nil, fmt.Errorf("the artifact name %q is not valid", name)
 			}
-			if madeFrom[made] = m.dir; made != name {
-				continue
-			}
+			madeFrom[name] = m.dir
+			steps[name] = []Copy{}
 			for _, step := range artifact.Copy {
 				step.From, step.To = m.fill(step.From), m.fill(step.To)
-				steps = append(steps, step)
+				steps[name] = append(steps[name], step)
 			}
 		}
 	}
-	return steps, madeFrom[name] != "", nil
+	return steps, nil
 }
 
 // match is a directory that fits the pattern. Its captures are placeholders and their values in turn.
@@ -64,12 +61,8 @@ func (m match) fill(text string) string {
 	return text
 }
 
-func (g Spec) matches(open Opener) ([]match, error) {
-	alias, pattern, _ := strings.Cut(strings.TrimPrefix(g.PathPattern, "@"), "/")
-	tree, err := open(alias)
-	if err != nil {
-		return nil, err
-	}
+func (g Spec) matches(tree *source.Tree) ([]match, error) {
+	_, pattern, _ := strings.Cut(g.PathPattern, "/")
 	capture := regexp.MustCompile(`\\\{(\w+)\\\}`)
 	fits, err := regexp.Compile("^" + capture.ReplaceAllString(regexp.QuoteMeta(pattern), `(?P<$1>[^/]+)`) + "$")
 	if err != nil {
@@ -84,7 +77,7 @@ func (g Spec) matches(open Opener) ([]match, error) {
 		m := match{dir: dir}
 		for i, value := range values[1:] {
 			if len(validation.IsValidLabelValue(strings.ToLower(value))) > 0 {
-				return nil, fmt.Errorf("%w: %s captures %q, which is not valid as a label", ErrPattern, dir, value)
+				return nil, fmt.Errorf("pathPattern: %s captures %q, which is not valid as a label", dir, value)
 			}
 			m.captures = append(m.captures, "{"+fits.SubexpNames()[i+1]+"}", value)
 		}
