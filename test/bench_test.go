@@ -142,7 +142,7 @@ func BenchmarkStart(b *testing.B) {
 	measure(b, newSandbox(b, nil), []string{plugin + " --help"}, func() string { return "Usage:" })
 }
 
-// Compare with the test rows of BenchmarkFleet. A new label on one release empties the cache of verdicts, and leaves that of builds.
+// Compare with the warm test of BenchmarkFleet. An edit to one release needs new verdicts on the whole cluster, but only one build.
 func BenchmarkRehearsal(b *testing.B) {
 	s := newBench(b)
 	rehearse := plugin + " test --rehearse"

@@ -59,7 +59,11 @@ func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Base
 	scope := reach.Scope{Selection: selection, Full: e.kit.NoShortcuts, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
 	scope.SameCharts = !scope.Change.TouchesCharts()
 	settleAll := func() ([]*reach.Reach, error) {
-		return tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, scope) })
+		return tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) {
+			own := scope
+			own.Whole = selection.WantsReleases() && reach.ChartsMayLeadHere(cluster.Snapshot())
+			return settle(ctx, cluster, own)
+		})
 	}
 	reaches, err := settleAll()
 	if err != nil {

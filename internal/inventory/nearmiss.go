@@ -34,9 +34,6 @@ func NearMiss(name string, known []string, counts func(string, Likeness) bool) s
 	return nearest
 }
 
-// AnyLikeness accepts every near miss.
-func AnyLikeness(string, Likeness) bool { return true }
-
 func likenessOf(name, other string) Likeness {
 	withoutDigits := func(text string) string { return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "0") }
 	if withoutDigits(name+".") == withoutDigits(other+".") { // members of a series

@@ -1,8 +1,10 @@
 package reach
 
 import (
+	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -47,3 +49,34 @@ func (r *Reach) unfollowed() []model.Unfollowed {
 	}
 	return found
 }
+
+// ChartsMayLeadHere looks for a sign that a chart emits units which read this repository:
+// a template that names one of their kinds, or a value that is the path of a directory.
+func ChartsMayLeadHere(sides model.Sides) bool {
+	side := sides.Latest()
+	for _, name := range side.Files.Names() {
+		chart, _, isTemplate := strings.Cut("/"+name, "/templates/")
+		if !isTemplate || !side.Files.Has(strings.TrimPrefix(chart+"/Chart.yaml", "/")) {
+			continue
+		}
+		data, _ := side.Files.ReadFile(name) // rendering reports one that cannot be read
+		if bytes.Contains(data, []byte(manifest.KustomizeGroup+"/v")) || bytes.Contains(data, []byte(manifest.HelmGroup+"/v")) {
+			return true
+		}
+	}
+	found := false
+	for _, u := range side.Select(func(u *model.Unit) bool { return u.Survey != nil }) {
+		for _, document := range u.Survey.Documents {
+			fields, _ := document.Content.(map[string]any)
+			manifest.MapLeaves(manifest.Object(fields).Get("spec", "values"), func(path []string, leaf any) any {
+				if text, _ := leaf.(string); len(path) > 0 && path[len(path)-1] == "path" && isRelative(text) {
+					found = found || side.Files.IsDir(manifest.CleanPath(text))
+				}
+				return leaf
+			})
+		}
+	}
+	return found
+}
+
+func isRelative(text string) bool { return text != "" && !strings.HasPrefix(text, "/") }
