@@ -33,7 +33,10 @@ func TestSignalsLeaveNothing(t *testing.T) {
 	stubborn, pids := withStubbornFlux(s)
 	want := s.must(plugin, "build", "--no-cache")
 	for round := range 18 {
-		signal := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}[round%4]
+		signal := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}[round%3]
+		if round%8 == 4 { // only in a round that waits, since Go itself answers it until main has begun
+			signal = syscall.SIGQUIT
+		}
 		args, known := []string{"build", "--no-cache"}, len(pids())
 		if round%2 == 0 {
 			args = append(args, stubborn)

@@ -114,6 +114,11 @@ func (a asker) remote(ctx context.Context, id manifest.ID, object manifest.Objec
 	}
 	switch id.Kind {
 	case manifest.GitRepository:
+		isFull := spec.Ref.Name == "" || spec.Ref.Name == "HEAD" || strings.HasPrefix(spec.Ref.Name, "refs/")
+		if !isFull && spec.Ref.Commit == "" {
+			err := fmt.Errorf("%s: ref.name is %s, but Flux needs a full reference, such as refs/tags/%[2]s", id, spec.Ref.Name)
+			return artifact{}, &manifest.FileError{File: a.fileOf(object), Err: err}
+		}
 		return a.filtered(ctx, id, spec, depth, fetched(func(ctx context.Context, login fetch.Login) (*source.Tree, error) {
 			return git.Fetch(ctx, a.walker.fetcher, spec, login)
 		}))

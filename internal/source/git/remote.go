@@ -88,7 +88,7 @@ func (r remoteGit) resolveRef(ctx context.Context, ref manifest.SourceRevision) 
 	wanted := []string{"refs/heads/" + cmp.Or(ref.Branch, "master")}
 	switch {
 	case ref.Name != "":
-		wanted = []string{ref.Name}
+		wanted = []string{ref.Name, "refs/tags/" + ref.Name, "refs/heads/" + ref.Name} // as a remote base may give it
 	case ref.Tag != "":
 		wanted = []string{"refs/tags/" + ref.Tag}
 	case ref.SemVer != "":
