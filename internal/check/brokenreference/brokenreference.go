@@ -57,26 +57,26 @@ func findingOn(c check.Cluster, use inventory.Use, part, fix, format string, arg
 }
 
 func missingTarget(c check.Cluster, use inventory.Use, isNew bool) (check.Finding, bool) {
-	is := c.Inventory()
-	absence := is.AbsenceOf(use.Target)
-	meant := is.Meant(use.Target)
-	const declare = "add it, or pass it with --assume if it is made outside Git"
 	if kind := misspeltKind(use); kind != "" {
 		return findingOn(c, use, "", "rename the kind to "+kind, ", and there is no such kind"), true
 	}
-	if old, existed := oldEntry(c, use.Target); existed && isStillKnown(c, old.Unit) {
+	meant := c.Inventory().Meant(use.Target)
+	if old, existed := oldEntry(c, use.Target); existed {
 		finding := findingOn(c, use, "", cmp.Or(meant, "keep it, or remove the reference"), ", which this change removes")
-		return finding.As(check.Error), true
-	} else if existed || absence.Explained || isChartsOwn(use) {
-		return check.Finding{}, false
+		return finding.As(check.Error), isStillKnown(c, old.Unit)
 	}
+	hasEvidence := meant != "" || isNew
 	// Flux's own kinds are seldom made outside Git.
 	isOfFlux := slices.ContainsFunc(manifest.FluxAPIs(), func(api manifest.API) bool { return api.Kind == use.Target.Kind })
-	isTelling := meant != "" || isNew
-	if isOfFlux {
-		isTelling = isTelling || absence.IsLikely()
+	if !hasEvidence && !isOfFlux {
+		return check.Finding{}, false
 	}
-	return findingOn(c, use, "", cmp.Or(meant, declare), ", which nothing makes%s", absence.Doubting()), isTelling
+	absence := c.Inventory().AbsenceOf(use.Target)
+	if absence.Explained || isChartsOwn(use) {
+		return check.Finding{}, false
+	}
+	fix := cmp.Or(meant, "add it, or pass it with --assume if it is made outside Git")
+	return findingOn(c, use, "", fix, ", which nothing makes%s", absence.Doubting()), hasEvidence || absence.IsLikely()
 }
 
 func oldEntry(c check.Cluster, name inventory.Name) (inventory.Entry, bool) {
