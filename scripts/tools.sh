@@ -26,6 +26,13 @@ from_makers() {
   ln -sf "../envs/$1/bin/$2" "$tools/bin/$1"
 }
 
+# from_envtest NAME. One archive holds both etcd and kube-apiserver.
+from_envtest() {
+  [ -x "$tools/envs/envtest/bin/$1" ] ||
+    go run ./cmd/kubectl-flux_local tools install envtest --kube-version 1.34 --dir "$tools/envs/envtest/bin" >&2
+  ln -sf "../envs/envtest/bin/$1" "$tools/bin/$1"
+}
+
 # from_go NAME PACKAGE
 from_go() {
   GOBIN=$tools/envs/$1/bin go install "$2"
@@ -64,8 +71,8 @@ for tool in "$@"; do
     task) from_conda task go-task=3.51.1 || from_go task github.com/go-task/task/v3/cmd/task@v3.51.1 ;;
     kubectl) from_conda kubectl kubernetes-client=1.34.3 || from_system kubernetes-client ;;
     minio) from_conda minio minio-server ;;
-    etcd) from_conda etcd etcd || from_makers etcd etcd 1.34 ;;
-    kube-apiserver) from_conda kube-apiserver kubernetes-server=1.34.3 || from_makers kube-apiserver kube-apiserver 1.34 ;;
+    etcd) from_conda etcd etcd || from_envtest etcd ;;
+    kube-apiserver) from_conda kube-apiserver kubernetes-server=1.34.3 || from_envtest kube-apiserver ;;
     jq | curl | chromium | zsh | fish) from_system "$tool" ;;
     ps) from_system procps ;;
     *) echo "unknown tool $tool" >&2; exit 2 ;;
