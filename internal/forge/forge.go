@@ -30,8 +30,10 @@ type Request struct {
 	api, token string
 	// comments is where they are listed and made, and comment is followed by an ID.
 	comments, comment, editMethod string
-	// jobUsers are the logins under which a job's own token writes. Such a token cannot ask who it is.
+	// jobUsers are the logins under which a job's own token writes.
 	jobUsers []string
+	// graphQL is GitHub's other API, or "".
+	graphQL string
 }
 
 // Find reads the variables of GitLab CI, Forgejo or Gitea Actions, or GitHub Actions.
@@ -56,10 +58,11 @@ func Find(getenv func(string) string) (Request, error) {
 	r := Request{
 		api: cmp.Or(first("FORGEJO_API_URL", "GITHUB_API_URL"), "https://api.github.com"), token: first("FORGEJO_TOKEN", "GITEA_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"),
 		comments: "/repos/" + repository + "/issues/" + number + "/comments", comment: "/repos/" + repository + "/issues/comments/",
-		editMethod: http.MethodPatch, jobUsers: []string{"github-actions[bot]"},
+		editMethod: http.MethodPatch, jobUsers: []string{"github-actions[bot]"}, graphQL: getenv("GITHUB_GRAPHQL_URL"),
 	}
 	if first("FORGEJO_ACTIONS", "GITEA_ACTIONS", "FORGEJO_API_URL") != "" {
 		r.jobUsers = []string{"forgejo-actions", "gitea-actions"}
+		r.graphQL = ""
 	}
 	return r, r.check(number, "GITHUB_TOKEN or FORGEJO_TOKEN")
 }
@@ -93,38 +96,64 @@ func (r Request) Post(ctx context.Context, topic, text string, hasNews bool) err
 	switch {
 	case err != nil:
 	case id != "":
-		_, err = r.call(ctx, r.editMethod, r.api+r.comment+url.PathEscape(id), body, new(any))
+		_, err = r.call(ctx, r.editMethod, r.api+r.comment+url.PathEscape(id), body)
 	case hasNews:
-		_, err = r.call(ctx, http.MethodPost, r.api+r.comments, body, new(any))
+		_, err = r.call(ctx, http.MethodPost, r.api+r.comments, body)
 	}
 	return err
 }
 
 // ownComment goes by the author too, since anyone can copy a marker.
 func (r Request) ownComment(ctx context.Context, marker string) (id string, err error) {
-	var self manifest.Object
-	_, _ = r.call(ctx, http.MethodGet, r.api+"/user", nil, &self) // see jobUsers
-	isOwn := func(comment manifest.Object) bool {
-		author := comment.Map("user")
-		if author == nil {
-			author = comment.Map("author")
-		}
-		if self["id"] != nil {
-			return manifest.Scalar(author["id"]) == manifest.Scalar(self["id"])
-		}
-		isThroughApp := author["type"] == "Bot"
-		return isThroughApp || slices.Contains(r.jobUsers, author.Text("login"))
+	isSelf, err := r.identify(ctx)
+	if err != nil {
+		return "", err
 	}
-	for page := r.api + r.comments + "?per_page=100"; page != ""; {
-		var comments []manifest.Object
-		if page, err = r.call(ctx, http.MethodGet, page, nil, &comments); err != nil {
+	for page := r.api + r.comments + "?" + firstPage; page != ""; {
+		got, err := r.call(ctx, http.MethodGet, page, nil)
+		if err != nil {
 			return "", err
 		}
+		var comments []manifest.Object
+		if err := manifest.FromJSON(got.body, &comments); err != nil {
+			return "", fmt.Errorf("the forge's list of comments: %w", err)
+		}
 		for _, comment := range comments {
-			if strings.HasPrefix(comment.Text("body"), strings.TrimSpace(marker)) && isOwn(comment) {
+			isOwn := isSelf(comment.Map("user")) || isSelf(comment.Map("author"))
+			if isOwn && strings.HasPrefix(comment.Text("body"), strings.TrimSpace(marker)) {
 				return manifest.Scalar(comment["id"]), nil
 			}
 		}
+		page = got.nextPage(page)
 	}
 	return "", nil
+}
+
+// identify returns a test for the user that the token writes as. The token of a job or of an app is refused that question.
+func (r Request) identify(ctx context.Context) (isSelf func(user manifest.Object) bool, err error) {
+	got, err := r.call(ctx, http.MethodGet, r.api+"/user", nil)
+	if err != nil && got.status/100 != 4 {
+		return nil, err
+	}
+	var self manifest.Object
+	_ = manifest.FromJSON(got.body, &self) // a refusal has no ID
+	if id := manifest.Scalar(self["id"]); id != "" {
+		return func(user manifest.Object) bool { return manifest.Scalar(user["id"]) == id }, nil
+	}
+	logins := r.jobUsers
+	if login := r.viewer(ctx); login != "" {
+		logins = []string{strings.TrimSuffix(login, "[bot]") + "[bot]"}
+	}
+	return func(user manifest.Object) bool { return slices.Contains(logins, user.Text("login")) }, nil
+}
+
+// viewer is the login of a GitHub app's token, or "".
+func (r Request) viewer(ctx context.Context) string {
+	if r.graphQL == "" {
+		return ""
+	}
+	got, _ := r.call(ctx, http.MethodPost, r.graphQL, manifest.Object{"query": "{viewer {login}}"}) // without it, the token counts as a job's
+	var fields manifest.Object
+	_ = manifest.FromJSON(got.body, &fields)
+	return fields.Text("data", "viewer", "login")
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,75 +19,107 @@ import (
 
 const (
 	attempts    = 4
-	longestWait = time.Minute
+	longestWait = 2 * time.Minute
+	firstPage   = "per_page=100"
 )
 
-// call returns the address of the next page, or "". It waits out a rate limit, within reason.
-func (r Request) call(ctx context.Context, method, address string, body manifest.Object, into any) (next string, err error) {
+// answer is what a forge says to a request.
+type answer struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// refusal is an answer that is no success.
+type refusal struct {
+	request string
+	answer
+}
+
+func (r refusal) Error() string {
+	var fields manifest.Object
+	_ = manifest.FromJSON(r.body, &fields) // a proxy answers in HTML
+	said := cmp.Or(manifest.Scalar(fields["message"]), http.StatusText(r.status))
+	return fmt.Sprintf("%s: the forge answered %d: %s", r.request, r.status, manifest.Printable(said))
+}
+
+// call waits out a rate limit, within reason.
+func (r Request) call(ctx context.Context, method, address string, body manifest.Object) (answer, error) {
 	var data []byte
 	if body != nil {
 		data, _ = json.Marshal(body) // it is plain data
 	}
 	for attempt := 1; ; attempt++ {
-		status, header, answer, err := r.send(ctx, method, address, data)
-		wait, isLimited := waitFor(status, header)
-		switch {
-		case err != nil:
-			return "", err
-		case status/100 == 2:
-			return nextPage(address, header), manifest.FromJSON(answer, into)
-		case isLimited && attempt < attempts && wait <= longestWait:
-		case status == http.StatusForbidden && !isLimited:
-			return "", ErrReadOnly
-		default:
-			return "", fmt.Errorf("%s %s: the forge answered %d %s", method, strings.TrimPrefix(address, r.api), status, http.StatusText(status))
+		got, err := r.send(ctx, method, address, data)
+		if err != nil || got.status/100 == 2 {
+			return got, err
+		}
+		wait, isLimited := got.wait(attempt, time.Now())
+		if got.status == http.StatusForbidden && !isLimited {
+			return got, ErrReadOnly
+		}
+		if !isLimited || attempt == attempts || wait > longestWait {
+			return got, refusal{method + " " + strings.TrimPrefix(address, r.api), got}
 		}
 		select {
 		case <-ctx.Done():
-			return "", context.Cause(ctx)
+			return got, context.Cause(ctx)
 		case <-time.After(wait):
 		}
 	}
 }
 
-func (r Request) send(ctx context.Context, method, address string, body []byte) (status int, header http.Header, answer []byte, err error) {
+func (r Request) send(ctx context.Context, method, address string, body []byte) (answer, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
-		return 0, nil, nil, err
+		return answer{}, err
 	}
 	request.Header.Set("Authorization", "Bearer "+r.token)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", fetch.UserAgent)
 	response, err := (&http.Client{Timeout: time.Minute}).Do(request)
 	if err != nil {
-		return 0, nil, nil, fetch.WithoutRequest(err)
+		return answer{}, fetch.WithoutRequest(err)
 	}
 	defer response.Body.Close()
-	answer, err = fetch.ReadAtMost(response.Body, response.ContentLength, 128<<20)
-	return response.StatusCode, response.Header, answer, err
+	data, err := fetch.ReadAtMost(response.Body, response.ContentLength, 128<<20)
+	return answer{response.StatusCode, response.Header, data}, err
 }
 
-// waitFor reads the headers by which the forges say that a limit is reached. GitHub says so with 403 too.
-func waitFor(status int, header http.Header) (wait time.Duration, isLimited bool) {
-	if status != http.StatusTooManyRequests && status != http.StatusForbidden {
+// wait reads how a forge says that a limit is reached. GitHub says so with 403 too, and for
+// a secondary limit perhaps only in words. It then asks for a minute, and for longer each time.
+func (a answer) wait(attempt int, now time.Time) (wait time.Duration, isLimited bool) {
+	if a.status != http.StatusTooManyRequests && a.status != http.StatusForbidden {
 		return 0, false
 	}
-	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
+	if seconds, err := strconv.Atoi(a.header.Get("Retry-After")); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}
-	reset, err := strconv.ParseInt(cmp.Or(header.Get("X-Ratelimit-Reset"), header.Get("Ratelimit-Reset")), 10, 64)
-	if err == nil && cmp.Or(header.Get("X-Ratelimit-Remaining"), header.Get("Ratelimit-Remaining")) == "0" {
-		return time.Until(time.Unix(reset, 0)), true
+	limit := func(name string) string {
+		return cmp.Or(a.header.Get("X-Ratelimit-"+name), a.header.Get("Ratelimit-"+name))
 	}
-	return longestWait, status == http.StatusTooManyRequests
+	if reset, err := strconv.ParseInt(limit("Reset"), 10, 64); err == nil && limit("Remaining") == "0" {
+		return time.Unix(reset, 0).Sub(now), true
+	}
+	if a.status == http.StatusTooManyRequests || bytes.Contains(a.body, []byte("rate limit")) {
+		return time.Minute << (attempt - 1), true
+	}
+	return 0, false
 }
 
-// nextPage takes only the query of a link, so that the token stays with its own host.
-func nextPage(address string, header http.Header) string {
-	link := regexp.MustCompile(`<[^>?]*\?([^>]*)>\s*;\s*rel="next"`).FindStringSubmatch(strings.Join(header.Values("Link"), ","))
+// nextPage takes only the query of a link, so that the token stays with its own host. Forgejo and Gitea send all comments at once.
+func (a answer) nextPage(address string) string {
+	link := regexp.MustCompile(`<[^>?]*\?([^>]*)>\s*;\s*rel="next"`).FindStringSubmatch(strings.Join(a.header.Values("Link"), ","))
 	path, query, _ := strings.Cut(address, "?")
-	if link == nil || link[1] == query {
+	next := query
+	if number := a.header.Get("X-Next-Page"); number != "" {
+		next = firstPage + "&page=" + url.QueryEscape(number)
+	}
+	if link != nil {
+		next = link[1]
+	}
+	if next == query {
 		return ""
 	}
-	return path + "?" + link[1]
+	return path + "?" + next
 }
