@@ -34,7 +34,11 @@ func inputSets(set manifest.Object, providers []manifest.Object) ([]map[string]a
 		values := provider.Map("spec", "defaultValues").With(StandInID(provider), "id")
 		groups = append(groups, groupOf(provider, []manifest.Object{values}))
 	}
-	if set.Text("spec", "inputStrategy", "name") == "Permute" {
+	if strategy := set.Map("spec", "inputStrategy"); strategy.Text("name") == "Permute" {
+		isEmpty := func(group inputGroup) bool { return len(group.sets) == 0 }
+		if strategy.Bool("includeEmptyProviders") && slices.ContainsFunc(groups[1:], isEmpty) {
+			return nil, nil
+		}
 		return permute(groups)
 	}
 	var sets []map[string]any
@@ -99,7 +103,9 @@ func permute(groups []inputGroup) ([]map[string]any, error) {
 		sets = next
 	}
 	for _, set := range sets {
-		set["id"] = fmt.Sprint(adler32.Checksum([]byte(strings.TrimPrefix(fmt.Sprint(set["id"]), "/"))))
+		set["id"] = checksumID(strings.TrimPrefix(fmt.Sprint(set["id"]), "/"))
 	}
 	return sets, nil
 }
+
+func checksumID(text string) string { return fmt.Sprint(adler32.Checksum([]byte(text))) }

@@ -168,3 +168,14 @@ func (t *Tree) ignoreFiles(kind string) []string {
 	slices.SortFunc(names, func(a, b string) int { return len(a) - len(b) })
 	return names
 }
+
+// WithDefaultExclusions drops what Flux excludes when it has no patterns of the user's, whatever the tree's own files say.
+func (t *Tree) WithDefaultExclusions(reason string) *Tree {
+	matcher := sourceignore.NewDefaultMatcher(nil, nil)
+	return t.without(func(name string, isDir bool) string {
+		if matcher.Match(strings.Split(name, "/"), isDir) {
+			return reason
+		}
+		return ""
+	})
+}

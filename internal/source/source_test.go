@@ -49,6 +49,7 @@ func TestArtifactRules(t *testing.T) {
 		{why: "a file's rules hold in its directory", more: []string{"a/.sourceignore", "*"}, want: ".sops.yaml b/x.yaml"},
 		{why: "the spec has the last word", more: []string{".sourceignore", "*"}, spec: manifest.SourceSpec{Ignore: "!x.yaml"}, want: "a/x.yaml b/x.yaml"},
 		{why: "sparse", spec: manifest.SourceSpec{SparseCheckout: []string{"./b"}}, want: "b/x.yaml"},
+		{why: "sparse goes by prefix", more: []string{"b-old/x.yaml", ""}, spec: manifest.SourceSpec{SparseCheckout: []string{"b"}}, want: "b-old/x.yaml b/x.yaml"},
 		{why: "a bucket has no defaults", kind: "Bucket", want: ".gitignore .sops.yaml a/logo.png a/x.yaml b/x.yaml"},
 	} {
 		artifact, err := treeOf(slices.Concat(files, c.more)...).Artifact(cmp.Or(c.kind, manifest.GitRepository), c.spec, nil)

@@ -16,57 +16,71 @@ import (
 func (a asker) generated(ctx context.Context, id manifest.ID, depth int) (result artifact, found bool, err error) {
 	for _, object := range a.all(manifest.GeneratorGroup, manifest.ArtifactGenerator, id.Namespace) {
 		g := a.readGenerator(object)
-		spec, file := g.spec, g.file
-		if g.err != nil {
-			return result, false, g.placed(g.err)
-		}
-		sources := map[string]artifact{}
-		resolve := func(alias string) (err error) {
-			at := slices.IndexFunc(spec.Sources, func(s generator.AliasedSource) bool { return s.Alias == alias })
-			if at < 0 {
-				return &manifest.FileError{File: file, Err: fmt.Errorf("%s has no source with the alias %q", object.ID(), alias)}
-			}
-			sources[alias], err = a.artifact(ctx, spec.Sources[at].Source(id.Namespace), depth+1)
-			return err
-		}
-		var matchedIn *source.Tree
-		if alias := spec.PatternAlias(); alias != "" {
-			if err = resolve(alias); err == nil {
-				matchedIn, err = sources[alias].open(ctx)
-			}
-		}
+		all, err := a.artifactsOf(ctx, g, depth)
 		if err != nil {
 			return result, false, err
 		}
-		all, err := g.steps.Do(matchedIn, func() (map[string][]generator.Copy, error) { return spec.Steps(matchedIn) })
-		if err != nil {
-			return result, false, g.placed(err)
+		if planned, found := all[id.Name]; found {
+			result, err = a.generate(ctx, g, planned.Steps, depth)
+			return result, true, err
 		}
-		steps, found := all[id.Name]
-		if !found {
-			continue
-		}
-		var parts []artifact
-		for _, step := range steps {
-			if err := resolve(step.Alias()); err != nil {
-				return result, true, err
-			}
-			parts = append(parts, sources[step.Alias()])
-		}
-		return a.newArtifact(steps, parts, func(ctx context.Context) (*source.Tree, error) {
-			for _, part := range parts { // whose faults are their own
-				if _, err := part.open(ctx); err != nil {
-					return nil, err
-				}
-			}
-			tree, err := generator.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
-			if err != nil {
-				return nil, &manifest.FileError{File: file, Err: err}
-			}
-			return tree, nil
-		}), true, nil
 	}
 	return result, false, nil
+}
+
+// artifactsOf opens only the source in which a pathPattern is matched.
+func (a asker) artifactsOf(ctx context.Context, g *knownGenerator, depth int) (map[string]generator.Artifact, error) {
+	if g.err != nil {
+		return nil, g.placed(g.err)
+	}
+	var matchedIn *source.Tree
+	if alias := g.spec.PatternAlias(); alias != "" {
+		from, err := a.aliased(ctx, g, alias, depth)
+		if err != nil {
+			return nil, err
+		}
+		if matchedIn, err = from.open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	all, err := g.plans.Do(matchedIn, func() (map[string]generator.Artifact, error) { return g.spec.Plan(matchedIn) })
+	if err != nil {
+		return nil, g.placed(err)
+	}
+	return all, nil
+}
+
+func (a asker) aliased(ctx context.Context, g *knownGenerator, alias string, depth int) (artifact, error) {
+	at := slices.IndexFunc(g.spec.Sources, func(s generator.AliasedSource) bool { return s.Alias == alias })
+	if at < 0 {
+		return artifact{}, &manifest.FileError{File: g.file, Err: fmt.Errorf("%s has no source with the alias %q", g.object.ID(), alias)}
+	}
+	return a.artifact(ctx, g.spec.Sources[at].Source(g.object.ID().Namespace), depth+1)
+}
+
+func (a asker) generate(ctx context.Context, g *knownGenerator, steps []generator.Copy, depth int) (artifact, error) {
+	sources := map[string]artifact{}
+	var parts []artifact
+	for _, step := range steps {
+		part, err := a.aliased(ctx, g, step.Alias(), depth)
+		if err != nil {
+			return artifact{}, err
+		}
+		sources[step.Alias()] = part
+		parts = append(parts, part)
+	}
+	return a.newArtifact(steps, parts, func(ctx context.Context) (*source.Tree, error) {
+		for _, part := range parts { // whose faults are their own
+			if _, err := part.open(ctx); err != nil {
+				return nil, err
+			}
+		}
+		tree, err := generator.Generate(steps, func(alias string) (*source.Tree, error) { return sources[alias].open(ctx) })
+		if err != nil {
+			return nil, &manifest.FileError{File: g.file, Err: err}
+		}
+		return tree, nil
+	}), nil
 }
 
 // fileOf is the file of an object that a unit supplies, or "".
@@ -85,7 +99,7 @@ type knownGenerator struct {
 	file   string
 	spec   generator.Spec
 	err    error
-	steps  cache.Memo[*source.Tree, map[string][]generator.Copy]
+	plans  cache.Memo[*source.Tree, map[string]generator.Artifact]
 }
 
 func (g *knownGenerator) placed(err error) error {

@@ -12,7 +12,7 @@ import (
 
 // lookup is a reference, and the answer that it got. A unit is planned again when an answer changes.
 type lookup struct {
-	id      manifest.ID // with no name, it asks for all of the kind in the namespace
+	id      manifest.ID // with no name, it asks for all of the kind in the namespace, or in any
 	answer  []manifest.Object
 	blocked bool // a unit that declares the object failed or was skipped
 }
@@ -36,7 +36,7 @@ func (c *Cluster) lookUp(u *unit, id manifest.ID) lookup {
 func (c *Cluster) allOf(kind manifest.ID) []manifest.Object {
 	var ids []manifest.ID
 	for id := range c.supplied {
-		if id.Is(kind.Group, kind.Kind) && id.Namespace == kind.Namespace {
+		if id.Is(kind.Group, kind.Kind) && (id.Namespace == kind.Namespace || kind.Namespace == "") {
 			ids = append(ids, id)
 		}
 	}

@@ -91,7 +91,7 @@ func (c *Cluster) planUnit(ctx context.Context, u *unit) error {
 	}
 	switch u.ID.Kind {
 	case manifest.ResourceSet:
-		return asker{c, u}.expandResourceSet()
+		return asker{c, u}.expandResourceSet(ctx)
 	case model.FluxV1:
 		c.renderFluxV1(ctx, u)
 		return nil

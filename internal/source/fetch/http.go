@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"syscall"
 	"time"
 
@@ -119,6 +118,15 @@ func (c impatientConn) Write(p []byte) (int, error) {
 
 // Get downloads at most limit bytes, and never uses the cache.
 func (c *Client) Get(ctx context.Context, address string, login Login, limit int64) ([]byte, error) {
+	return c.get(ctx, address, login, limit, http.Header{})
+}
+
+// GetArchive keeps the bytes as they are sent, since some servers call an archive's own compression its encoding.
+func (c *Client) GetArchive(ctx context.Context, address string, login Login) ([]byte, error) {
+	return c.get(ctx, address, login, source.MaxArchiveSize, http.Header{"Accept-Encoding": {"identity"}})
+}
+
+func (c *Client) get(ctx context.Context, address string, login Login, limit int64, header http.Header) ([]byte, error) {
 	client, err := c.HTTP(login)
 	if err != nil {
 		return nil, err
@@ -127,13 +135,11 @@ func (c *Client) Get(ctx context.Context, address string, login Login, limit int
 	if err != nil {
 		return nil, errors.New("not a valid URL")
 	}
+	request.Header = header
 	if login = login.OrFrom(address); cmp.Or(login.Username, login.Password) != "" {
 		request.SetBasicAuth(login.Username, login.Password)
 	}
 	request.Header.Set("User-Agent", UserAgent)
-	if strings.HasSuffix(request.URL.Path, "gz") { // some servers call an archive's own compression its encoding
-		request.Header.Set("Accept-Encoding", "identity")
-	}
 	c.Kit.Log.Debug("download", "url", request.URL.Host+request.URL.Path)
 	response, err := client.Do(request)
 	if err != nil {
@@ -181,7 +187,7 @@ func ReadAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
 
 // Download gets one file that is never cached, such as a release of a tool.
 func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
-	data, err := c.Get(ctx, address, Login{}, source.MaxArchiveSize)
+	data, err := c.GetArchive(ctx, address, Login{})
 	if err != nil {
 		return nil, &Error{manifest.WithoutLogin(address), err}
 	}

@@ -146,6 +146,6 @@ func (c *Client) downloadChart(ctx context.Context, base *url.URL, login fetch.L
 	}
 	// Flux never checks the entry's digest, and indexes do go stale.
 	return c.Archive(cache.KeyOf("chart", address.String(), entry), func() ([]byte, error) {
-		return c.Get(ctx, address.String(), login, source.MaxArchiveSize)
+		return c.GetArchive(ctx, address.String(), login)
 	})
 }

@@ -11,7 +11,4 @@ func TestAnIndexLeadsToItsImage(t *testing.T) {
 			t.Errorf("%s gives %q", data, got)
 		}
 	}
-	if _, err := chooseLayer([]byte(`{"layers": [{"mediaType": "application/tar+gzip"}]}`), chartLayer); err != nil {
-		t.Error(err)
-	}
 }

@@ -46,10 +46,15 @@ type Client struct {
 
 // Artifact returns the artifact of an OCIRepository.
 func (c *Client) Artifact(ctx context.Context, spec manifest.SourceSpec, login fetch.Login) (*source.Tree, error) {
+	return c.artifact(ctx, spec, login, spec.LayerSelector.MediaType)
+}
+
+// artifact takes the first layer of one of these types. "" stands for any.
+func (c *Client) artifact(ctx context.Context, spec manifest.SourceSpec, login fetch.Login, mediaTypes ...string) (*source.Tree, error) {
 	login.SkipVerify = spec.Insecure && login.CA == ""
-	request := []any{"oci", spec.Ref, spec.LayerSelector, spec.Ignore, spec.Insecure}
+	request := []any{"oci", spec.Ref, spec.LayerSelector, spec.Ignore, spec.Insecure, mediaTypes}
 	return c.Once(ctx, spec.URL, login, request, func() (*source.Tree, error) {
-		tree, err := c.pull(ctx, spec, login)
+		tree, err := c.pull(ctx, spec, login, mediaTypes)
 		if err != nil || spec.LayerSelector.Operation == "copy" {
 			return tree, describeRegistry(err)
 		}
@@ -68,7 +73,7 @@ func describeRegistry(err error) error {
 	return fetch.WithoutRequest(err)
 }
 
-func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch.Login) (_ *source.Tree, err error) {
+func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch.Login, mediaTypes []string) (_ *source.Tree, err error) {
 	repository, err := c.repository(spec, login)
 	if err != nil {
 		return nil, err
@@ -105,7 +110,7 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch
 	if err != nil {
 		return nil, err
 	}
-	layer, err := chooseLayer(data, spec.LayerSelector.MediaType)
+	layer, err := chooseLayer(data, mediaTypes...)
 	if err != nil {
 		return nil, err
 	}
@@ -237,18 +242,17 @@ func imageInIndex(data []byte) digest.Digest {
 	return ""
 }
 
-func chooseLayer(data []byte, mediaType string) (ocispec.Descriptor, error) {
+func chooseLayer(data []byte, mediaTypes ...string) (ocispec.Descriptor, error) {
 	var parsed ocispec.Manifest
 	if err := json.Unmarshal(data, &parsed); err != nil {
 		return ocispec.Descriptor{}, fmt.Errorf("corrupt manifest: %w", err)
 	}
 	for _, layer := range parsed.Layers {
-		isLegacyChart := mediaType == chartLayer && layer.MediaType == legacyChartLayer
-		if mediaType == "" || layer.MediaType == mediaType || isLegacyChart {
+		if mediaTypes[0] == "" || slices.Contains(mediaTypes, layer.MediaType) {
 			return layer, nil
 		}
 	}
-	return ocispec.Descriptor{}, fmt.Errorf("the artifact has no layer of type %s", cmp.Or(mediaType, "any"))
+	return ocispec.Descriptor{}, fmt.Errorf("the artifact has no layer of type %s", cmp.Or(mediaTypes[0], "any"))
 }
 
 // Chart returns a chart at a version, or at the highest one in a range.
@@ -261,5 +265,5 @@ func (c *Client) Chart(ctx context.Context, address, version string, insecure bo
 		spec.Ref.SemVer = version
 		spec.Ref.SemVerFilter = `^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}($|[-_])` // Helm lists only the tags that are strict versions
 	}
-	return c.Artifact(ctx, spec, login)
+	return c.artifact(ctx, spec, login, chartLayer, legacyChartLayer)
 }
