@@ -21,13 +21,9 @@ func Expand(set manifest.Object, providers []manifest.Object) ([]manifest.Object
 	if err != nil {
 		return nil, err
 	}
-	steps := set.Maps("spec", "steps")
-	hasOwn := set.List("spec", "resources") != nil || set.Text("spec", "resourcesTemplate") != ""
-	if len(steps) > 0 && hasOwn {
-		return nil, errors.New("it has both steps and resources, which the operator refuses; move the resources into a step")
-	}
-	if len(steps) == 0 {
-		steps = []manifest.Object{set.Map("spec")}
+	steps, err := stepsOf(set.Map("spec"))
+	if err != nil {
+		return nil, err
 	}
 	engine := newEngine()
 	var objects []manifest.Object
@@ -55,25 +51,64 @@ func Expand(set manifest.Object, providers []manifest.Object) ([]manifest.Object
 	return objects, nil
 }
 
+// stepsOf gives a set without steps one.
+func stepsOf(spec manifest.Object) ([]manifest.Object, error) {
+	hasResources := func(step manifest.Object) bool {
+		return len(step.List("resources")) > 0 || step.Text("resourcesTemplate") != ""
+	}
+	steps := spec.Maps("steps")
+	if len(steps) == 0 {
+		return []manifest.Object{spec}, nil
+	}
+	if hasResources(spec) {
+		return nil, errors.New("it has both steps and resources, which the operator refuses; move the resources into a step")
+	}
+	named := map[string]bool{}
+	for _, step := range steps {
+		name := step.Text("name")
+		if !hasResources(step) {
+			return nil, fmt.Errorf("the step %q has neither resources nor a resourcesTemplate", name)
+		}
+		if named[name] {
+			return nil, fmt.Errorf("two steps are named %q", name)
+		}
+		named[name] = true
+	}
+	return steps, nil
+}
+
 func renderStep(engine *engine, step manifest.Object, inputs []map[string]any) ([]manifest.Object, error) {
 	var objects []manifest.Object
-	render := func(name, text string) error {
-		outputs, err := engine.render(name, text, inputs)
-		for _, output := range outputs {
-			decoded, err := manifest.Decode(output)
-			if err != nil {
-				return fmt.Errorf("the output of %s: %s", name, err.Error())
-			}
-			isNameless := func(object manifest.Object) bool { return name == "resourcesTemplate" && object.ID().Name == "" }
-			objects = append(objects, slices.DeleteFunc(decoded, isNameless)...)
-		}
-		return err
-	}
 	for i, resource := range step.Maps("resources") {
-		if err := render(fmt.Sprintf("resources[%d]", i), string(manifest.Encode(resource))); err != nil {
+		// A template sees the quotes and the folds of this very encoder.
+		text, err := toYAML(resource)
+		if err != nil {
 			return nil, err
 		}
+		rendered, err := renderObjects(engine, fmt.Sprintf("resources[%d]", i), text, inputs)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, rendered...)
 	}
-	err := render("resourcesTemplate", step.Text("resourcesTemplate"))
+	rendered, err := renderObjects(engine, "resourcesTemplate", step.Text("resourcesTemplate"), inputs)
+	return append(objects, slices.DeleteFunc(rendered, isDropped)...), err
+}
+
+func isDropped(object manifest.Object) bool {
+	id := object.ID()
+	return id.Name == "" || id.Is("kustomize.config.k8s.io", manifest.Kustomization)
+}
+
+func renderObjects(engine *engine, name, text string, inputs []map[string]any) ([]manifest.Object, error) {
+	outputs, err := engine.render(name, text, inputs)
+	var objects []manifest.Object
+	for _, output := range outputs {
+		decoded, err := manifest.Decode(output)
+		if err != nil {
+			return nil, fmt.Errorf("the output of %s: %s", name, err.Error())
+		}
+		objects = append(objects, decoded...)
+	}
 	return objects, err
 }

@@ -34,21 +34,30 @@ func inputSets(set manifest.Object, providers []manifest.Object) ([]map[string]a
 		values := provider.Map("spec", "defaultValues").With(StandInID(provider), "id")
 		groups = append(groups, groupOf(provider, []manifest.Object{values}))
 	}
-	if strategy := set.Map("spec", "inputStrategy"); strategy.Text("name") == "Permute" {
+	sets, err := combine(groups, set.Map("spec", "inputStrategy"))
+	if len(sets) == 0 && set.Get("spec", "inputsFrom") == nil {
+		return []map[string]any{{}}, err
+	}
+	return sets, err
+}
+
+func combine(groups []inputGroup, strategy manifest.Object) ([]map[string]any, error) {
+	switch name := strategy.Text("name"); name {
+	case "", "Flatten":
+		var sets []map[string]any
+		for _, group := range groups {
+			sets = append(sets, group.sets...)
+		}
+		return sets, nil
+	case "Permute":
 		isEmpty := func(group inputGroup) bool { return len(group.sets) == 0 }
 		if strategy.Bool("includeEmptyProviders") && slices.ContainsFunc(groups[1:], isEmpty) {
 			return nil, nil
 		}
 		return permute(groups)
+	default:
+		return nil, fmt.Errorf("inputStrategy.name is %q, and must be Flatten or Permute", name)
 	}
-	var sets []map[string]any
-	for _, group := range groups {
-		sets = append(sets, group.sets...)
-	}
-	if len(sets) == 0 && set.Get("spec", "inputsFrom") == nil {
-		return []map[string]any{{}}, nil
-	}
-	return sets, nil
 }
 
 // StandInID stands for the id of a provider's inputs, which derives from its UID.
