@@ -108,6 +108,7 @@ func partsOf(result review.Result) []summary {
 			addVersions("chart", cluster.Charts, add)
 			addVersions("image", cluster.Images, add)
 		}),
+		shared("Causes", result, func(cluster diff.Cluster, add addLines) { addCauses(result.Causes, cluster.Name, add) }),
 		notes,
 	}
 	return slices.DeleteFunc(parts, func(part summary) bool { return len(part.Lines) == 0 })
@@ -150,6 +151,27 @@ func addEffects(effects []review.Effect, cluster string, add addLines) {
 			}
 			add(kind != review.Restart || why[1] != "", text)
 		}
+	}
+}
+
+func addCauses(causes []review.Cause, cluster string, add addLines) {
+	var objects manifest.Groups[string]
+	for _, cause := range causes {
+		if cause.Cluster != cluster {
+			continue
+		}
+		var places []string
+		for _, edit := range cause.Lines {
+			places = append(places, edit.String())
+		}
+		text := manifest.FirstNames(places, 3)
+		if !cause.Certain {
+			text = "one or more of " + text
+		}
+		objects.Add(text, cause.Object.String())
+	}
+	for places, names := range objects.All() {
+		add(false, places+" -> "+manifest.FirstNames(names, namesShown))
 	}
 }
 

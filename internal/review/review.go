@@ -22,6 +22,7 @@ type Result struct {
 	Diff    diff.Result  `json:"diff"`
 	Test    check.Result `json:"test"`
 	Effects []Effect     `json:"effects"`
+	Causes  []Cause      `json:"causes"`
 }
 
 // The types of an Effect.
@@ -48,13 +49,14 @@ func (r Result) Has(effect string) bool {
 
 // Merge makes one result of those of several jobs. A cluster or a finding that recurs is kept once.
 func Merge(parts []Result) Result {
-	all := Result{Version: 1, Diff: diff.Result{Version: diff.Version, Clusters: []diff.Cluster{}, Notices: []string{}}, Effects: []Effect{}}
+	all := Result{Version: 1, Diff: diff.Result{Version: diff.Version, Clusters: []diff.Cluster{}, Notices: []string{}}, Effects: []Effect{}, Causes: []Cause{}}
 	var tests []check.Result
 	for _, part := range parts {
 		all.Diff.Baseline = part.Diff.Baseline
 		all.Diff.Clusters = appendNew(all.Diff.Clusters, part.Diff.Clusters)
 		all.Diff.Notices = appendNew(all.Diff.Notices, part.Diff.Notices)
 		all.Effects = appendNew(all.Effects, part.Effects)
+		all.Causes = appendNew(all.Causes, part.Causes)
 		tests = append(tests, part.Test)
 	}
 	slices.SortStableFunc(all.Diff.Clusters, func(a, b diff.Cluster) int { return strings.Compare(a.Name, b.Name) })

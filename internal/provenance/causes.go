@@ -1,0 +1,191 @@
+package provenance
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+)
+
+// Causes finds the edits behind changed objects, from what has been rendered already.
+type Causes struct {
+	model.Sides
+	edits  map[string][]edit
+	inputs map[manifest.ID][]edit
+	texts  map[textKey]text
+}
+
+type textKey struct {
+	side *model.Snapshot
+	file string
+}
+
+type text struct {
+	lines     []manifest.Line
+	positions manifest.Positions
+}
+
+// Version is an object on one side, with its unit. Both are nil on a side that lacks it.
+type Version struct {
+	Unit   *model.Unit
+	Origin *model.Origin
+}
+
+// NewCauses needs both sides.
+func NewCauses(sides model.Sides) *Causes {
+	return &Causes{Sides: sides, edits: map[string][]edit{}, inputs: map[manifest.ID][]edit{}, texts: map[textKey]text{}}
+}
+
+// Of returns the edits behind a change of an object, given the values that change in it.
+// certain is false if it could only be narrowed to these, of which one or more are the cause.
+func (c *Causes) Of(before, after Version, values []string) (found []Edit, certain bool) {
+	own := c.inDocument(before, after)
+	others := c.behind(cmp.Or(after.Unit, before.Unit).ID)
+	// Any edit of a template may be one that this release never reaches.
+	if cmp.Or(after.Unit, before.Unit).IsRelease() {
+		others = slices.Concat(own, others)
+		own = nil
+	}
+	isShown := func(e edit) bool {
+		return slices.ContainsFunc(e.values, func(written string) bool {
+			return slices.ContainsFunc(values, func(value string) bool { return holdsValue(value, written) })
+		})
+	}
+	sure := slices.Concat(own, slices.DeleteFunc(slices.Clone(others), func(e edit) bool { return !isShown(e) }))
+	if len(sure) > 0 {
+		return distinct(sure), true
+	}
+	found = distinct(others)
+	return found, len(found) == 1
+}
+
+// holdsValue goes only by text that is too long to be there by chance.
+func holdsValue(value, written string) bool {
+	const telling = 4
+	if len(written) < telling || written == "true" || written == "false" {
+		return false
+	}
+	return strings.Contains(value, written)
+}
+
+func distinct(edits []edit) []Edit {
+	var all []Edit
+	for _, e := range edits {
+		all = append(all, e.Edit)
+	}
+	slices.SortFunc(all, func(a, b Edit) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.String(), b.String()))
+	})
+	return slices.Compact(all)
+}
+
+func (c *Causes) editsIn(file string) []edit {
+	edits, known := c.edits[file]
+	if !known && c.Before.Files.Sum(file) != c.After.Files.Sum(file) {
+		before, _ := c.Before.Files.ReadFile(file) // a side may lack it
+		after, _ := c.After.Files.ReadFile(file)
+		edits = editsBetween(file, before, after)
+	}
+	c.edits[file] = edits
+	return edits
+}
+
+// inDocument lists the edits of the document, or the template, in which an object is written.
+func (c *Causes) inDocument(before, after Version) []edit {
+	var found []edit
+	for side, version := range map[*model.Snapshot]Version{c.Before: before, c.After: after} {
+		if version.Origin == nil || len(c.editsIn(version.Origin.File)) == 0 || manifest.IsKustomizationFile(version.Origin.File) {
+			continue
+		}
+		first, last := c.linesOfObject(side, *version.Origin)
+		for _, e := range c.editsIn(version.Origin.File) {
+			if line := e.start(side == c.Before); line >= first && line <= last {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
+}
+
+func (c *Causes) linesOfObject(side *model.Snapshot, origin model.Origin) (first, last int) {
+	key := textKey{side, origin.File}
+	if _, known := c.texts[key]; !known {
+		data, _ := side.Files.ReadFile(origin.File) // a build has read it
+		c.texts[key] = text{linesOf(data), manifest.Locate(manifest.UTF8(data))}
+	}
+	lines := c.texts[key].lines
+	line, _ := c.texts[key].positions.Line(origin.Written)
+	if origin.Template != "" || line == 0 || line > len(lines) {
+		return 1, len(lines)
+	}
+	return documentAround(lines, line)
+}
+
+// behind lists the edits that may bear on any object of a unit: those of its shared files, and of its inputs that change.
+func (c *Causes) behind(id manifest.ID) []edit {
+	if edits, known := c.inputs[id]; known {
+		return edits
+	}
+	c.inputs[id] = nil // references may go round
+	pair := c.Pair(id)
+	edits := c.inSharedFiles(pair)
+	if parent := pair.Latest().Parent; parent != nil {
+		edits = append(edits, c.behindInput(parent.ID, id)...)
+	}
+	for _, reference := range pair.Latest().References {
+		if supplier := cmp.Or(c.After.SupplierOf(reference.ID), c.Before.SupplierOf(reference.ID)); supplier != nil {
+			edits = append(edits, c.behindInput(supplier.ID, reference.ID)...)
+		}
+	}
+	c.inputs[id] = edits
+	return edits
+}
+
+// behindInput is nil for an object that is the same on both sides.
+func (c *Causes) behindInput(unit, id manifest.ID) []edit {
+	versionIn := func(u *model.Unit) (Version, manifest.Object) {
+		if u == nil || u.Object(id) == nil {
+			return Version{}, nil
+		}
+		object := u.Object(id)
+		return Version{u, &object.Origin}, object.Object
+	}
+	before, was := versionIn(c.Before.Unit(unit))
+	after, is := versionIn(c.After.Unit(unit))
+	if reflect.DeepEqual(was, is) {
+		return nil
+	}
+	own := c.inDocument(before, after)
+	if len(own) > 0 && (was == nil || is == nil) {
+		return own
+	}
+	return slices.Concat(own, c.behind(unit))
+}
+
+// inSharedFiles leaves out the files that only hold objects or templates, which bear on those alone.
+func (c *Causes) inSharedFiles(pair model.Pair) []edit {
+	isShared := map[string]bool{}
+	for _, u := range []*model.Unit{pair.Before, pair.After} {
+		if u == nil {
+			continue
+		}
+		for _, file := range u.Files {
+			if _, seen := isShared[file]; !seen {
+				isShared[file] = true
+			}
+		}
+		for _, object := range u.Objects {
+			isShared[object.Origin.File] = manifest.IsKustomizationFile(object.Origin.File)
+		}
+	}
+	var edits []edit
+	for _, file := range manifest.SortedKeys(isShared) {
+		if isShared[file] {
+			edits = append(edits, c.editsIn(file)...)
+		}
+	}
+	return edits
+}

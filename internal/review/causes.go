@@ -1,0 +1,54 @@
+package review
+
+import (
+	"fmt"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
+)
+
+// Cause has the changed lines of the repository behind one changed object.
+type Cause struct {
+	Cluster string            `json:"cluster"`
+	Object  manifest.ID       `json:"object"`
+	Lines   []provenance.Edit `json:"lines"`
+	// Certain is false if the cause could only be narrowed to these lines.
+	Certain bool `json:"certain"`
+}
+
+// CausesOf covers the changes that a diff shows. One that no edit explains, as when a tag has moved, is left out.
+func CausesOf(comparison model.Comparison, changes []diff.Change) []Cause {
+	if !comparison.HasBoth() {
+		return nil
+	}
+	shown := map[manifest.ID]diff.Change{}
+	for _, change := range changes {
+		shown[change.Object] = change
+	}
+	causes := provenance.NewCauses(comparison.Sides)
+	var found []Cause
+	for _, match := range pairing.Of(comparison).Matches {
+		change, isShown := shown[match.Latest().ID]
+		if !isShown {
+			continue
+		}
+		var values []string
+		for _, field := range change.Fields {
+			values = append(values, fmt.Sprint(field.Before), fmt.Sprint(field.After))
+		}
+		if lines, certain := causes.Of(versionOf(match.Before), versionOf(match.After), values); len(lines) > 0 {
+			found = append(found, Cause{Cluster: comparison.Name, Object: change.Object, Lines: lines, Certain: certain})
+		}
+	}
+	return found
+}
+
+func versionOf(it *pairing.Item) provenance.Version {
+	if it == nil {
+		return provenance.Version{}
+	}
+	return provenance.Version{Unit: it.Unit, Origin: &it.Origin}
+}
