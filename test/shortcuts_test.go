@@ -132,7 +132,7 @@ func TestFewProcessesStart(t *testing.T) {
 			t.Errorf("%s: want %d of flux and %d of helm in\n%s", args, flux, helm, log)
 		}
 	}
-	wantProcesses("build ks", 3, 0) // the root, and two batches
+	wantProcesses("build ks", 2, 0) // the root, and one batch
 	wantProcesses("build ks", 0, 0)
 	s.write(map[string]string{"apps/7/all.yaml": "@hr r7 values: {a: 1}"})
 	wantProcesses("diff", 1, 2)

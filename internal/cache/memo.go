@@ -49,3 +49,19 @@ func (m *Memo[K, V]) Do(key K, compute func() (V, error)) (V, error) {
 	}
 	return promise.Wait()
 }
+
+// Peek returns a value that has been computed without error. It never waits.
+func (m *Memo[K, V]) Peek(key K) (value V, isKnown bool) {
+	m.mu.Lock()
+	promise := m.entries[key]
+	m.mu.Unlock()
+	if promise == nil {
+		return value, false
+	}
+	select {
+	case <-promise.done:
+		return promise.value, promise.err == nil
+	default:
+		return value, false
+	}
+}

@@ -79,6 +79,15 @@ func (s *Store) Get(section Section, key Key) ([]byte, bool) {
 	return data, err == nil
 }
 
+// IsEmpty reports whether nothing was ever stored in a section.
+func (s *Store) IsEmpty(section Section) bool {
+	if s == nil {
+		return true
+	}
+	_, err := os.Stat(filepath.Join(s.dir, string(section)))
+	return err != nil
+}
+
 // Put stores an entry, whole or not at all. A store that cannot be written costs only time.
 func (s *Store) Put(section Section, key Key, data []byte) {
 	if s == nil {

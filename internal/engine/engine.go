@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
@@ -39,6 +41,7 @@ type Engine struct {
 	kit      *tools.Kit
 	walker   *walk.Walker
 	fetcher  *fetch.Client
+	schemas  *schema.Catalog
 }
 
 // New starts nothing.
@@ -46,7 +49,7 @@ func New(settings Settings) *Engine {
 	kit := tools.NewKit(settings.Tools)
 	network := settings.Fetch
 	fetcher := &fetch.Client{Kit: kit, Offline: network.Offline, Refresh: network.Refresh, Timeout: network.Timeout}
-	return &Engine{settings: settings, kit: kit, fetcher: fetcher, walker: walk.New(fetcher, settings.Walk)}
+	return &Engine{settings: settings, kit: kit, fetcher: fetcher, schemas: &schema.Catalog{}, walker: walk.New(fetcher, settings.Walk)}
 }
 
 // Progress counts builds.

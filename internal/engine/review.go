@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
@@ -20,6 +21,7 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	if err != nil {
 		return review.Result{}, err
 	}
+	e.prepareSchemas(clusters[0].Snapshot().Latest())
 	whole := reach.Scope{Selection: settings.rendered(), Whole: true, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
 	if _, err := tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
 		return review.Result{}, err
@@ -43,13 +45,14 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	if err := cmp.Or(err, oldErr); err != nil {
 		return review.Result{}, err
 	}
-	if len(settings.SchemaLocations) == 0 { // so that the built-in ones are compiled once
-		old.Schemas = input.Schemas
-	}
 	input.Baseline = &old
-	result := review.Result{Version: 1, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input), Effects: []review.Effect{}}
+	result := review.Result{Version: 1, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input), Effects: []review.Effect{}, Causes: []review.Cause{}}
 	for _, comparison := range outcome.comparisons {
 		result.Effects = append(result.Effects, review.EffectsOf(comparison, settings.Table)...)
+		if !comparison.Earlier {
+			at := slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == comparison.Name })
+			result.Causes = append(result.Causes, review.CausesOf(comparison, outcome.Clusters[at].Changes)...)
+		}
 	}
 	return result, nil
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/schemastore"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
@@ -59,12 +58,26 @@ func (e *Engine) checkInput(ctx context.Context, side *walk.Side, settings TestS
 	e.askVersions(ctx, settings.rendered())
 	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
 	if err == nil {
+		e.prepareSchemas(clusters[0].Snapshot())
 		_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, settings.rendered()) })
 	}
 	if err != nil {
-		return check.Input{Schemas: &schema.Catalog{}}, err
+		return check.Input{Schemas: e.schemas}, err
 	}
 	return e.inputOf(ctx, side, clusters, settings, rehearser)
+}
+
+// prepareSchemas uses the wait for flux and helm to compile those that the files name, and those that most charts need.
+func (e *Engine) prepareSchemas(snapshot *model.Snapshot) {
+	go func() {
+		kinds := map[string]bool{"apps/v1/Deployment": true, "v1/Service": true, "v1/ServiceAccount": true}
+		for _, u := range snapshot.Select(func(u *model.Unit) bool { return u.Survey != nil }) {
+			for _, object := range u.Survey.Resources() {
+				kinds[object.APIVersion()+"/"+object.Kind()] = true
+			}
+		}
+		e.schemas.Prepare(manifest.SortedKeys(kinds))
+	}()
 }
 
 func (s TestSettings) rendered() model.Selection {
@@ -78,7 +91,7 @@ func (s TestSettings) rendered() model.Selection {
 func (e *Engine) inputOf(ctx context.Context, side *walk.Side, clusters []*walk.Cluster, settings TestSettings, rehearser *rehearsal.Rehearser) (input check.Input, err error) {
 	input = check.Input{
 		Selection: e.settings.Selection, KubeMinor: e.settings.KubeMinor, Silences: settings.Silences, Table: settings.Table,
-		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: &schema.Catalog{},
+		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: e.schemas,
 	}
 	for _, cluster := range clusters {
 		input.Snapshots = append(input.Snapshots, cluster.Snapshot())
@@ -105,7 +118,7 @@ func (e *Engine) inputOf(ctx context.Context, side *walk.Side, clusters []*walk.
 			return input, err
 		}
 	}
-	input.Schemas.Fetched, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, e.settings.Walk.Helm.KubeVersion, input.Snapshots)
+	input.FetchedSchemas, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, e.settings.Walk.Helm.KubeVersion, input.Snapshots)
 	return input, err
 }
 

@@ -32,10 +32,7 @@ func (b *Builder) run(ctx context.Context, batch []*task) ([][]manifest.Object, 
 	if err != nil {
 		return nil, err
 	}
-	if version, err := b.Kit.Flux.SemVer(ctx); err == nil && version.String() == "2.9.0" {
-		args = append(args, "--in-memory-build=false") // that release alone has it on
-	}
-	result, err := b.Kit.Flux.Render(ctx, dir.Path(), args)
+	result, err := b.render(ctx, dir.Path(), args)
 	if exit, ok := errors.AsType[*runner.ExitError](err); ok {
 		return nil, batch[0].Survey.explain(exit, path.Join(dir.Path(), "0"))
 	} else if err != nil {
@@ -57,8 +54,11 @@ func (b *Builder) run(ctx context.Context, batch []*task) ([][]manifest.Object, 
 				return nil, errors.New("an object of the batch has no owner")
 			}
 		}
-		if object.Kind() == hiddenSecretKind {
+		switch object.Kind() {
+		case hiddenSecretKind:
 			object["kind"] = manifest.Secret
+		case hiddenUnitKind:
+			object["kind"] = manifest.Kustomization
 		}
 		outputs[owner] = append(outputs[owner], object.WithoutMetadata("labels", ownerName, ownerSpace))
 	}
@@ -73,6 +73,7 @@ func stageBatch(dir *tempfs.Dir, batch []*task) (args []string, err error) {
 		if len(batch) == 1 && manifest.IsName(t.Name.Name) && manifest.IsName(t.Name.Namespace) {
 			name = t.Name // it makes the logged command line recognisable
 		}
+		t.inBatch = len(batch) > 1
 		if top, err = t.stage(dir, strconv.Itoa(i), name); err != nil {
 			return nil, err
 		}
@@ -93,4 +94,23 @@ func stageBatch(dir *tempfs.Dir, batch []*task) (args []string, err error) {
 		"--kustomization-file", specFile, "--dry-run",
 		"--ignore-paths", "!*", // the copy is already filtered as the artifact would be
 	}, args...), dir.WriteFile(specFile, manifest.Encode(top), 0o600)
+}
+
+// render lets a run's first builds go ahead while flux is asked for its version, since only one version needs another flag.
+func (b *Builder) render(ctx context.Context, dir string, args []string) (result runner.Result, err error) {
+	flux := b.Kit.Flux
+	isEarly := !flux.IsIdentified()
+	if isEarly {
+		result, err = flux.Render(ctx, dir, args)
+	}
+	version, versionErr := flux.SemVer(ctx)
+	switch {
+	case versionErr != nil:
+		return result, versionErr
+	case version.String() == "2.9.0": // that release alone has it on
+		return flux.Render(ctx, dir, append(args, "--in-memory-build=false"))
+	case isEarly:
+		return result, err
+	}
+	return flux.Render(ctx, dir, args)
 }

@@ -28,6 +28,7 @@ type Job struct {
 
 	// withoutSchema spares flux the loading of a schema that cannot matter to this build.
 	withoutSchema bool
+	inBatch       bool
 }
 
 // Key is the hash of everything that decides the output, except the tools.
@@ -47,6 +48,14 @@ const (
 	hideSecrets      = `{"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "hide-secrets"},
 "patch": "[{\"op\": \"replace\", \"path\": \"/kind\", \"value\": \"` + hiddenSecretKind + `\"}]",
 "target": {"version": "v1", "kind": "Secret", "annotationSelector": "!internal.config.kubernetes.io/needsHashSuffix"}}`
+)
+
+// In a batch, flux would descend into any Kustomization.
+const (
+	hiddenUnitKind = "KustomizationHiddenFromFlux"
+	hideUnits      = `{"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "hide-units"},
+"patch": "[{\"op\": \"replace\", \"path\": \"/kind\", \"value\": \"` + hiddenUnitKind + `\"}]",
+"target": {"group": "` + manifest.KustomizeGroup + `", "kind": "Kustomization"}}`
 )
 
 // stage writes the job's files below under, and returns the Kustomization that builds them.
@@ -100,7 +109,8 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 		metadata = []string{"originAnnotations"}
 	}
 	overridesImages := len(overlay.Images) > 0 && s.Kustomization != ""
-	addsFiles := j.withoutSchema || s.MayHold(manifest.Secret)
+	hidesUnits := j.inBatch && s.MayEmit()
+	addsFiles := j.withoutSchema || hidesUnits || s.MayHold(manifest.Secret)
 	if len(metadata) == 0 && !overridesImages && !addsFiles {
 		return nil
 	}
@@ -127,6 +137,9 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 	if s.MayHold(manifest.Secret) {
 		// In a file, since kustomize runs inline transformers before the user's own.
 		fields["transformers"] = append(fields.List("transformers"), add("hide-secrets.yaml", hideSecrets))
+	}
+	if hidesUnits {
+		fields["transformers"] = append(fields.List("transformers"), add("hide-units.yaml", hideUnits))
 	}
 	if j.withoutSchema {
 		fields["openapi"] = map[string]any{"path": add("schema.json", `{"definitions": {}}`)}

@@ -78,6 +78,10 @@ func nearest(id manifest.ID, candidates []declaration, inFile func(declaration) 
 
 // tracedFile is the path in the artifact that kustomize gives as an object's origin.
 func (s *Survey) tracedFile(object manifest.Object) string {
-	origin, _ := manifest.DecodeMap([]byte(object.Text("metadata", "annotations", "config.kubernetes.io/origin"))) // none gives no file
+	text := object.Text("metadata", "annotations", "config.kubernetes.io/origin")
+	if name, isPath := strings.CutPrefix(strings.TrimSpace(text), "path: "); isPath && !strings.ContainsAny(name, " \n\"'") {
+		return path.Join(s.Dir, name) // as nearly all are, which spares parsing them
+	}
+	origin, _ := manifest.DecodeMap([]byte(text)) // none gives no file
 	return path.Join(s.Dir, origin.Text("path")+origin.Text("configuredIn"))
 }

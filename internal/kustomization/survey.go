@@ -38,7 +38,10 @@ type Survey struct {
 	Links []string
 
 	staging
-	sum cache.Key
+	// filesSum is the hash of all but the overlay, and sum is that of all.
+	filesSum, sum cache.Key
+	// isCut marks either part of a build whose schemas are built apart.
+	isCut bool
 }
 
 // staging is the content of a private directory.
@@ -72,12 +75,14 @@ func (b *Builder) Survey(ctx context.Context, tree *source.Tree, dir string, ove
 	if inputs.Kustomization == "" {
 		links = slices.Sorted(slices.Values(tree.Symlinks(dir)))
 	}
+	filesSum := cache.KeyOf("files", dir, sums, g.dirs, err != nil)
 	return &Survey{
-		Links:   links,
-		Survey:  model.NewSurvey(tree, dir, overlay, g.all, err != nil),
-		Err:     err,
-		staging: g.staging,
-		sum:     cache.KeyOf("files", dir, overlay, sums, g.dirs, err != nil),
+		Links:    links,
+		Survey:   model.NewSurvey(tree, dir, overlay, g.all, err != nil),
+		Err:      err,
+		staging:  g.staging,
+		filesSum: filesSum,
+		sum:      cache.KeyOf("survey", filesSum, overlay),
 	}
 }
 
@@ -167,4 +172,16 @@ func replaceReference(file *source.File, address, relative string) (*source.File
 		}
 		return leaf
 	}))), nil
+}
+
+// hasSetting reports whether any kustomization file has one of these fields, which kustomize reads in any case of letters.
+func (s *Survey) hasSetting(fields ...string) bool {
+	for _, settings := range s.Objects(discover.RoleSettings) {
+		for key := range settings {
+			if slices.Contains(fields, strings.ToLower(key)) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -27,6 +27,15 @@ func (c Change) within(paths model.Paths) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !c.touches(name) })
 }
 
+func (c Change) touchesFileNamed(bases []string) bool {
+	if len(bases) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(c.Before.Names(), c.After.Names()), func(name string) bool {
+		return slices.Contains(bases, path.Base(name)) && c.touches(name)
+	})
+}
+
 // TouchesCharts is false if no chart in this repository can differ, but for the values files that a release names.
 func (c Change) TouchesCharts() bool {
 	var paths model.Paths

@@ -1,8 +1,10 @@
 package reach
 
 import (
+	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -18,10 +20,11 @@ type releaseReach struct {
 	gitCharts bool
 	// changed has the sources, ConfigMaps and Secrets that changed, in order.
 	changed []manifest.ID
+	change  Change
 }
 
 func (r *Reach) reachToReleases() releaseReach {
-	found := releaseReach{selection: r.scope.Selection}
+	found := releaseReach{selection: r.scope.Selection, change: r.scope.Change}
 	if !r.HasBoth() {
 		return found
 	}
@@ -62,7 +65,10 @@ func (r releaseReach) mayTouch(u *model.Unit) bool {
 	}
 	references := referencesOf(u.Survey)
 	mayUseChangedChart := references.fromGit && r.gitCharts
-	return references.indirect || mayUseChangedChart || r.namesReferenceOf(u)
+	if references.indirect || mayUseChangedChart {
+		return true
+	}
+	return r.change.touchesFileNamed(references.valuesFiles) || r.namesReferenceOf(u)
 }
 
 func (r releaseReach) namesReferenceOf(u *model.Unit) bool {
@@ -83,6 +89,8 @@ type references struct {
 	indirect bool
 	fromGit  bool
 	names    []string
+	// valuesFiles has the last steps of their paths, since a source may include another anywhere.
+	valuesFiles []string
 }
 
 // referencesOf reads the references in a build's releases, and in any patch that could land on one.
@@ -110,7 +118,10 @@ func (r *references) read(release manifest.Object) {
 		}
 	}
 	chart := spec.Map("chart", "spec")
-	r.indirect = r.indirect || chart["valuesFiles"] != nil || chart["valuesFile"] != nil
+	manifest.EachString([]any{chart["valuesFiles"], chart["valuesFile"]}, func(name string) {
+		r.indirect = r.indirect || strings.Contains(name, "$")
+		r.valuesFiles = append(r.valuesFiles, path.Base(name))
+	})
 	direct := []string{"", manifest.ConfigMap, manifest.Secret, manifest.HelmRepository, manifest.OCIRepository, manifest.GitRepository}
 	for _, entry := range entries {
 		fields, _ := entry.(map[string]any)

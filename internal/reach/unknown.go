@@ -64,19 +64,35 @@ func ChartsMayLeadHere(sides model.Sides) bool {
 			return true
 		}
 	}
-	found := false
+	// The values of flux-operator's instance name the cluster itself, which is followed already.
+	leadsOn := func(written string) bool {
+		dir := manifest.CleanPath(written)
+		return isRelative(written) && dir != side.RootDir && side.Files.IsDir(dir)
+	}
 	for _, u := range side.Select(func(u *model.Unit) bool { return u.Survey != nil }) {
 		for _, document := range u.Survey.Documents {
 			fields, _ := document.Content.(map[string]any)
-			manifest.MapLeaves(manifest.Object(fields).Get("spec", "values"), func(path []string, leaf any) any {
-				if text, _ := leaf.(string); len(path) > 0 && path[len(path)-1] == "path" && isRelative(text) {
-					found = found || side.Files.IsDir(manifest.CleanPath(text))
-				}
-				return leaf
-			})
+			if hasPath(manifest.Object(fields).Get("spec", "values"), leadsOn) {
+				return true
+			}
 		}
 	}
-	return found
+	return false
+}
+
+func hasPath(value any, holds func(string) bool) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return hasPath(item, holds) })
+	case map[string]any:
+		for _, field := range value {
+			if hasPath(field, holds) {
+				return true
+			}
+		}
+		return holds(manifest.Object(value).Text("path"))
+	}
+	return false
 }
 
 func isRelative(text string) bool { return text != "" && !strings.HasPrefix(text, "/") }

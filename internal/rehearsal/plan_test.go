@@ -74,7 +74,7 @@ func TestWhichRefusalsCount(t *testing.T) {
 	} {
 		snapshot := modeltest.Snapshot("-- apps/a.yaml --\n" + c.object)
 		modeltest.Named(snapshot, "apps").StandIns = model.StandIns{"placeholder-k"}
-		j := judge{plan: newPlan(nil, snapshot, "", nil), validate: new(schema.Catalog).Validator(nil)}
+		j := judge{plan: newPlan(nil, snapshot, "", nil), validate: new(schema.Catalog).Validator(nil, nil)}
 		if got := j.verdict(j.all[len(j.all)-1], c.reply); got.Result != c.want {
 			t.Errorf("%s with %+v gives %d, want %d", c.object, c.reply, got.Result, c.want)
 		}

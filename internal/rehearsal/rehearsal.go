@@ -95,7 +95,7 @@ func (r *Rehearser) Rehearse(ctx context.Context, before, after *model.Snapshot)
 		if err != nil {
 			return nil, fmt.Errorf("the rehearsal of %s: %w", after.Dir, err)
 		}
-		j := judge{plan: p, replies: replies, versionChosen: r.versionChosen, validate: r.schemas.Validator(nil)}
+		j := judge{plan: p, replies: replies, versionChosen: r.versionChosen, validate: r.schemas.Validator(nil, nil)}
 		rehearsal.Verdicts = append(rehearsal.Verdicts, j.verdicts()...)
 		rehearsal.Uncalled = append(rehearsal.Uncalled, p.uncalled...)
 	}

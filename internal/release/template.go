@@ -127,17 +127,13 @@ func (b *Builder) template(ctx context.Context, job Job, values []byte, chart tr
 	flags := b.flags(job, chart)
 	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.variant, job.Values.Incomplete)
 	compute := func() (output templated, err error) {
-		storeKey, err := b.Kit.Helm.ResultKey(ctx, key)
-		if err != nil {
-			return output, err
-		}
-		if b.Kit.Recall(storeKey, &output) {
+		if b.Kit.Helm.Recall(ctx, key, &output) {
 			b.Kit.Log.Debug("reused", "unit", job.ID, "why", "the cache has its key", "key", key.String())
 			return output, nil
 		}
 		b.Kit.Log.Debug("built", "unit", job.ID, "why", "no result has its key", "key", key.String())
 		if output, err = b.runHelm(ctx, job, name, values, flags); err == nil {
-			b.Kit.Remember(storeKey, output)
+			b.Kit.Helm.Remember(ctx, key, output)
 		}
 		return output, err
 	}

@@ -54,7 +54,7 @@ func Expand(set manifest.Object, providers []manifest.Object) ([]manifest.Object
 // stepsOf gives a set without steps one.
 func stepsOf(spec manifest.Object) ([]manifest.Object, error) {
 	hasResources := func(step manifest.Object) bool {
-		return len(step.List("resources")) > 0 || step.Text("resourcesTemplate") != ""
+		return step.List("resources") != nil || step.Text("resourcesTemplate") != ""
 	}
 	steps := spec.Maps("steps")
 	if len(steps) == 0 {

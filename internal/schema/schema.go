@@ -40,9 +40,6 @@ type Violation struct {
 
 // Catalog loads the embedded schemas on first use, and compiles each schema once. The zero value is ready.
 type Catalog struct {
-	// Fetched has more schemas, by "apiVersion/Kind". They come after a cluster's CRDs, and before the embedded ones.
-	Fetched map[string]manifest.Object
-
 	load     sync.Once
 	embedded manifest.Object
 	compiled cache.Memo[cache.Key, *jsonschema.Schema]
@@ -63,11 +60,19 @@ func (c *Catalog) definitions() manifest.Object {
 	return c.embedded
 }
 
+// Prepare compiles the embedded schemas of some kinds, given as "apiVersion/Kind", before they are needed.
+func (c *Catalog) Prepare(kinds []string) {
+	for _, name := range kinds {
+		c.compile(c.definitions().Map(name))
+	}
+}
+
 // Validator returns a function that validates objects for a cluster with these
-// CRDs. They win over the embedded schemas. known is false for a kind with no schema.
-func (c *Catalog) Validator(crds []manifest.Object) func(manifest.Object) (violations []Violation, known bool) {
+// CRDs. They win over the fetched schemas, which go by "apiVersion/Kind", and those over the embedded ones.
+// known is false for a kind with no schema.
+func (c *Catalog) Validator(crds []manifest.Object, fetched map[string]manifest.Object) func(manifest.Object) (violations []Violation, known bool) {
 	installed := map[string]manifest.Object{}
-	maps.Copy(installed, c.Fetched)
+	maps.Copy(installed, fetched)
 	for _, crd := range slices.Backward(crds) {
 		maps.Copy(installed, Versions(crd))
 	}

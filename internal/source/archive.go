@@ -89,7 +89,7 @@ func (t *Tree) Pack(wanted func(name string) bool) ([]byte, error) {
 			_, err = entries.Write(data)
 		}
 	}
-	for name := range t.dirs {
+	for _, name := range t.Dirs() {
 		write(tar.TypeDir, name, nil)
 	}
 	for _, name := range t.Symlinks(".") {

@@ -1,15 +1,8 @@
 package source
 
 import (
-	"bytes"
 	"fmt"
-	"maps"
-	"path"
-	"slices"
 	"strings"
-
-	"github.com/fluxcd/pkg/sourceignore"
-	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -25,8 +18,11 @@ func (t *Tree) Artifact(kind string, spec manifest.SourceSpec, includes []Includ
 	if kind != manifest.GitRepository && kind != manifest.OCIRepository && kind != "Bucket" {
 		return t, nil
 	}
-	next := t.clone()
-	if spec.RecurseSubmodules {
+	next := t
+	if len(t.submodules)+len(includes) > 0 {
+		next = t.clone()
+	}
+	if spec.RecurseSubmodules && len(next.submodules) > 0 {
 		if err := next.openSubmodules(); err != nil {
 			return nil, err
 		}
@@ -39,11 +35,12 @@ func (t *Tree) Artifact(kind string, spec manifest.SourceSpec, includes []Includ
 		next = next.without(func(name string, _ bool) string { return outsideSparse(name, spec.SparseCheckout) })
 	}
 	for _, include := range includes {
+		next = next.flat()
 		from, to := manifest.CleanPath(include.From), manifest.CleanPath(include.To)
 		if _, err := include.Tree.Stat(from); err != nil {
 			return nil, fmt.Errorf("include: %w", err)
 		}
-		if next.dirs[to] {
+		if next.IsDir(to) {
 			return nil, fmt.Errorf("include: toPath %s already exists in the repository", to)
 		}
 		next.Mount(to, include.Tree, from)
@@ -92,90 +89,4 @@ func outsideSparse(name string, dirs []string) string {
 		}
 	}
 	return "the source's sparseCheckout leaves it out"
-}
-
-// without returns the tree less each path for which why gives a reason. Each path is judged alone.
-func (t *Tree) without(why func(name string, isDir bool) string) *Tree {
-	next := t.derived()
-	maps.Copy(next.leftOut, t.leftOut)
-	for name, file := range t.files {
-		if reason := why(name, false); reason == "" {
-			next.Add(name, file)
-		} else {
-			next.leftOut[name] = reason
-		}
-	}
-	for name := range t.dirs {
-		if reason := why(name, true); reason == "" || name == "." {
-			next.AddDir(name)
-		} else {
-			next.leftOut[name] = reason
-		}
-	}
-	return next
-}
-
-type ignoreRule struct {
-	pattern gitignore.Pattern
-	reason  string
-}
-
-func (t *Tree) ignoreRules(kind, specIgnore string) (func(name string, isDir bool) string, error) {
-	var rules []ignoreRule
-	add := func(patterns []gitignore.Pattern, reason string) {
-		for _, pattern := range patterns {
-			rules = append(rules, ignoreRule{pattern, reason})
-		}
-	}
-	for _, name := range t.ignoreFiles(kind) {
-		data, err := t.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		domain := strings.Split(name, "/")
-		add(sourceignore.ReadPatterns(bytes.NewReader(data), domain[:len(domain)-1]), t.Display(name)+" excludes it")
-	}
-	add(sourceignore.ReadPatterns(strings.NewReader(specIgnore), nil), "the source's spec.ignore excludes it")
-	if own := rules; kind != "Bucket" {
-		rules = nil
-		add(sourceignore.VCSPatterns(nil), "Flux excludes Git's own files")
-		if len(own) == 0 { // any pattern of the user's switches the defaults off
-			add(sourceignore.DefaultPatterns(nil), "Flux excludes such files by default; a .sourceignore can bring it back")
-		}
-		rules = append(rules, own...)
-	}
-	return func(name string, isDir bool) string {
-		steps := strings.Split(name, "/")
-		for _, rule := range slices.Backward(rules) {
-			if match := rule.pattern.Match(steps, isDir); match == gitignore.Exclude {
-				return rule.reason
-			} else if match == gitignore.Include {
-				break
-			}
-		}
-		return ""
-	}, nil
-}
-
-// ignoreFiles lists the .sourceignore files, outer ones first.
-func (t *Tree) ignoreFiles(kind string) []string {
-	var names []string
-	for name := range t.files {
-		if path.Base(name) == sourceignore.IgnoreFile && (kind != "Bucket" || name == sourceignore.IgnoreFile) {
-			names = append(names, name)
-		}
-	}
-	slices.SortFunc(names, func(a, b string) int { return len(a) - len(b) })
-	return names
-}
-
-// WithDefaultExclusions drops what Flux excludes when it has no patterns of the user's, whatever the tree's own files say.
-func (t *Tree) WithDefaultExclusions(reason string) *Tree {
-	matcher := sourceignore.NewDefaultMatcher(nil, nil)
-	return t.without(func(name string, isDir bool) string {
-		if matcher.Match(strings.Split(name, "/"), isDir) {
-			return reason
-		}
-		return ""
-	})
 }

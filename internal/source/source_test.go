@@ -123,3 +123,25 @@ func TestCanonicalURL(t *testing.T) {
 		t.Errorf("local paths give %s", got)
 	}
 }
+
+// A view answers each question as the tree that it stands for would.
+func TestAViewEqualsItsFlatTree(t *testing.T) {
+	tree := treeOf("a/x.yaml", "", "a/b/y.yaml", "", "a/b/logo.png", "", "c/x.yaml", "", "top.yaml", "")
+	tree.AddDir("empty")
+	tree.AddSymlink("a/link")
+	for _, spec := range []manifest.SourceSpec{{}, {Ignore: "/*\n!/a/b/y.yaml"}, {Ignore: "b/"}, {Ignore: "x.yaml", SparseCheckout: []string{"a/b"}}} {
+		view, err := tree.Artifact(manifest.GitRepository, spec, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range slices.Concat(tree.Names(), tree.Dirs(), []string{"a/link", "c/absent"}) {
+			describe := func(t *Tree) string {
+				entries, _ := t.ReadDir(name)
+				return fmt.Sprint(t.Has(name), t.IsDir(name), t.WhyLeftOut(name), entries, t.Symlinks(name))
+			}
+			if got, want := describe(view), describe(view.flat()); got != want {
+				t.Errorf("%+v, %s: got %s, want %s", spec, name, got, want)
+			}
+		}
+	}
+}

@@ -4,62 +4,18 @@ package source
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"sync"
+	"sync/atomic"
+
+	"github.com/fluxcd/pkg/sourceignore"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
-
-// MaxFileSize bounds any one file that is read.
-const MaxFileSize = 32 << 20
-
-// TooLarge is the error for a file past MaxFileSize.
-func TooLarge() error {
-	return fmt.Errorf("%w: larger than %d MiB", manifest.ErrLimit, MaxFileSize>>20)
-}
-
-// File is a regular file, read at most once. Trees share their files.
-type File struct {
-	// Origin is the file's path in this repository, or "" if it comes from elsewhere.
-	Origin     string
-	Executable bool
-
-	load func() ([]byte, error)
-	once sync.Once
-	data []byte
-	sum  cache.Key
-	err  error
-}
-
-// NewFile returns a file with this content.
-func NewFile(data []byte) *File {
-	return &File{load: func() ([]byte, error) { return data, nil }}
-}
-
-// LazyFile returns a file whose content is loaded when it is first read.
-func LazyFile(origin string, executable bool, load func() ([]byte, error)) *File {
-	return &File{Origin: origin, Executable: executable, load: load}
-}
-
-// Read returns the content, which the caller must not change.
-func (f *File) Read() ([]byte, error) {
-	f.once.Do(func() {
-		if f.data, f.err = f.load(); f.err == nil {
-			f.sum = cache.Sum(f.data)
-		}
-	})
-	return f.data, f.err
-}
-
-// Sum is the hash of the content, or zero if the file cannot be read.
-func (f *File) Sum() cache.Key {
-	_, _ = f.Read() // the error is Read's to report
-	return f.sum
-}
 
 // Tree is a set of regular files and directories. It holds no links, so nothing
 // read through it can lie outside it. Once it has been read from, it must not change.
@@ -75,15 +31,22 @@ type Tree struct {
 	explain    func(name string) string
 	submodules map[string]func() (*Tree, error)
 
+	// ignoreFiles has the .sourceignore files, since each of a thousand sources may ask for them.
+	ignoreFiles map[string]bool
+
+	// view is set, in place of the maps, for a tree that is a part of another.
+	view *view
+
 	indexed  sync.Once
 	children map[string][]fs.DirEntry
+	names    atomic.Pointer[[]string]
 }
 
 // NewTree returns a tree of these files.
 func NewTree(files map[string]*File) *Tree {
 	t := &Tree{
 		files: map[string]*File{}, dirs: map[string]bool{".": true},
-		leftOut: map[string]string{}, submodules: map[string]func() (*Tree, error){},
+		ignoreFiles: map[string]bool{}, leftOut: map[string]string{}, submodules: map[string]func() (*Tree, error){},
 	}
 	for name, file := range files {
 		t.Add(name, file)
@@ -94,6 +57,10 @@ func NewTree(files map[string]*File) *Tree {
 // Add puts a file, and the directories above it, into a tree that is being made.
 func (t *Tree) Add(name string, file *File) {
 	t.files[name] = file
+	t.names.Store(nil)
+	if path.Base(name) == sourceignore.IgnoreFile {
+		t.ignoreFiles[name] = true
+	}
 	t.AddDir(path.Dir(name))
 }
 
@@ -128,20 +95,25 @@ func (t *Tree) ForgetSubmodules() { clear(t.submodules) }
 func (t *Tree) ExplainWith(explain func(name string) string) { t.explain = explain }
 
 // Dirs lists every directory, in order.
-func (t *Tree) Dirs() []string { return manifest.SortedKeys(t.dirs) }
+func (t *Tree) Dirs() []string { return manifest.SortedKeys(t.flat().dirs) }
 
 // File returns the file of this name, or nil.
-func (t *Tree) File(name string) *File { return t.files[name] }
+func (t *Tree) File(name string) *File {
+	if t.view != nil {
+		return t.view.file(name)
+	}
+	return t.files[name]
+}
 
 // Has reports whether the tree has this file.
-func (t *Tree) Has(name string) bool { return t.files[name] != nil }
+func (t *Tree) Has(name string) bool { return t.File(name) != nil }
 
 // Sum is the hash of a file's content, or zero if there is no such file.
 func (t *Tree) Sum(name string) cache.Key {
 	if !t.Has(name) {
 		return cache.Key{}
 	}
-	return t.files[name].Sum()
+	return t.File(name).Sum()
 }
 
 // Origin is a file's path in this repository, or "".
@@ -149,21 +121,33 @@ func (t *Tree) Origin(name string) string {
 	if !t.Has(name) {
 		return ""
 	}
-	return t.files[name].Origin
+	return t.File(name).Origin
 }
 
 // IsDir reports whether the tree has this directory.
-func (t *Tree) IsDir(name string) bool { return t.dirs[name] }
+func (t *Tree) IsDir(name string) bool {
+	if t.view != nil {
+		return t.view.isDir(name)
+	}
+	return t.dirs[name]
+}
 
 // Names lists every file, in order.
-func (t *Tree) Names() []string { return manifest.SortedKeys(t.files) }
+func (t *Tree) Names() []string {
+	names := t.names.Load()
+	if names == nil {
+		names = new(manifest.SortedKeys(t.flat().files))
+		t.names.Store(names)
+	}
+	return slices.Clone(*names)
+}
 
 // Files returns the files below dir, by their paths from there.
 func (t *Tree) Files(dir string) map[string]*File {
 	files := map[string]*File{}
 	_ = fs.WalkDir(t, dir, func(name string, _ fs.DirEntry, _ error) error { // a missing directory has no files
-		if below, _ := manifest.Below(name, dir); t.files[name] != nil {
-			files[below] = t.files[name]
+		if below, _ := manifest.Below(name, dir); t.Has(name) {
+			files[below] = t.File(name)
 		}
 		return nil
 	})
@@ -172,6 +156,9 @@ func (t *Tree) Files(dir string) map[string]*File {
 
 // Symlinks lists the links at or below dir that the tree leaves out.
 func (t *Tree) Symlinks(dir string) []string {
+	if t.view != nil {
+		return t.view.under.Symlinks(dir)
+	}
 	var names []string
 	for name, reason := range t.leftOut {
 		if reason == symlinkReason && manifest.Within(name, dir) {
@@ -214,6 +201,7 @@ func (t *Tree) clone() *Tree {
 
 // Mount copies what lies at or below from in the other tree to the path at.
 func (t *Tree) Mount(at string, other *Tree, from string) {
+	other = other.flat()
 	for name, file := range other.files {
 		if below, ok := manifest.Below(name, from); ok {
 			t.Add(path.Join(at, below), file)
@@ -233,12 +221,12 @@ func (t *Tree) Mount(at string, other *Tree, from string) {
 
 // WhyLeftOut says why a path that the user can see is not in the tree, or "".
 func (t *Tree) WhyLeftOut(name string) string {
-	for at := name; at != "." && at != "/" && !t.dirs[at]; at = path.Dir(at) {
-		if reason := t.leftOut[at]; reason != "" {
+	for at := name; at != "." && at != "/" && !t.IsDir(at); at = path.Dir(at) {
+		if reason := t.reasonFor(at); reason != "" {
 			return reason
 		}
 	}
-	if t.explain != nil && fs.ValidPath(name) && t.files[name] == nil && !t.dirs[name] {
+	if t.explain != nil && fs.ValidPath(name) && !t.Has(name) && !t.IsDir(name) {
 		return t.explain(name)
 	}
 	return ""
@@ -266,12 +254,3 @@ func (absence) Is(target error) bool { return target == fs.ErrNotExist }
 
 // Display is the name by which a user knows a file of this tree.
 func (t *Tree) Display(name string) string { return cmp.Or(t.Origin(name), name) }
-
-// DecodeMap reads the file as one YAML map.
-func (f *File) DecodeMap() (manifest.Object, error) {
-	data, err := f.Read()
-	if err != nil {
-		return nil, err
-	}
-	return manifest.DecodeMap(data)
-}

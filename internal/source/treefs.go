@@ -14,21 +14,23 @@ import (
 
 // Stat describes a file or directory. It reads no content until the size is asked for.
 func (t *Tree) Stat(name string) (fs.FileInfo, error) {
-	if t.files[name] == nil && !t.dirs[name] {
+	file := t.File(name)
+	if file == nil && !t.IsDir(name) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: absence{t, name}}
 	}
-	return info{path.Base(name), t.files[name]}, nil
+	return info{path.Base(name), file}, nil
 }
 
 // ReadFile returns a file's content, which the caller must not change.
 func (t *Tree) ReadFile(name string) ([]byte, error) {
-	if _, err := t.Stat(name); err != nil {
-		return nil, err
-	}
-	if t.files[name] == nil {
+	file := t.File(name)
+	if file == nil && t.IsDir(name) {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrInvalid}
 	}
-	data, err := t.files[name].Read()
+	if file == nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: absence{t, name}}
+	}
+	data, err := file.Read()
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
 	}
@@ -37,8 +39,15 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 
 // ReadDir lists a directory in order.
 func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
-	if !t.dirs[name] {
+	if !t.IsDir(name) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return slices.Clone(t.entries(name)), nil
+}
+
+func (t *Tree) entries(dir string) []fs.DirEntry {
+	if t.view != nil {
+		return t.view.entries(dir)
 	}
 	t.indexed.Do(func() {
 		t.children = map[string][]fs.DirEntry{}
@@ -58,14 +67,14 @@ func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 			slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 		}
 	})
-	return slices.Clone(t.children[name]), nil
+	return t.children[dir]
 }
 
 // Open opens a file or directory.
 func (t *Tree) Open(name string) (fs.File, error) {
-	opened := &openFile{info: info{path.Base(name), t.files[name]}, Reader: bytes.NewReader(nil)}
+	opened := &openFile{info: info{path.Base(name), t.File(name)}, Reader: bytes.NewReader(nil)}
 	var err error
-	if t.dirs[name] {
+	if t.IsDir(name) {
 		opened.entries, err = t.ReadDir(name)
 		return opened, err
 	}

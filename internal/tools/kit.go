@@ -46,13 +46,14 @@ type Kit struct {
 	Etcd, APIServer *Tool
 
 	self           func() string
+	startedEmpty   bool
 	rendering      chan struct{}
 	startRendering func()
 }
 
 // NewKit starts no process: each tool is looked for when it is first needed.
 func NewKit(options Options) *Kit {
-	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity)}
+	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity), startedEmpty: options.Store.IsEmpty(cache.Renders)}
 	kit.Flux = &Tool{Name: "flux", kit: kit, chosen: options.FluxBin, versionArgs: []string{"--version"}}
 	kit.Helm = &Tool{Name: "helm", kit: kit, chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
 	kit.Git = &Tool{Name: "git", kit: kit, versionArgs: []string{"--version"}}
@@ -131,10 +132,10 @@ func each[T any](limit int, items []T, do func(index int, item T)) {
 	_ = group.Wait() // no call returns an error
 }
 
-// Map calls do for a few items at a time, which bounds memory. It returns the error of the first item that has one.
+// Map calls do for enough items at a time that their builds can share processes, and few enough to bound memory. It returns the error of the first item that has one.
 func Map[T, R any](kit *Kit, items []T, do func(item T) (R, error)) ([]R, error) {
 	results := make([]R, len(items))
 	errs := make([]error, len(items))
-	each(kit.Runner.Concurrency()+1, items, func(i int, item T) { results[i], errs[i] = do(item) })
+	each(8*kit.Runner.Concurrency(), items, func(i int, item T) { results[i], errs[i] = do(item) })
 	return results, cmp.Or(errs...)
 }

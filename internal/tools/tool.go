@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -39,6 +40,7 @@ type Tool struct {
 	located, identified sync.Once
 	path, version       string
 	pathErr, versionErr error
+	isIdentified        atomic.Bool
 }
 
 // Path finds the program: the one chosen by a flag, else on PATH, else where "tools install" puts it.
@@ -120,8 +122,12 @@ func isRefusal(exit *runner.ExitError) bool {
 // Version is what the program says of itself. It is remembered between runs, since asking takes as long as a build.
 func (t *Tool) Version(ctx context.Context) (string, error) {
 	t.identified.Do(func() { t.version, t.versionErr = t.identify(ctx) })
+	t.isIdentified.Store(true)
 	return t.version, t.versionErr
 }
+
+// IsIdentified reports whether Version would answer at once.
+func (t *Tool) IsIdentified() bool { return t.isIdentified.Load() }
 
 func (t *Tool) identify(ctx context.Context) (string, error) {
 	path, err := t.Path()
@@ -183,6 +189,22 @@ func (t *Tool) SemVer(ctx context.Context) (*semver.Version, error) {
 func (t *Tool) ResultKey(ctx context.Context, inputs cache.Key) (cache.Key, error) {
 	version, err := t.Version(ctx)
 	return cache.KeyOf("result", t.Name, version, t.kit.self(), inputs), err
+}
+
+// Recall finds what the program made of these inputs. It does not wait for a version when the cache has no result at all.
+func (t *Tool) Recall(ctx context.Context, inputs cache.Key, value any) bool {
+	if t.kit.startedEmpty {
+		return false
+	}
+	key, err := t.ResultKey(ctx, inputs)
+	return err == nil && t.kit.Recall(key, value) // running the program reports the error
+}
+
+// Remember stores what the program made of these inputs.
+func (t *Tool) Remember(ctx context.Context, inputs cache.Key, value any) {
+	if key, err := t.ResultKey(ctx, inputs); err == nil {
+		t.kit.Remember(key, value)
+	}
 }
 
 // renderEnv is the environment for flux and helm in a private directory: no

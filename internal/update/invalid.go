@@ -16,7 +16,7 @@ import (
 
 // Invalid finds a mistake that an update brings. A value that holds a stand-in is never one.
 func (c Cluster) Invalid(before, after manifest.Object, standIns []string) Refusal {
-	validate := c.Schemas.Validator([]manifest.Object{c.definitionOf(after)})
+	validate := c.Schemas.Validator([]manifest.Object{c.definitionOf(after)}, nil)
 	mistakes := func(object manifest.Object) []string {
 		found := builtInMistakes(object)
 		violations, _ := validate(object)

@@ -239,7 +239,8 @@ func (a asker) ownFiles() artifact {
 			declared = object.Path()
 		}
 		if top, isEnd := strings.CutSuffix(a.dir, "/"+declared); isEnd && !a.side.Tree.IsDir(declared) {
-			return onThisMachine(top, a.side.Tree.Sub(top))
+			whole := onThisMachine("", a.side.Tree)
+			return a.newArtifact(top, []artifact{whole}, func(context.Context) (*source.Tree, error) { return a.side.Tree.Sub(top), nil })
 		}
 	}
 	return onThisMachine("", a.side.Tree)

@@ -19,7 +19,9 @@ import (
 type releasePlan struct {
 	job  release.Job
 	load func(context.Context) (*release.Chart, error)
-	// complete fetches the chart's dependencies, or is nil.
+	// lenders is the namespace whose HelmRepositories lend their logins to the chart's dependencies, or "" if none are fetched.
+	lenders string
+	// complete fetches those. It is nil until a chart turns out to need it, since finding the lenders takes builds.
 	complete func(context.Context, *release.Chart) error
 }
 
@@ -86,10 +88,7 @@ func (a asker) planRelease(ctx context.Context, capabilities model.Capabilities)
 			return err
 		}
 	}
-	u.plan.release = &releasePlan{job: job, load: from.load}
-	if from.namespace != "" {
-		u.plan.release.complete = a.dependencyFetcher(from.namespace)
-	}
+	u.plan.release = &releasePlan{job: job, load: from.load, lenders: from.namespace}
 	return nil
 }
 
@@ -106,9 +105,6 @@ func (a asker) readLocalChart(ctx context.Context, from chartSource) (chartSourc
 		return from, err
 	}
 	from.load = func(context.Context) (*release.Chart, error) { return chart, nil }
-	if len(chart.Missing) == 0 {
-		from.namespace = ""
-	}
 	return from, nil
 }
 
@@ -123,20 +119,45 @@ func withLegacyPatches(u *unit, renderers []manifest.PostRenderer) []manifest.Po
 }
 
 // renderReleases renders the wanted releases that are planned. Those that are installed also get what only an upgrade applies.
-// leadsOn is true if their output has units or sources, for which the walk has to go on.
+// leadsOn is true if there may now be units or sources for which the walk has to go on.
 func (c *Cluster) renderReleases(ctx context.Context, wanted func(*model.Unit) bool, installed model.IDs) (leadsOn bool, err error) {
-	due := c.where(func(u *unit) bool { return u.plan.release != nil && u.State == model.Pending && wanted(&u.Unit) })
-	c.walker.started.Add(int64(len(due)))
-	tools.Each(c.walker.kit, due, func(_ int, u *unit) {
-		defer c.walker.finished.Add(1)
+	isDue := func(u *unit) bool { return u.plan.release != nil && u.State == model.Pending && wanted(&u.Unit) }
+	render := func(_ int, u *unit) {
 		u.plan.release.job.Exists = installed[u.ID]
-		objects, err := c.renderRelease(ctx, u)
-		c.conclude(u, objects, err)
-	})
+		if objects, err := c.renderRelease(ctx, u); !errors.Is(err, errNoLenders) {
+			c.conclude(u, objects, err)
+			c.walker.finished.Add(1)
+		}
+	}
+	due := c.where(isDue)
+	c.walker.started.Add(int64(len(due)))
+	tools.Each(c.walker.kit, due, render)
+	lacking := c.where(isDue)
+	for _, u := range lacking {
+		if u.plan.release.complete, err = c.findLenders(ctx, u.plan.release.lenders); err != nil {
+			return false, err
+		}
+	}
+	tools.Each(c.walker.kit, lacking, render)
 	isFollowed := func(object model.Object) bool {
 		return object.ID().IsUnit() || object.ID().Group == manifest.SourceGroup
 	}
-	return slices.ContainsFunc(due, func(u *unit) bool { return slices.ContainsFunc(u.Objects, isFollowed) }), context.Cause(ctx)
+	emits := func(u *unit) bool { return slices.ContainsFunc(u.Objects, isFollowed) }
+	return len(lacking) > 0 || slices.ContainsFunc(due, emits), context.Cause(ctx)
+}
+
+var errNoLenders = errors.New("the logins for the chart's dependencies have not been looked for")
+
+// findLenders builds what could supply the HelmRepositories of a namespace, and their logins.
+func (c *Cluster) findLenders(ctx context.Context, namespace string) (func(context.Context, *release.Chart) error, error) {
+	for {
+		a := c.askAside()
+		a.unit.plan.made = true
+		complete := a.dependencyFetcher(namespace)
+		if err := c.buildSuppliers(ctx, c.askedFor([]*unit{a.unit})); err != nil || c.planHolds(a.unit) {
+			return complete, err
+		}
+	}
 }
 
 func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, error) {
@@ -146,11 +167,16 @@ func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, e
 		from, _ := u.Manifest.SourceRef()
 		return nil, fmt.Errorf("%s: %w", from, err)
 	}
-	if err == nil && planned.complete != nil {
-		err = planned.complete(ctx, chart)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if len(chart.Missing) > 0 && planned.lenders != "" {
+		if planned.complete == nil {
+			return nil, errNoLenders
+		}
+		if err := planned.complete(ctx, chart); err != nil {
+			return nil, err
+		}
 	}
 	planned.job.Chart = chart
 	planned.job.Unvalidated = c.side.edited

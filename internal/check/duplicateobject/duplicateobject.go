@@ -39,16 +39,19 @@ func run(c check.Cluster) []check.Finding {
 			if isShared(object) {
 				continue
 			}
-			this := application{u, withoutOwnerLabels(object.Object)}
-			if clusterScoped, _ := scopes.ClusterScoped(object.ID()); clusterScoped {
+			this := application{u, object.Object}
+			at := place{u.Destination(), object.ID()}
+			if clusterScoped, _ := scopes.ClusterScoped(at.id); clusterScoped {
 				this.content = this.content.With(nil, "metadata", "namespace")
+				at.id.Namespace = ""
 			}
-			at := place{u.Destination(), this.content.ID()}
 			other, seen := first[at]
 			if !seen {
 				first[at] = this
 				continue
 			}
+			this.content = withoutOwnerLabels(this.content)
+			other.content = withoutOwnerLabels(other.content)
 			selected := c.Selection.Has(u) || c.Selection.Has(other.unit)
 			if selected && conflict(other, this) {
 				findings = append(findings, c.Finding(u, c.PlaceOf(u, object), "keep it in one of them",

@@ -22,8 +22,12 @@ func Analyzer() check.Analyzer {
 
 func run(c check.Cluster) []check.Finding {
 	definers := map[manifest.ID][]definer{}
+	suppliers := map[manifest.ID][]*model.Unit{}
 	for _, u := range c.Units {
 		for _, object := range u.Objects {
+			if id := object.ID(); id.IsReferable() && u.Destination() == "" {
+				suppliers[id] = append(suppliers[id], u)
+			}
 			if object.IsCRD() && c.Assumed.Find(object.ID()) == nil {
 				kind := manifest.ID{Namespace: u.Destination(), Group: object.Text("spec", "group"), Kind: object.Text("spec", "names", "kind")}
 				definers[kind] = append(definers[kind], definer{u, object})
@@ -32,7 +36,8 @@ func run(c check.Cluster) []check.Finding {
 	}
 	var findings []check.Finding
 	for _, u := range c.Selected() {
-		findings = slices.Concat(findings, lateDefinitions(c, u, definers), lateInputs(c, u))
+		findings = append(findings, lateDefinitions(c, u, definers)...)
+		findings = append(findings, lateInputs(c, u, suppliers)...)
 	}
 	return findings
 }
@@ -73,13 +78,13 @@ func lateDefinitions(c check.Cluster, u *model.Unit, definers map[manifest.ID][]
 }
 
 // lateInputs leaves out the root, whose inputs bootstrap supplies.
-func lateInputs(c check.Cluster, u *model.Unit) []check.Finding {
+func lateInputs(c check.Cluster, u *model.Unit, suppliersOf map[manifest.ID][]*model.Unit) []check.Finding {
 	if u.Parent == nil {
 		return nil
 	}
 	var findings []check.Finding
 	needs := func(id manifest.ID, field ...string) {
-		suppliers := c.Select(func(other *model.Unit) bool { return other.Destination() == "" && other.Object(id) != nil })
+		suppliers := suppliersOf[id]
 		comesInTime := func(supplier *model.Unit) bool { return !c.Inventory().NeedsFirst(supplier, u) }
 		isGiven := id == c.Self || c.Assumed.Find(id) != nil
 		if len(suppliers) > 0 && !isGiven && !slices.ContainsFunc(suppliers, comesInTime) {

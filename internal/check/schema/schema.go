@@ -28,7 +28,7 @@ func Analyzer() check.Analyzer {
 func run(c check.Cluster) []check.Finding {
 	var findings []check.Finding
 	crds := slices.Concat(c.CRDs(), slices.DeleteFunc(slices.Clone(c.Assumed), func(object manifest.Object) bool { return !object.IsCRD() }))
-	validate := c.Schemas.Validator(crds)
+	validate := c.Schemas.Validator(crds, c.FetchedSchemas)
 	builtin := slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())
 	for u, written := range c.SelectedObjects() {
 		object, encrypted := written.StandIns()

@@ -3,6 +3,7 @@ package unreferencedfile
 
 import (
 	_ "embed"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -22,7 +23,12 @@ func Analyzer() check.Analyzer {
 
 func run(pass *check.Pass) []check.Finding {
 	var findings []check.Finding
-	read := model.FilesRead(pass.Snapshots...)
+	read := model.FilesRead(pass.Snapshots...) // and the directories above them
+	for name := range model.FilesRead(pass.Snapshots...) {
+		for dir := path.Dir(name); !read[dir]; dir = path.Dir(dir) {
+			read[dir] = true
+		}
+	}
 	seen := map[string]bool{}
 	for _, c := range pass.Clusters() {
 		for _, u := range c.Selected() {
@@ -60,6 +66,11 @@ func beside(c check.Cluster, u *model.Unit, list string, read map[string]bool) [
 // unlistedApps finds the directories that have the same entry file as those that a kustomization lists, and of which nothing is read.
 func unlistedApps(c check.Cluster, u *model.Unit, list string, read map[string]bool) []check.Finding {
 	dir := path.Dir(list)
+	siblings, _ := c.Files.ReadDir(dir) // it holds the kustomization file
+	siblings = slices.DeleteFunc(siblings, func(sibling fs.DirEntry) bool { return !sibling.IsDir() || read[path.Join(dir, sibling.Name())] })
+	if len(siblings) == 0 {
+		return nil
+	}
 	listing, _ := manifest.DecodeMap([]byte(c.Text(list))) // it was built
 	entries := map[string]bool{}
 	for _, resource := range listing.Texts("resources") {
@@ -72,7 +83,6 @@ func unlistedApps(c check.Cluster, u *model.Unit, list string, read map[string]b
 		}
 	}
 	var findings []check.Finding
-	siblings, _ := c.Files.ReadDir(dir) // it holds the kustomization file
 	for _, sibling := range siblings {
 		app := path.Join(dir, sibling.Name())
 		at := slices.IndexFunc(manifest.SortedKeys(entries), func(entry string) bool { return c.Files.Has(path.Join(app, entry)) })
@@ -80,8 +90,7 @@ func unlistedApps(c check.Cluster, u *model.Unit, list string, read map[string]b
 			continue
 		}
 		entry := path.Join(app, manifest.SortedKeys(entries)[at])
-		isRead := slices.ContainsFunc(model.Paths{app + "/"}.Covered(c.Files.Names()), func(name string) bool { return read[name] })
-		if isRead || c.ListedElsewhere[entry] || isPathOfUnit(c, app) {
+		if c.ListedElsewhere[entry] || isPathOfUnit(c, app) {
 			continue
 		}
 		fix := "list it in " + list + ", name it in a comment there, or delete it"

@@ -1,0 +1,115 @@
+package kustomization
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+)
+
+const (
+	// maxBatch bounds the memory and the output of one process.
+	maxBatch = 64
+	// Starting a process takes about as long as building this many documents.
+	documentsPerStart = 30
+)
+
+// queue holds the tasks of all callers, so that those which wait for a process at the same time can share one.
+type queue struct {
+	mu      sync.Mutex
+	waiting []*task
+	ready   [][]*task
+	workers int
+}
+
+// runAll returns at once. The tasks' promises are kept later.
+func (b *Builder) runAll(ctx context.Context, tasks []*task) {
+	q := &b.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = append(q.waiting, tasks...)
+	for range min(len(tasks), b.Kit.Runner.Concurrency()-q.workers) {
+		q.workers++
+		go func() {
+			for batch := b.nextBatch(); batch != nil; batch = b.nextBatch() {
+				b.deliver(ctx, batch)
+			}
+		}()
+	}
+}
+
+// nextBatch returns nil if the worker is to end.
+func (b *Builder) nextBatch() []*task {
+	q := &b.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.ready) == 0 {
+		q.ready = b.batches(q.waiting)
+		q.waiting = nil
+	}
+	if len(q.ready) == 0 {
+		q.workers--
+		return nil
+	}
+	batch := q.ready[0]
+	q.ready = q.ready[1:]
+	return batch
+}
+
+// batches groups tasks by what is global to a process, and spreads each group over as many processes as pay.
+func (b *Builder) batches(tasks []*task) [][]*task {
+	type settings struct{ strict, withoutSchema bool }
+	var batches [][]*task
+	groups := map[settings][]*task{}
+	for _, t := range tasks {
+		if b.Kit.NoShortcuts || !t.Survey.fitsBatch() {
+			batches = append(batches, []*task{t})
+			continue
+		}
+		own := settings{t.strict(), t.withoutSchema}
+		groups[own] = append(groups[own], t)
+	}
+	processes := b.Kit.Runner.Concurrency()
+	for _, group := range groups {
+		documents := 0
+		for _, t := range group {
+			documents += len(t.Survey.Documents)
+		}
+		waves := (len(group)-1)/(processes*maxBatch) + 1
+		count := min(processes, documents/documentsPerStart+1) * waves
+		batches = slices.AppendSeq(batches, slices.Chunk(group, min(maxBatch, (len(group)-1)/count+1)))
+	}
+	return batches
+}
+
+// fitsBatch needs any Kustomizations to be hidden from flux, which would descend into them.
+// They go under another kind, which a configuration for references to names would miss.
+func (s *Survey) fitsBatch() bool {
+	if s.CustomSchema || s.Incomplete || s.MayRewrite("/kind") {
+		return false
+	}
+	return !s.MayEmit() || !s.hasSetting("configurations", "crds")
+}
+
+// deliver splits a batch that fails, so that every error comes from a build alone.
+func (b *Builder) deliver(ctx context.Context, batch []*task) {
+	outputs, err := b.run(ctx, batch)
+	if err != nil && len(batch) > 1 && ctx.Err() == nil {
+		size := (len(batch) + 1) / 2
+		if errors.Is(err, runner.ErrTimeout) { // halving would wait out the timeout again at each step
+			size = 1
+		}
+		tools.Each(b.Kit, slices.Collect(slices.Chunk(batch, size)), func(_ int, part []*task) { b.deliver(ctx, part) })
+		return
+	}
+	for i, t := range batch {
+		if err != nil {
+			t.promise.Keep(nil, err)
+			continue
+		}
+		b.keep(ctx, t, outputs[i])
+	}
+}

@@ -1,0 +1,100 @@
+package kustomization
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// substitutionAlone serves a root, which is built without variables in order to be found, and then with them. Substitution
+// comes last and takes one object at a time, so the second build needs only those objects of the first that mention a variable.
+func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
+	built, isKnown := b.results.Peek(job.plain().Key())
+	if !isKnown || !job.Survey.hasOnlyIdlePatches() {
+		return nil
+	}
+	var places []int
+	var mentioning []manifest.Object
+	for i, object := range built {
+		if i == 0 || mentionsVariable(object) { // with none, a fault in a patch would not show
+			places = append(places, i)
+			mentioning = append(mentioning, object)
+		}
+	}
+	if len(mentioning) == len(built) || slices.ContainsFunc(mentioning, changesIfBuiltAgain) {
+		return nil
+	}
+	job.Survey = b.surveyObjects(ctx, mentioning, manifest.Overlay{Patches: job.Survey.Overlay.Patches})
+	return &shortcut{"only substitution was left to do", []Job{job}, func(outputs [][]manifest.Object) ([]manifest.Object, bool) {
+		if len(outputs[0]) != len(places) {
+			return nil, false
+		}
+		objects := slices.Clone(built)
+		for i, place := range places {
+			objects[place] = outputs[0][i]
+		}
+		return objects, !mayCollide(objects)
+	}}
+}
+
+// plain is the job without variables and without the patches of its spec.
+func (j Job) plain() Job {
+	survey := *j.Survey
+	inputs := *survey.Survey
+	inputs.Overlay.Patches = nil
+	survey.Survey = &inputs
+	survey.sum = cache.KeyOf("survey", survey.filesSum, inputs.Overlay)
+	j.Survey = &survey
+	j.Variables = nil
+	return j
+}
+
+// hasOnlyIdlePatches holds if each patch of the spec is for kinds that the build lacks, as one meant for the units below often is.
+func (s *Survey) hasOnlyIdlePatches() bool {
+	if len(s.Overlay.Patches) == 0 {
+		return true
+	}
+	if s.Incomplete || s.MayRewrite("/kind") {
+		return false
+	}
+	for _, object := range s.Objects(discover.RoleResource) {
+		mayApply := func(patch manifest.Patch) bool {
+			return patch.Target == nil || manifest.MayTarget(patch.Target, object.Kind())
+		}
+		if slices.ContainsFunc(s.Overlay.Patches, mayApply) {
+			return false
+		}
+	}
+	return true
+}
+
+func mentionsVariable(object manifest.Object) (found bool) {
+	manifest.EachString(object, func(text string) { found = found || strings.Contains(text, "${") || strings.Contains(text, "$$") })
+	return found
+}
+
+// changesIfBuiltAgain holds for an object with kustomize's own annotations.
+func changesIfBuiltAgain(object manifest.Object) bool {
+	return slices.ContainsFunc(manifest.SortedKeys(object.Map("metadata", "annotations")), func(key string) bool {
+		return strings.Contains(key, "config.kubernetes.io/") || strings.Contains(key, "config.k8s.io/")
+	})
+}
+
+func mayCollide(objects []manifest.Object) bool {
+	seen := map[manifest.ID]bool{}
+	for _, object := range objects {
+		id := object.ID()
+		id.Namespace = cmp.Or(id.Namespace, "default")
+		if seen[id] {
+			return true
+		}
+		seen[id] = true
+	}
+	return false
+}
