@@ -21,7 +21,7 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	if err != nil {
 		return review.Result{}, err
 	}
-	e.prepareSchemas(clusters[0].Snapshot().Latest())
+	go e.schemas.Load() // while flux runs
 	whole := reach.Scope{Selection: settings.rendered(), Whole: true, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
 	if _, err := tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
 		return review.Result{}, err

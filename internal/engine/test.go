@@ -31,6 +31,7 @@ type TestSettings struct {
 
 // Test runs the checks. It renders every unit, whichever are selected, since any may hold what another needs.
 func (e *Engine) Test(ctx context.Context, settings TestSettings) (check.Result, []*model.Snapshot, error) {
+	go e.schemas.Load()
 	rehearser, stop, err := e.rehearser(ctx)
 	if err != nil {
 		return check.Result{}, nil, err
@@ -58,26 +59,12 @@ func (e *Engine) checkInput(ctx context.Context, side *walk.Side, settings TestS
 	e.askVersions(ctx, settings.rendered())
 	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
 	if err == nil {
-		e.prepareSchemas(clusters[0].Snapshot())
 		_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, settings.rendered()) })
 	}
 	if err != nil {
 		return check.Input{Schemas: e.schemas}, err
 	}
 	return e.inputOf(ctx, side, clusters, settings, rehearser)
-}
-
-// prepareSchemas uses the wait for flux and helm to compile those that the files name, and those that most charts need.
-func (e *Engine) prepareSchemas(snapshot *model.Snapshot) {
-	go func() {
-		kinds := map[string]bool{"apps/v1/Deployment": true, "v1/Service": true, "v1/ServiceAccount": true}
-		for _, u := range snapshot.Select(func(u *model.Unit) bool { return u.Survey != nil }) {
-			for _, object := range u.Survey.Resources() {
-				kinds[object.APIVersion()+"/"+object.Kind()] = true
-			}
-		}
-		e.schemas.Prepare(manifest.SortedKeys(kinds))
-	}()
 }
 
 func (s TestSettings) rendered() model.Selection {

@@ -143,7 +143,7 @@ func certificateRules(object manifest.Object) []rule {
 	if !hasAnnotation(object, "cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "tls-acme") {
 		return nil
 	}
-	return []rule{{"makes", manifest.Secret, []string{"{spec.tls.*.secretName}", "{spec.listeners.*.tls.certificateRefs.*.name}"}}}
+	return []rule{newRule("makes", manifest.Secret, "{spec.tls.*.secretName}", "{spec.listeners.*.tls.certificateRefs.*.name}")}
 }
 
 func isReflected(maker manifest.Object) bool {

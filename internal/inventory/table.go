@@ -20,6 +20,18 @@ type rule struct {
 	verb, target string
 	// paths lead to the names that it uses. For what it makes, they are patterns with paths in braces.
 	paths []string
+	// steps has each path that it uses, in its parts.
+	steps [][]string
+}
+
+func newRule(verb, target string, paths ...string) rule {
+	r := rule{verb: verb, target: target, paths: paths}
+	for _, path := range paths {
+		if verb == "uses" {
+			r.steps = append(r.steps, strings.Split(path, "."))
+		}
+	}
+	return r
 }
 
 // NewTable returns the built-in table with more rows.
@@ -35,7 +47,7 @@ func NewTable(rows []string) (Table, error) {
 		}
 		kind, group, _ := strings.Cut(words[0], ".")
 		id := manifest.ID{Group: group, Kind: kind}
-		table[id] = append(table[id], rule{words[1], words[2], words[3:]})
+		table[id] = append(table[id], newRule(words[1], words[2], words[3:]...))
 	}
 	return table, nil
 }
@@ -49,14 +61,14 @@ func eachField(value any, at, path []string, visit func(field []string, text str
 	switch text, _ := value.(string); {
 	case len(path) == 0:
 		if text != "" {
-			visit(at, text)
+			visit(slices.Clone(at), text)
 		}
 	case path[0] == "*":
 		for i, item := range items {
-			eachField(item, append(slices.Clip(at), strconv.Itoa(i)), path[1:], visit)
+			eachField(item, append(at, strconv.Itoa(i)), path[1:], visit)
 		}
 	case fields[path[0]] != nil:
-		eachField(fields[path[0]], append(slices.Clip(at), path[0]), path[1:], visit)
+		eachField(fields[path[0]], append(at, path[0]), path[1:], visit)
 	}
 }
 

@@ -37,12 +37,11 @@ func PodSpecAt(id manifest.ID) []string {
 func (v *Inventory) addUses(u *model.Unit, object model.Object, table Table) {
 	id := object.ID()
 	follow := func(rules []rule, start []string) {
+		from := object.Get(start...)
+		at := slices.Grow(start, 16) // so that the search seldom allocates
 		for _, r := range rules {
-			if r.verb != "uses" {
-				continue
-			}
-			for _, path := range r.paths {
-				eachField(map[string]any(object.Object), nil, slices.Concat(start, strings.Split(path, ".")), func(field []string, name string) {
+			for _, path := range r.steps {
+				eachField(from, at, path, func(field []string, name string) {
 					v.addUse(Use{Unit: u, From: object, Field: field, Target: Name{r.target, id.Namespace, name}})
 				})
 			}

@@ -82,7 +82,7 @@ func stageBatch(dir *tempfs.Dir, batch []*task) (args []string, err error) {
 	if len(batch) > 1 {
 		top = newKustomization(manifest.ID{Namespace: privateSource, Name: batchDir}, map[string]any{"path": batchDir})
 		args = []string{"--recursive", "--local-sources", path.Join(manifest.GitRepository, privateSource, privateSource) + "=."}
-		if err := dir.WriteFile(batchDir+"/children.yaml", children, 0o600); err != nil {
+		if err := stageParent(dir, children, batch[0].withoutSchema); err != nil {
 			return nil, err
 		}
 	}
@@ -113,4 +113,15 @@ func (b *Builder) render(ctx context.Context, dir string, args []string) (result
 		return result, err
 	}
 	return flux.Render(ctx, dir, args)
+}
+
+// stageParent shares the children's empty schema, since kustomize would otherwise load the real one after all.
+func stageParent(dir *tempfs.Dir, children []byte, withoutSchema bool) error {
+	err := dir.WriteFile(batchDir+"/children.yaml", children, 0o600)
+	if err != nil || !withoutSchema {
+		return err
+	}
+	return errors.Join(
+		dir.WriteFile(batchDir+"/schema.json", []byte(emptySchema), 0o600),
+		dir.WriteFile(batchDir+"/kustomization.yaml", []byte("{resources: [children.yaml], openapi: {path: schema.json}}"), 0o600))
 }

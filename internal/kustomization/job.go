@@ -50,6 +50,8 @@ const (
 "target": {"version": "v1", "kind": "Secret", "annotationSelector": "!internal.config.kubernetes.io/needsHashSuffix"}}`
 )
 
+const emptySchema = `{"definitions": {}}`
+
 // In a batch, flux would descend into any Kustomization.
 const (
 	hiddenUnitKind = "KustomizationHiddenFromFlux"
@@ -142,7 +144,7 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 		fields["transformers"] = append(fields.List("transformers"), add("hide-units.yaml", hideUnits))
 	}
 	if j.withoutSchema {
-		fields["openapi"] = map[string]any{"path": add("schema.json", `{"definitions": {}}`)}
+		fields["openapi"] = map[string]any{"path": add("schema.json", emptySchema)}
 	}
 	overlay.Images = j.overrideImages(fields.Maps("images"))
 	files[name] = source.NewFile(manifest.Encode(fields))

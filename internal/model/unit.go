@@ -77,6 +77,24 @@ type Outcome struct {
 type Object struct {
 	manifest.Object
 	Origin Origin
+
+	id manifest.ID
+}
+
+// Identified has each object keep its identity at hand, since judges ask for it again and again. They must not change afterwards.
+func Identified(objects []Object) []Object {
+	for i := range objects {
+		objects[i].id = objects[i].Object.ID()
+	}
+	return objects
+}
+
+// ID is the object's identity.
+func (o Object) ID() manifest.ID {
+	if o.id.Kind == "" {
+		return o.Object.ID()
+	}
+	return o.id
 }
 
 // Origin is where an object comes from. Its line is that of the document Written in File.

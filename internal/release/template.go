@@ -111,8 +111,10 @@ func (b *Builder) flags(job Job, chart traits) []string {
 	add("--enable-dns", b.Settings.EnableDNS)
 	unwanted := action.DisableSchemaValidation || b.Settings.SkipSchemaValidation || job.Unvalidated
 	add(skipValidation, unwanted || b.cannotValidate(chart))
-	for _, api := range job.APIVersions {
-		add("--api-versions="+api, chart.capabilities)
+	if chart.capabilities {
+		for _, api := range job.APIVersions {
+			flags = append(flags, "--api-versions="+api)
+		}
 	}
 	return append(flags, integerFlags(job.Values.Map, "")...)
 }

@@ -1,17 +1,15 @@
 package schema
 
 import (
-	"errors"
 	"math/big"
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"unicode/utf8"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -67,48 +65,78 @@ func isAddress(text string) bool {
 	return err == nil
 }
 
-func addFormats(compiler *jsonschema.Compiler) {
-	compiler.AssertFormat()
-	for name, parses := range formatParsers() {
-		compiler.RegisterFormat(&jsonschema.Format{Name: formatPrefix + name, Validate: func(value any) error {
-			if text, isText := value.(string); isText && !parses(text) {
-				return errors.ErrUnsupported
-			}
-			return nil
-		}})
+// numberOf is exact, since a bound may be the largest 64-bit integer.
+func numberOf(value any) (number *big.Rat, isNumber bool) {
+	if value == nil || typeOf(value) != "number" {
+		return nil, false
 	}
+	return new(big.Rat).SetString(manifest.Scalar(value))
 }
 
-// brokenBound words what a value has to be, or is "" for another kind of fault.
-func brokenBound(fault jsonschema.ErrorKind) string {
-	number := func(value *big.Rat) string {
-		return strings.TrimSuffix(strings.TrimRight(value.FloatString(6), "0"), ".")
+// brokenBounds words what a value has to be, and is not.
+func (c *Catalog) brokenBounds(schema manifest.Object, value any) []string {
+	switch value := value.(type) {
+	case map[string]any:
+		count := 0
+		for _, field := range value {
+			if field != nil {
+				count++
+			}
+		}
+		return brokenSize(schema["minProperties"], schema["maxProperties"], count, "field")
+	case []any:
+		return brokenSize(schema["minItems"], schema["maxItems"], len(value), "item")
+	case string:
+		return c.brokenText(schema, value)
 	}
-	switch fault := fault.(type) {
-	case *kind.Pattern:
-		return "match " + fault.Want
-	case *kind.Format:
-		return "be a valid " + strings.TrimPrefix(fault.Want, formatPrefix)
-	case *kind.Minimum:
-		return "be at least " + number(fault.Want)
-	case *kind.Maximum:
-		return "be at most " + number(fault.Want)
-	case *kind.ExclusiveMinimum:
-		return "be above " + number(fault.Want)
-	case *kind.ExclusiveMaximum:
-		return "be below " + number(fault.Want)
-	case *kind.MinLength:
-		return "have at least " + manifest.Count(fault.Want, "character")
-	case *kind.MaxLength:
-		return "have at most " + manifest.Count(fault.Want, "character")
-	case *kind.MinItems:
-		return "have at least " + manifest.Count(fault.Want, "item")
-	case *kind.MaxItems:
-		return "have at most " + manifest.Count(fault.Want, "item")
-	case *kind.MinProperties:
-		return "have at least " + manifest.Count(fault.Want, "field")
-	case *kind.MaxProperties:
-		return "have at most " + manifest.Count(fault.Want, "field")
+	return brokenRange(schema, value)
+}
+
+func brokenSize(least, most any, size int, noun string) []string {
+	if least == nil && most == nil {
+		return nil
 	}
-	return ""
+	if bound, err := strconv.Atoi(manifest.Scalar(least)); err == nil && size < bound {
+		return []string{"have at least " + manifest.Count(bound, noun)}
+	}
+	if bound, err := strconv.Atoi(manifest.Scalar(most)); err == nil && size > bound {
+		return []string{"have at most " + manifest.Count(bound, noun)}
+	}
+	return nil
+}
+
+func (c *Catalog) brokenText(schema manifest.Object, text string) []string {
+	if format, hasFormat := strings.CutPrefix(schema.Text("format"), formatPrefix); hasFormat && !formatParsers()[format](text) {
+		return []string{"be a valid " + format}
+	}
+	broken := brokenSize(schema["minLength"], schema["maxLength"], utf8.RuneCountInString(text), "character")
+	written := schema.Text("pattern")
+	if written == "" {
+		return broken
+	}
+	pattern, err := c.patterns.Do(written, func() (*regexp.Regexp, error) { return regexp.Compile(written) })
+	if err == nil && !pattern.MatchString(text) { // one that does not compile is the CRD's fault
+		broken = append(broken, "match "+written)
+	}
+	return broken
+}
+
+func brokenRange(schema manifest.Object, value any) (broken []string) {
+	for _, rule := range []struct {
+		key, words string
+		// allowed are the results of comparing the value with the bound.
+		allowed []int
+	}{
+		{"minimum", "at least", []int{0, 1}}, {"maximum", "at most", []int{-1, 0}},
+		{"exclusiveMinimum", "above", []int{1}}, {"exclusiveMaximum", "below", []int{-1}},
+	} {
+		bound, isBound := numberOf(schema[rule.key])
+		if !isBound {
+			continue
+		}
+		if number, isNumber := numberOf(value); isNumber && !slices.Contains(rule.allowed, number.Cmp(bound)) {
+			broken = append(broken, "be "+rule.words+" "+manifest.Scalar(schema[rule.key]))
+		}
+	}
+	return broken
 }

@@ -47,7 +47,7 @@ func FromOpenAPI(openAPI manifest.Object) map[string]any {
 		return schema
 	}
 	maps.Copy(schema, bounds(openAPI))
-	if openAPI.Text("type") != "" {
+	if slices.Contains([]string{"object", "array", "string", "boolean", "number", "integer"}, openAPI.Text("type")) {
 		schema["type"] = openAPI["type"]
 	}
 	if len(openAPI.List("enum")) > 0 {

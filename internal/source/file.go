@@ -27,6 +27,11 @@ type File struct {
 	data []byte
 	sum  cache.Key
 	err  error
+
+	// A chart's own file is read for each of its releases.
+	decoding  sync.Once
+	decoded   manifest.Object
+	decodeErr error
 }
 
 // NewFile returns a file with this content.
@@ -55,11 +60,16 @@ func (f *File) Sum() cache.Key {
 	return f.sum
 }
 
-// DecodeMap reads the file as one YAML map.
+// DecodeMap reads the file as one YAML map, which the caller may change.
 func (f *File) DecodeMap() (manifest.Object, error) {
-	data, err := f.Read()
-	if err != nil {
-		return nil, err
+	f.decoding.Do(func() {
+		var data []byte
+		if data, f.decodeErr = f.Read(); f.decodeErr == nil {
+			f.decoded, f.decodeErr = manifest.DecodeMap(data)
+		}
+	})
+	if f.decodeErr != nil {
+		return nil, f.decodeErr
 	}
-	return manifest.DecodeMap(data)
+	return f.decoded.Clone(), nil
 }

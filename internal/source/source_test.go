@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -134,6 +135,7 @@ func TestAViewEqualsItsFlatTree(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		view.view.questions.Store(math.MaxInt64)
 		for _, name := range slices.Concat(tree.Names(), tree.Dirs(), []string{"a/link", "c/absent"}) {
 			describe := func(t *Tree) string {
 				entries, _ := t.ReadDir(name)

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // view is a tree less some paths. It judges a path only when that is asked for, so
@@ -15,10 +16,13 @@ type view struct {
 	// why gives the reason for which a path is left out, or "". Each path is judged alone.
 	why  func(name string, isDir bool) string
 	flat func() *Tree
+	// questions counts down to where judging every path once is the cheaper way.
+	questions atomic.Int64
 }
 
 func (t *Tree) without(why func(name string, isDir bool) string) *Tree {
 	v := &view{under: t, why: why}
+	v.questions.Store(int64(t.size()))
 	v.flat = sync.OnceValue(v.flatten)
 	return &Tree{Revision: t.Revision, Tag: t.Tag, explain: t.explain, ignoreFiles: t.ignoreFiles, view: v}
 }
@@ -52,7 +56,19 @@ func (v *view) flatten() *Tree {
 	return flat
 }
 
+func (t *Tree) size() int {
+	if t.view != nil {
+		return t.view.under.size()
+	}
+	return len(t.files) + len(t.dirs)
+}
+
+func (v *view) isMuchAsked() bool { return v.questions.Add(-1) < 0 }
+
 func (v *view) file(name string) *File {
+	if v.isMuchAsked() {
+		return v.flat().files[name]
+	}
 	file := v.under.File(name)
 	if file == nil || v.why(name, false) != "" {
 		return nil
@@ -62,6 +78,9 @@ func (v *view) file(name string) *File {
 
 // isDir also holds for a directory that is left out, if something in it is not.
 func (v *view) isDir(name string) bool {
+	if v.isMuchAsked() {
+		return v.flat().dirs[name]
+	}
 	if !v.under.IsDir(name) {
 		return false
 	}

@@ -64,6 +64,9 @@ func NewKit(options Options) *Kit {
 	return kit
 }
 
+// StartsCold reports whether the cache had no result when the run began, and shortcuts are allowed.
+func (k *Kit) StartsCold() bool { return k.startedEmpty && !k.NoShortcuts }
+
 // Rendering is closed when flux or helm first has to run.
 func (k *Kit) Rendering() <-chan struct{} { return k.rendering }
 

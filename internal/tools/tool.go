@@ -220,7 +220,7 @@ func renderEnv(dir string) []string {
 		"HELM_PLUGINS="+unused, "HELM_CONFIG_HOME="+unused, "HELM_CACHE_HOME="+unused, "HELM_DATA_HOME="+unused)
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		// Most builds end before they would need a collection.
-		env = append(env, "GOGC=800", "GOMEMLIMIT=384MiB")
+		env = append(env, "GOGC=400", "GOMEMLIMIT=384MiB")
 	}
 	return env
 }

@@ -29,6 +29,8 @@ type Cluster struct {
 	dir    string
 	// declared is true if bootstrap, a FluxInstance or the baseline names the directory.
 	declared bool
+	// isAlone is true if no other cluster keeps the processes busy.
+	isAlone bool
 	bootstrapped
 
 	units   map[manifest.ID]*unit

@@ -28,7 +28,11 @@ func (w *Walker) clusters(ctx context.Context, side *Side, names []string) ([]*C
 	if err != nil {
 		return nil, err
 	}
-	clusters, err := tools.Map(w.kit, roots, func(root discover.Root) (*Cluster, error) { return w.walk(ctx, side, root, nil) })
+	clusters, err := tools.Map(w.kit, roots, func(root discover.Root) (*Cluster, error) {
+		c := w.newCluster(side, root, nil)
+		c.isAlone = len(roots) == 1
+		return c, c.walk(ctx, root, nil)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -58,17 +62,22 @@ func (w *Walker) candidates(side *Side, names []string) ([]discover.Root, error)
 // isNamed reports whether a name is a cluster's directory, or its last steps.
 func isNamed(dir, name string) bool { return strings.HasSuffix("/"+dir, "/"+manifest.CleanPath(name)) }
 
-// walk opens a cluster and finds its Kustomizations. before is the same cluster in the baseline, or nil.
-func (w *Walker) walk(ctx context.Context, side *Side, root discover.Root, before *Cluster) (*Cluster, error) {
+// newCluster takes the same cluster in the baseline, or nil.
+func (w *Walker) newCluster(side *Side, root discover.Root, before *Cluster) *Cluster {
 	c := &Cluster{walker: w, side: side, dir: root.Dir, declared: root.Declared || before != nil}
 	c.bootstrapped = bootstrapped{rootDir: root.Dir, seed: map[manifest.ID]manifest.Object{}}
-	if w.isFluxV1(side, root) {
+	return c
+}
+
+// walk finds the cluster's root and its Kustomizations.
+func (c *Cluster) walk(ctx context.Context, root discover.Root, before *Cluster) error {
+	if c.walker.isFluxV1(c.side, root) {
 		c.root = &unit{Unit: model.Unit{ID: manifest.ID{Kind: model.FluxV1, Name: root.Dir}}}
 		c.self = bootstrapSource()
 	} else if err := c.bootstrap(ctx, root.Instance, before); err != nil {
-		return nil, errors.Join(context.Cause(ctx), err)
+		return errors.Join(context.Cause(ctx), err)
 	}
-	return c, c.build(ctx, func(u *model.Unit) bool { return u.Parent == nil })
+	return c.build(ctx, func(u *model.Unit) bool { return u.Parent == nil })
 }
 
 func (w *Walker) isFluxV1(side *Side, root discover.Root) bool {

@@ -35,8 +35,8 @@ func (w *Walker) pairClusters(ctx context.Context, olds, news []*Cluster, newSid
 		}
 		// A change may remove the root's manifest, but the root still runs in the cluster.
 		if losesRoot(old, twin) && newSide.Tree.IsDir(name) {
-			var err error
-			if twin, err = w.walk(ctx, newSide, discover.Root{Dir: name}, old); err != nil {
+			twin = w.newCluster(newSide, discover.Root{Dir: name}, old)
+			if err := twin.walk(ctx, discover.Root{Dir: name}, old); err != nil {
 				return nil, err
 			}
 		}

@@ -97,7 +97,7 @@ func (u *unit) parentIsSettled() bool {
 func (c *Cluster) conclude(u *unit, objects []model.Object, err error) {
 	u.revisions++
 	if err == nil {
-		u.Outcome = model.Outcome{State: model.Rendered, Objects: objects}
+		u.Outcome = model.Outcome{State: model.Rendered, Objects: model.Identified(objects)}
 		return
 	}
 	u.Outcome = outcomeOf(u, err)

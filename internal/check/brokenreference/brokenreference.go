@@ -5,6 +5,7 @@ import (
 	"cmp"
 	_ "embed"
 	"slices"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
@@ -22,13 +23,16 @@ func Analyzer() check.Analyzer {
 
 func run(c check.Cluster) []check.Finding {
 	var findings []check.Finding
-	is, was := c.Inventory(), c.OldInventory()
-	oldUses := map[string]bool{}
-	if was != nil {
-		for _, use := range was.Uses {
-			oldUses[subjectOf(use)] = true
+	is := c.Inventory()
+	oldUses := sync.OnceValue(func() map[string]bool {
+		subjects := map[string]bool{}
+		if was := c.OldInventory(); was != nil {
+			for _, use := range was.Uses {
+				subjects[subjectOf(use)] = true
+			}
 		}
-	}
+		return subjects
+	})
 	for _, use := range is.Uses {
 		if use.Optional || !c.Selection.Has(use.Unit) {
 			continue
@@ -37,7 +41,7 @@ func run(c check.Cluster) []check.Finding {
 			findings = append(findings, missingParts(c, use, entry)...)
 			continue
 		}
-		isNew := c.Baseline != nil && !oldUses[subjectOf(use)]
+		isNew := c.Baseline != nil && !oldUses()[subjectOf(use)]
 		if finding, found := missingTarget(c, use, isNew); found {
 			findings = append(findings, finding)
 		}

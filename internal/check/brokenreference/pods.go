@@ -3,9 +3,11 @@ package brokenreference
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
@@ -71,25 +73,45 @@ func podsByNamespace(snapshot *model.Snapshot) map[string][]pods {
 	return all
 }
 
-// misses lists the keys of a selector that the pods do not meet. A StatefulSet adds some labels by itself.
+// has reports whether the pods meet one key of a selector. A StatefulSet adds some labels by itself.
+func (p pods) has(key string, value any) bool {
+	isAdded := strings.HasSuffix(key, "kubernetes.io/pod-name") || strings.HasSuffix(key, "kubernetes.io/pod-index")
+	return isAdded || reflect.DeepEqual(p.labels[key], value) || p.unit.StandIns.In(p.labels[key])
+}
+
+func (p pods) meets(selector manifest.Object) bool {
+	for key, value := range selector {
+		if !p.has(key, value) {
+			return false
+		}
+	}
+	return true
+}
+
+// misses lists the keys of a selector that the pods do not meet.
 func (p pods) misses(selector manifest.Object) []string {
-	return slices.DeleteFunc(manifest.SortedKeys(selector), func(key string) bool {
-		isAdded := strings.HasSuffix(key, "kubernetes.io/pod-name") || strings.HasSuffix(key, "kubernetes.io/pod-index")
-		return isAdded || p.labels[key] == selector[key] || p.unit.StandIns.In(p.labels[key])
-	})
+	return slices.DeleteFunc(manifest.SortedKeys(selector), func(key string) bool { return p.has(key, selector[key]) })
 }
 
 func selectedBy(selector manifest.Object, all []pods) []pods {
-	return slices.DeleteFunc(slices.Clone(all), func(p pods) bool { return len(p.misses(selector)) > 0 })
+	var selected []pods
+	for _, p := range all {
+		if p.meets(selector) {
+			selected = append(selected, p)
+		}
+	}
+	return selected
 }
 
 func missingPods(c check.Cluster) []check.Finding {
 	var findings []check.Finding
 	all := podsByNamespace(c.Snapshot)
-	var old map[string][]pods
-	if was := c.OldInventory(); was != nil {
-		old = podsByNamespace(was.Snapshot)
-	}
+	old := sync.OnceValue(func() map[string][]pods {
+		if was := c.OldInventory(); was != nil {
+			return podsByNamespace(was.Snapshot)
+		}
+		return nil
+	})
 	for u, service := range c.SelectedObjects() {
 		id, selector := service.ID(), service.Map("spec", "selector")
 		isGuessed := len(u.StandIns.FoundIn(map[string]any(selector))) > 0
@@ -102,7 +124,7 @@ func missingPods(c check.Cluster) []check.Finding {
 			continue
 		}
 		at := c.PlaceOf(u, service, "spec", "selector")
-		if was := selectedBy(selector, old[id.Namespace]); len(was) > 0 && isStillKnown(c, was[0].unit) {
+		if was := selectedBy(selector, old()[id.Namespace]); len(was) > 0 && isStillKnown(c, was[0].unit) {
 			fix := "give its pods these labels, or change the selector"
 			findings = append(findings, c.Finding(u, at, fix, "%s selects no pod, since this change takes away those of %s", id, was[0].owner).As(check.Error))
 			continue
