@@ -62,7 +62,11 @@ func measure(b *testing.B, s *sandbox, lines []string, prepare func() (marker st
 	b.ReportMetric(float64(peak), "peak-MiB")
 	for i, line := range lines {
 		slices.Sort(seconds[i])
-		b.ReportMetric(seconds[i][len(seconds[i])/2], "s/"+strings.Fields(line)[0])
+		words := strings.Fields(line)
+		if words[0] == plugin {
+			words = words[1:]
+		}
+		b.ReportMetric(seconds[i][len(seconds[i])/2], "s/"+words[0])
 	}
 }
 
@@ -75,7 +79,7 @@ func BenchmarkFleet(b *testing.B) {
 	jobs := map[string][]string{
 		"diff":   {plugin + diff, previous + diff, "flate" + diff},
 		"build":  {plugin + build, previous + build, "flate" + build, "flux-local build all clusters/prod --enable-helm"},
-		"review": {plugin + strings.Replace(diff, "diff", "review", 1)},
+		"review": {plugin + strings.Replace(diff, "diff", "review", 1), plugin + diff},
 		"test":   {plugin + " test", previous + " test"},
 	}
 	edits := 0

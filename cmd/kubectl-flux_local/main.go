@@ -20,7 +20,7 @@ func main() {
 
 func run() int {
 	// Memory that is never touched costs nothing, and spares a short run its first collections.
-	ballast := make([]byte, 48<<20)
+	ballast := make([]byte, 64<<20)
 	defer runtime.KeepAlive(ballast)
 
 	// With a handler, a closed stdout is an error that we can clean up after, and not our death.

@@ -8,6 +8,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -54,8 +56,11 @@ type Pass struct {
 	positions     map[string]manifest.Positions
 	withoutSchema []string
 	notices       []string
-	inventories   map[*model.Snapshot]*inventory.Inventory
+	// inventories are shared with the pass over the baseline.
+	inventories *inventories
 }
+
+type inventories = cache.Memo[*model.Snapshot, *inventory.Inventory]
 
 // CountWithoutSchema records an object that could not be validated.
 func (p *Pass) CountWithoutSchema(id manifest.ID) {
@@ -118,10 +123,8 @@ func (p *Pass) inventoryOf(snapshot *model.Snapshot) *inventory.Inventory {
 	if p.Table == nil {
 		p.Table, _ = inventory.NewTable(nil) // a test holds that it parses
 	}
-	if p.inventories[snapshot] == nil {
-		p.inventories[snapshot] = inventory.Of(snapshot, p.Table)
-	}
-	return p.inventories[snapshot]
+	found, _ := p.inventories.Do(snapshot, func() (*inventory.Inventory, error) { return inventory.Of(snapshot, p.Table), nil })
+	return found
 }
 
 // Selected lists the selected units.

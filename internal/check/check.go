@@ -5,13 +5,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-func newPass(input Input) *Pass {
-	return &Pass{Input: input, positions: map[string]manifest.Positions{}, inventories: map[*model.Snapshot]*inventory.Inventory{}}
+func newPass(input Input, known *inventories) *Pass {
+	return &Pass{Input: input, positions: map[string]manifest.Positions{}, inventories: known}
 }
 
 // Questions lists the other renders that the analyzers need of a cluster, and do not have yet.
@@ -19,7 +18,7 @@ func Questions(analyzers []Analyzer, input Input, snapshot *model.Snapshot) []mo
 	var questions []model.Question
 	for _, analyzer := range analyzers {
 		if analyzer.Ask != nil && !slices.Contains(input.Silences, Silence{Check: analyzer.Name}) {
-			questions = append(questions, analyzer.Ask(Cluster{newPass(input), snapshot})...)
+			questions = append(questions, analyzer.Ask(Cluster{newPass(input, &inventories{}), snapshot})...)
 		}
 	}
 	return slices.DeleteFunc(questions, func(question model.Question) bool {
@@ -42,11 +41,11 @@ func (p *Pass) run(analyzers []Analyzer) []Finding {
 
 // Run applies the analyzers.
 func Run(analyzers []Analyzer, input Input) Result {
-	pass := newPass(input)
+	pass := newPass(input, &inventories{})
 	var before, old, fixed, shown, silenced []Finding
 	var inBaseline sync.WaitGroup
 	if input.Baseline != nil {
-		inBaseline.Go(func() { before = newPass(*input.Baseline).run(analyzers) })
+		inBaseline.Go(func() { before = newPass(*input.Baseline, pass.inventories).run(analyzers) })
 	}
 	findings := pass.run(analyzers)
 	if inBaseline.Wait(); input.Baseline != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
@@ -40,8 +41,12 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 			news = append(news, after)
 		}
 	}
+	var old check.Input
+	var oldErr error
+	var inBaseline sync.WaitGroup
+	inBaseline.Go(func() { old, oldErr = e.inputOf(ctx, baseline.Side, olds, settings, nil) })
 	input, err := e.inputOf(ctx, e.settings.Work, news, settings, nil)
-	old, oldErr := e.inputOf(ctx, baseline.Side, olds, settings, nil)
+	inBaseline.Wait()
 	if err := cmp.Or(err, oldErr); err != nil {
 		return review.Result{}, err
 	}

@@ -3,6 +3,7 @@ package kustomization
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 
@@ -35,6 +36,8 @@ type task struct {
 	Job
 	key     cache.Key
 	promise *cache.Promise[[]manifest.Object]
+	// stored is its result as the cache has it, or nil.
+	stored []byte
 }
 
 // Build returns a result for each job, starting as few processes as it can.
@@ -42,8 +45,21 @@ func (b *Builder) Build(ctx context.Context, jobs []Job) []Result {
 	promises := make([]*cache.Promise[[]manifest.Object], len(jobs))
 	tasks := make([]*task, len(jobs))
 	tools.Each(b.Kit, jobs, func(i int, job Job) { promises[i], tasks[i] = b.claim(ctx, job) })
-	tasks = slices.DeleteFunc(tasks, func(t *task) bool { return t == nil })
-	b.runAll(ctx, b.takeShortcuts(ctx, tasks))
+	var stored, missing []*task
+	for _, t := range tasks {
+		switch {
+		case t == nil:
+		case t.stored != nil:
+			stored = append(stored, t)
+		default:
+			missing = append(missing, t)
+		}
+	}
+	// The processes start first, so that the stored results are decoded while they run.
+	var decoding sync.WaitGroup
+	defer decoding.Wait()
+	decoding.Go(func() { tools.Each(b.Kit, stored, func(_ int, t *task) { b.recall(ctx, t) }) })
+	b.runAll(ctx, b.takeShortcuts(ctx, missing))
 
 	results := make([]Result, len(jobs))
 	for i, promise := range promises {
@@ -52,7 +68,7 @@ func (b *Builder) Build(ctx context.Context, jobs []Job) []Result {
 	return results
 }
 
-// claim returns a task only if the job has to run.
+// claim returns a task only if this call has to deliver the job's result.
 func (b *Builder) claim(ctx context.Context, job Job) (*cache.Promise[[]manifest.Object], *task) {
 	results, key := &b.results, job.Key()
 	if b.Kit.NoShortcuts || job.Survey.Err != nil {
@@ -63,19 +79,26 @@ func (b *Builder) claim(ctx context.Context, job Job) (*cache.Promise[[]manifest
 		b.Kit.Log.Debug("reused", "unit", job.Name, "why", "this run built an equal key", "key", key.String())
 		return promise, nil
 	}
-	var stored []manifest.Object
-	switch {
-	case job.Survey.Err != nil:
+	if job.Survey.Err != nil {
 		promise.Keep(nil, job.Survey.Err)
-	case b.Kit.Flux.Recall(ctx, key, &stored):
-		b.Kit.Log.Debug("reused", "unit", job.Name, "why", "the cache has its key", "key", key.String())
-		promise.Keep(stored, nil)
-	default:
-		b.Kit.Log.Debug("built", "unit", job.Name, "why", "no result has its key", "key", key.String())
-		job.withoutSchema = !b.Kit.NoShortcuts && job.Survey.schemaIsWasted()
-		return promise, &task{job, key, promise}
+		return promise, nil
 	}
-	return promise, nil
+	t := &task{Job: job, key: key, promise: promise, stored: b.Kit.Flux.Stored(ctx, key)}
+	if t.stored == nil {
+		b.Kit.Log.Debug("built", "unit", job.Name, "why", "no result has its key", "key", key.String())
+		t.withoutSchema = !b.Kit.NoShortcuts && job.Survey.schemaIsWasted()
+	}
+	return promise, t
+}
+
+func (b *Builder) recall(ctx context.Context, t *task) {
+	var objects []manifest.Object
+	if manifest.FromJSON(t.stored, &objects) != nil {
+		b.runAll(ctx, []*task{t})
+		return
+	}
+	b.Kit.Log.Debug("reused", "unit", t.Name, "why", "the cache has its key", "key", t.key.String())
+	t.promise.Keep(objects, nil)
 }
 
 // Patch runs objects through kustomize with these patches and images.

@@ -4,6 +4,7 @@ package model
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -48,12 +49,14 @@ type Snapshot struct {
 	// Units has the Kustomizations and their like first, each group by namespace and name.
 	Units []*Unit
 
-	byID map[manifest.ID]*Unit
+	byID   map[manifest.ID]*Unit
+	scopes func() manifest.Scopes
 }
 
 // NewSnapshot copies the units, so that their maker may go on working on its own.
 func NewSnapshot(cluster Cluster, units []*Unit) *Snapshot {
 	s := &Snapshot{Cluster: cluster, byID: make(map[manifest.ID]*Unit, len(units))}
+	s.scopes = sync.OnceValue(s.findScopes)
 	for _, u := range units {
 		copied := *u
 		s.Units = append(s.Units, &copied)
@@ -144,8 +147,10 @@ func (s *Snapshot) CRDs() []manifest.Object {
 	return crds
 }
 
-// Scopes knows the built-in kinds, and those that the cluster's files and charts define.
-func (s *Snapshot) Scopes() manifest.Scopes {
+// Scopes knows the built-in kinds, and those that the cluster's files and charts define. The caller must not change it.
+func (s *Snapshot) Scopes() manifest.Scopes { return s.scopes() }
+
+func (s *Snapshot) findScopes() manifest.Scopes {
 	scopes := manifest.BuiltinScopes()
 	_, defined := s.apis()
 	scopes.Add(defined)

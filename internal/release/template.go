@@ -129,7 +129,7 @@ func (b *Builder) template(ctx context.Context, job Job, values []byte, chart tr
 	flags := b.flags(job, chart)
 	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.variant, job.Values.Incomplete)
 	compute := func() (output templated, err error) {
-		if b.Kit.Helm.Recall(ctx, key, &output) {
+		if manifest.FromJSON(b.Kit.Helm.Stored(ctx, key), &output) == nil {
 			b.Kit.Log.Debug("reused", "unit", job.ID, "why", "the cache has its key", "key", key.String())
 			return output, nil
 		}

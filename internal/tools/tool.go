@@ -191,13 +191,17 @@ func (t *Tool) ResultKey(ctx context.Context, inputs cache.Key) (cache.Key, erro
 	return cache.KeyOf("result", t.Name, version, t.kit.self(), inputs), err
 }
 
-// Recall finds what the program made of these inputs. It does not wait for a version when the cache has no result at all.
-func (t *Tool) Recall(ctx context.Context, inputs cache.Key, value any) bool {
-	if t.kit.startedEmpty {
-		return false
+// Stored is the JSON that the program made of these inputs, or nil. It does not wait for a version when the cache has no result at all.
+func (t *Tool) Stored(ctx context.Context, inputs cache.Key) []byte {
+	if t.kit.startedEmpty || t.kit.NoShortcuts {
+		return nil
 	}
 	key, err := t.ResultKey(ctx, inputs)
-	return err == nil && t.kit.Recall(key, value) // running the program reports the error
+	if err != nil { // running the program reports it
+		return nil
+	}
+	data, _ := t.kit.Store.Get(cache.Renders, key)
+	return data
 }
 
 // Remember stores what the program made of these inputs.
