@@ -268,3 +268,6 @@ func (o Object) IsBeta() bool { return strings.Contains(o.APIVersion(), "beta") 
 func (o Object) Suspended() bool {
 	return o.Bool("spec", "suspend") || o.Marked(OperatorGroup+"/reconcile", "disabled")
 }
+
+// MayBePushed reports whether a source of this kind holds what someone pushed to it, which may be any directory of a repository.
+func MayBePushed(sourceKind string) bool { return sourceKind == OCIRepository || sourceKind == Bucket }

@@ -227,21 +227,11 @@ func (a asker) login(id manifest.ID, spec manifest.SourceSpec) fetch.Login {
 	return fetch.LoginFrom(a.unit.StandIns, secrets...)
 }
 
-// ownFiles is this repository, or the directory of it from which the root's artifact is pushed.
-// That shows in a declared path that is only the end of the cluster's own.
+// ownFiles is this repository, or the directory of it from which the root's artifact is pushed. The root's own path is from the top.
 func (a asker) ownFiles() artifact {
-	if a.self.Kind == manifest.GitRepository || a.unit.parent == nil {
-		return onThisMachine("", a.side.Tree)
+	whole := onThisMachine("", a.side.Tree)
+	if a.pushedFrom == "" || a.unit.parent == nil {
+		return whole
 	}
-	for _, object := range a.root.Objects {
-		declared := manifest.CleanPath(object.Text("spec", "sync", "path"))
-		if object.ID() == a.root.ID {
-			declared = object.Path()
-		}
-		if top, isEnd := strings.CutSuffix(a.dir, "/"+declared); isEnd && !a.side.Tree.IsDir(declared) {
-			whole := onThisMachine("", a.side.Tree)
-			return a.newArtifact(top, []artifact{whole}, func(context.Context) (*source.Tree, error) { return a.side.Tree.Sub(top), nil })
-		}
-	}
-	return onThisMachine("", a.side.Tree)
+	return a.newArtifact(a.pushedFrom, []artifact{whole}, func(context.Context) (*source.Tree, error) { return a.side.Tree.Sub(a.pushedFrom), nil })
 }

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -27,6 +28,8 @@ type bootstrapped struct {
 	flux         model.Flux
 	fromInstance bool
 	subtree      bool
+	// pushedFrom is the directory of which the root's artifact is made, or "" for the whole repository.
+	pushedFrom string
 }
 
 func bootstrapSource() manifest.ID {
@@ -38,7 +41,7 @@ func (c *Cluster) bootstrap(ctx context.Context, instance manifest.Object, befor
 	root := c.declaredRoot(ctx, before)
 	for _, id := range c.seedIDs(manifest.OperatorGroup, manifest.FluxInstance) {
 		// The built instance has its patches, which the file may lack.
-		if built := c.seed[id]; instance == nil || manifest.CleanPath(built.Text("spec", "sync", "path")) == c.dir {
+		if built := c.seed[id]; instance == nil || c.isOwnPath(built.Text("spec", "sync", "kind"), built.Text("spec", "sync", "path")) {
 			instance = built
 		}
 	}
@@ -53,7 +56,23 @@ func (c *Cluster) bootstrap(ctx context.Context, instance manifest.Object, befor
 	c.root.Implicit = implicit
 	c.self, _ = root.SourceRef()
 	c.subtree = c.isSubtree()
+	c.pushedFrom = c.topOf(c.self.Kind, cmp.Or(instance.Text("spec", "sync", "path"), root.Path()))
 	return c.readFlux(ctx, instance)
+}
+
+// topOf is the directory from which a root's path leads to the cluster's, or "" if that is the repository or there is none.
+// Git gives a whole repository, but any directory can be pushed to a registry or a bucket.
+func (c *Cluster) topOf(sourceKind, written string) string {
+	dir := manifest.CleanPath(written)
+	top, isEnd := strings.CutSuffix(c.dir, "/"+dir)
+	if !isEnd || !manifest.MayBePushed(sourceKind) || c.side.Tree.IsDir(dir) {
+		return ""
+	}
+	return top
+}
+
+func (c *Cluster) isOwnPath(sourceKind, written string) bool {
+	return manifest.CleanPath(written) == c.dir || c.topOf(sourceKind, written) != ""
 }
 
 // declaredRoot plants the seed, and returns the root that it holds, or nil.
@@ -78,8 +97,10 @@ func (c *Cluster) implicitRoot(ctx context.Context, instance manifest.Object, be
 	if written := instance.Text("spec", "sync", "path"); written != "" {
 		c.fromInstance = true
 		hadInstance := before != nil && before.fromInstance
-		if dir := manifest.CleanPath(written); c.side.Tree.IsDir(dir) || hadInstance {
-			c.rootDir = dir
+		isOwn := c.isOwnPath(instance.Text("spec", "sync", "kind"), written)
+		mayBeElsewhere := c.side.Tree.IsDir(manifest.CleanPath(written)) || hadInstance
+		if mayBeElsewhere && !isOwn {
+			c.rootDir = manifest.CleanPath(written)
 		}
 		return c.instanceRoot(ctx, instance)
 	}
@@ -132,7 +153,7 @@ func (c *Cluster) findRoot() manifest.Object {
 		variables, _ := asker{c, newUnit(object, nil)}.variables(spec)
 		from := spec.SourceRef.Source(id.Namespace)
 		isBootstrap := from.Name == manifest.FluxSystem
-		buildsDir := manifest.CleanPath(substitute.Expand(spec.Path, variables.values)) == c.dir
+		buildsDir := c.isOwnPath(from.Kind, substitute.Expand(spec.Path, variables.values))
 		if !buildsDir || object.Get("spec", "kubeConfig") != nil {
 			continue
 		}

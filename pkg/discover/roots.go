@@ -62,7 +62,7 @@ func (x *Index) declaredRoots(fsys fs.FS, files []string) (roots map[string]Root
 			if instance == nil {
 				continue
 			}
-			root := Root{Dir: manifest.CleanPath(instance.Text("spec", "sync", "path")), Declared: true, Instance: instance}
+			root := Root{Dir: syncedDir(fsys, instance.Map("spec", "sync"), name), Declared: true, Instance: instance}
 			if info, err := fs.Stat(fsys, root.Dir); err == nil && info.IsDir() && roots[root.Dir].Instance == nil {
 				roots[root.Dir] = root
 			} else if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(root.Dir, "${<") {
@@ -71,6 +71,22 @@ func (x *Index) declaredRoots(fsys fs.FS, files []string) (roots map[string]Root
 		}
 	}
 	return roots, absent
+}
+
+// syncedDir is an instance's path in the repository. An artifact may be pushed from any directory above the instance's file.
+func syncedDir(fsys fs.FS, sync manifest.Object, file string) string {
+	dir := manifest.CleanPath(sync.Text("path"))
+	if !manifest.MayBePushed(sync.Text("kind")) {
+		return dir
+	}
+	steps := strings.Split(file, "/")
+	for depth := range steps {
+		whole := path.Join(path.Join(steps[:depth]...), dir)
+		if info, err := fs.Stat(fsys, whole); err == nil && info.IsDir() {
+			return whole
+		}
+	}
+	return dir
 }
 
 // asInstance returns the FluxInstance that an object is, or that it configures as a release or a values file.
