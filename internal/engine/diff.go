@@ -145,6 +145,9 @@ func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.R
 func caveats(sides model.Sides, baseline Baseline, result diff.Cluster) []string {
 	var found []string
 	follows := sides.Latest().Follows.Ref
+	if sides.Latest().Self.Kind == manifest.OCIRepository && isPushedOnMerge(follows, baseline.Refs) {
+		follows = ""
+	}
 	mayBeThisBranch := len(baseline.Refs) == 0 && strings.HasPrefix(follows, "refs/heads/")
 	if follows != "" && !mayBeThisBranch && !slices.Contains(baseline.Refs, follows) {
 		found = append(found, fmt.Sprintf("the cluster follows %s, which is not what was compared; it gets this change, and any others, when that moves", follows))
@@ -154,6 +157,14 @@ func caveats(sides model.Sides, baseline Baseline, result diff.Cluster) []string
 			"merge or rebase, or leave out --base to compare with the merge base", baseline.Ahead))
 	}
 	return found
+}
+
+// isPushedOnMerge holds for the tags that CI moves with a branch: latest, and the branch's own name.
+func isPushedOnMerge(tag string, refs []string) bool {
+	if len(refs) == 0 { // the baseline may be any branch
+		refs = []string{"refs/heads/main", "refs/heads/master"}
+	}
+	return tag == "latest" || slices.Contains(refs, "refs/heads/"+tag)
 }
 
 // settle makes what a cluster's reach demands, until that shows nothing more to be needed.

@@ -53,6 +53,9 @@ func run(c check.Cluster) []check.Finding {
 			if mayLackValues || standIns.In(field+manifest.Scalar(object.At(violation.Field...))) {
 				continue
 			}
+			if len(u.Variables) == 0 && strings.Contains(manifest.Scalar(object.At(violation.Field...)), "${") {
+				violation.Fix = "give its Kustomization variables in postBuild, without which ${...} stays as it is written"
+			}
 			finding := c.Finding(u, c.PlaceOf(u, written, violation.Field...), violation.Fix, "%s: %s %s", object.ID(), field, violation.Problem)
 			findings = append(findings, finding.Because(fmt.Sprint(written.Origin, field, violation.Problem)))
 		}

@@ -20,6 +20,14 @@ func TestAnalyzer(t *testing.T) {
 			Want: []string{`apps/a.yaml:8 error .*spec.replicas has the type string`},
 		},
 		checktest.Case{
+			Name: "a variable that nothing substitutes",
+			Files: `
+-- apps/a.yaml --
+@deploy web web:1 replicas: '${COUNT}'
+`,
+			Want: []string{`spec.replicas .*variables in postBuild`},
+		},
+		checktest.Case{
 			Name: "a stand-in is no mistake",
 			Files: `
 -- apps/a.yaml --
