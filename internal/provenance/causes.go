@@ -42,10 +42,13 @@ func NewCauses(sides model.Sides) *Causes {
 // Of returns the edits behind a change of an object, given the values that change in it.
 // certain is false if it could only be narrowed to these, of which one or more are the cause.
 func (c *Causes) Of(before, after Version, values []string) (found []Edit, certain bool) {
+	u := cmp.Or(after.Unit, before.Unit)
 	own := c.inDocument(before, after)
-	others := c.behind(cmp.Or(after.Unit, before.Unit).ID)
-	// Any edit of a template may be one that this release never reaches.
-	if cmp.Or(after.Unit, before.Unit).IsRelease() {
+	others := c.behind(u.ID)
+	switch isUpdate := before.Unit != nil && after.Unit != nil; {
+	case !isUpdate && !c.Pair(u.ID).HasBoth(): // it comes or goes with its unit
+		own = nil
+	case u.IsRelease(): // an edit of a template may be one that this release never reaches
 		others = slices.Concat(own, others)
 		own = nil
 	}
@@ -131,16 +134,24 @@ func (c *Causes) behind(id manifest.ID) []edit {
 	}
 	c.inputs[id] = nil // references may go round
 	pair := c.Pair(id)
-	edits := c.inSharedFiles(pair)
+	var edits []edit
 	if parent := pair.Latest().Parent; parent != nil {
-		edits = append(edits, c.behindInput(parent.ID, id)...)
+		edits = c.behindInput(parent.ID, id)
 	}
-	for _, reference := range pair.Latest().References {
+	if pair.HasBoth() {
+		edits = slices.Concat(edits, c.inSharedFiles(pair), c.behindReferences(pair.After))
+	}
+	c.inputs[id] = edits
+	return edits
+}
+
+func (c *Causes) behindReferences(u *model.Unit) []edit {
+	var edits []edit
+	for _, reference := range u.References {
 		if supplier := cmp.Or(c.After.SupplierOf(reference.ID), c.Before.SupplierOf(reference.ID)); supplier != nil {
 			edits = append(edits, c.behindInput(supplier.ID, reference.ID)...)
 		}
 	}
-	c.inputs[id] = edits
 	return edits
 }
 
@@ -158,8 +169,11 @@ func (c *Causes) behindInput(unit, id manifest.ID) []edit {
 	if reflect.DeepEqual(was, is) {
 		return nil
 	}
+	if !c.Pair(unit).HasBoth() {
+		return c.behind(unit)
+	}
 	own := c.inDocument(before, after)
-	if len(own) > 0 && (was == nil || is == nil) {
+	if comesOrGoes := was == nil || is == nil; comesOrGoes && len(own) > 0 {
 		return own
 	}
 	return slices.Concat(own, c.behind(unit))
@@ -169,9 +183,6 @@ func (c *Causes) behindInput(unit, id manifest.ID) []edit {
 func (c *Causes) inSharedFiles(pair model.Pair) []edit {
 	isShared := map[string]bool{}
 	for _, u := range []*model.Unit{pair.Before, pair.After} {
-		if u == nil {
-			continue
-		}
 		for _, file := range u.Files {
 			if _, seen := isShared[file]; !seen {
 				isShared[file] = true
