@@ -11,6 +11,11 @@
 version: "3"
 
 tasks:
+  review:
+    desc: Say whether a change can be merged
+    cmd: {task: run, vars: {COMMAND: review}}
+    silent: true
+
   diff:
     desc: Show what changes between the baseline and the working tree
     cmd: {task: run, vars: {COMMAND: diff}}
@@ -39,6 +44,11 @@ tasks:
   trace:
     desc: Follow a file to its objects, or an object to its files
     cmd: {task: run, vars: {COMMAND: trace}}
+    silent: true
+
+  why:
+    desc: Name the lines that give a field its value
+    cmd: {task: run, vars: {COMMAND: why}}
     silent: true
 
   tools:

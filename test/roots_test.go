@@ -51,7 +51,13 @@ func TestRootsBuiltInPartsEqualWholeBuilds(t *testing.T) {
 		"substitution turned off":    {root: variables, shared: "commonAnnotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}", taken: [2]bool{false, true}},
 		"a patch in the schema":      {shared: patch("CustomResourceDefinition", "- {op: add, path: /spec/versions/0/schema/openAPIV3Schema/type, value: object}")},
 		"the file is generated from": {shared: "secretGenerator: [{name: copy, files: [crds.yaml]}]"},
-		"names collide":              {root: variables, more: "@cm one a: b\n@cm ${NAME} a: c", status: 2, taken: [2]bool{true, false}},
+		"a move out of the versions": {shared: patch("CustomResourceDefinition", "- {op: move, from: /spec/versions/0/served, path: /spec/other}")},
+		"a large number":             {root: variables, more: "---\n{apiVersion: x.io/v1, kind: W, metadata: {name: w}, size: 9007199254740993}", taken: [2]bool{true, true}},
+		"transformers are recorded":  {shared: "buildMetadata: [transformerAnnotations]", taken: [2]bool{true, false}},
+		"a bad name": {
+			root: "postBuild: {substitute: {bad-name: x}}", shared: "commonAnnotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}", status: 2,
+		},
+		"names collide": {root: variables, more: "@cm one a: b\n@cm ${NAME} a: c", status: 2, taken: [2]bool{true, false}},
 		"a reference is renamed": {
 			shared: "configurations: [names.yaml], configMapGenerator: [{name: settings, namespace: flux-system, literals: [A=b]}]",
 			more:   "@ks reader ./apps postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}",

@@ -36,7 +36,12 @@ func (a *app) reviewCommand() *cobra.Command {
 			"What does my branch do?", "review",
 			"In CI: one comment, and a gate", "review --post --fail-on delete,privilege",
 			"One comment for the jobs of a matrix", "review --post --merge prod.json,staging.json"),
-		Args:              takes(0, 2),
+		Args: func(command *cobra.Command, args []string) error {
+			if len(o.merge) > 0 { // as a shell gives them for --merge *.json
+				return nil
+			}
+			return takes(0, 2)(command, args)
+		},
 		ValidArgsFunction: a.completeUnits("all", "ks", "hr"),
 		RunE:              func(command *cobra.Command, args []string) error { return a.review(command.Context(), o, args) },
 	}
@@ -57,16 +62,16 @@ func (a *app) reviewCommand() *cobra.Command {
 }
 
 func (a *app) review(ctx context.Context, o *reviewOptions, args []string) error {
-	kind, name, err := splitArgs(args, "all", "ks", "hr")
-	if err = cmp.Or(err, o.check()); err != nil {
-		return err
-	}
 	if len(o.merge) > 0 {
-		result, err := mergeResults(o.merge)
-		if err != nil {
+		result, err := mergeResults(slices.Concat(o.merge, args))
+		if err = cmp.Or(o.check(), err); err != nil {
 			return err
 		}
 		return a.reportReview(ctx, o, result, "")
+	}
+	kind, name, err := splitArgs(args, "all", "ks", "hr")
+	if err = cmp.Or(err, o.check()); err != nil {
+		return err
 	}
 	r, baseline, err := a.beginBoth(ctx, request{kind: kind, name: name, traced: !o.matrix}, &o.baselineOptions)
 	if err = cmp.Or(err, o.check()); err != nil { // again, since the config file has had its say
@@ -111,7 +116,7 @@ func (a *app) reportReview(ctx context.Context, o *reviewOptions, result review.
 	format := func(name string, color bool) ([]byte, error) {
 		for _, f := range report.ReviewFormats() {
 			if f.Name == name {
-				return f.Print(result, report.Options{Color: color, Fold: !o.noFold, MaxBytes: o.maxBytes})
+				return f.Print(result, report.Options{Color: color, Fold: !o.noFold, MaxBytes: o.maxBytes, FailOn: o.failOn})
 			}
 		}
 		return nil, errors.ErrUnsupported
@@ -133,7 +138,7 @@ func (a *app) reportReview(ctx context.Context, o *reviewOptions, result review.
 }
 
 func (a *app) post(ctx context.Context, o *reviewOptions, result review.Result, topic string) error {
-	text, err := report.ReviewMarkdown(result, report.Options{Fold: !o.noFold, MaxBytes: min(cmp.Or(o.maxBytes, forge.MaxBytes), forge.MaxBytes)})
+	text, err := report.ReviewMarkdown(result, report.Options{Fold: !o.noFold, MaxBytes: min(cmp.Or(o.maxBytes, forge.MaxBytes), forge.MaxBytes), FailOn: o.failOn})
 	if err != nil {
 		return err
 	}

@@ -86,12 +86,15 @@ func (b *Builder) batches(tasks []*task) [][]*task {
 }
 
 // fitsBatch needs any Kustomizations to be hidden from flux, which would descend into them.
-// They go under another kind, which a configuration for references to names would miss.
+// They go under another kind, which a configuration for references to names would miss, and build metadata would record.
 func (s *Survey) fitsBatch() bool {
 	if s.CustomSchema || s.Incomplete || s.MayRewrite("/kind") {
 		return false
 	}
-	return !s.MayEmit() || !s.hasSetting("configurations", "crds")
+	if !s.MayEmit() {
+		return true
+	}
+	return len(s.Overlay.BuildMetadata) == 0 && !s.hasSetting("configurations", "crds", "buildmetadata")
 }
 
 // deliver splits a batch that fails, so that every error comes from a build alone.

@@ -2,9 +2,9 @@ package provenance
 
 import (
 	"cmp"
+	"path"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -39,39 +39,52 @@ func NewCauses(sides model.Sides) *Causes {
 	return &Causes{Sides: sides, edits: map[string][]edit{}, inputs: map[manifest.ID][]edit{}, texts: map[textKey]text{}}
 }
 
-// Of returns the edits behind a change of an object, given the values that change in it.
-// certain is false if it could only be narrowed to these, of which one or more are the cause.
-func (c *Causes) Of(before, after Version, values []string) (found []Edit, certain bool) {
+// Field is a value that changes in an object, as text.
+type Field struct{ Path, Before, After string }
+
+// Of returns the edits behind a change of an object. certain is false if it could only be narrowed to these, of which one or more are the cause.
+func (c *Causes) Of(before, after Version, fields []Field) (found []Edit, certain bool) {
 	u := cmp.Or(after.Unit, before.Unit)
 	own := c.inDocument(before, after)
-	others := c.behind(u.ID)
+	candidates := slices.Concat(own, c.behind(u.ID), c.inGenerated(before, after))
 	switch isUpdate := before.Unit != nil && after.Unit != nil; {
-	case !isUpdate && !c.Pair(u.ID).HasBoth(): // it comes or goes with its unit
-		own = nil
-	case u.IsRelease(): // an edit of a template may be one that this release never reaches
-		others = slices.Concat(own, others)
-		own = nil
+	case isUpdate:
+	case !c.Pair(u.ID).HasBoth(): // it comes or goes with its unit
+		candidates = c.behind(u.ID)
+	case len(own) > 0 && !u.IsRelease():
+		candidates = own
 	}
-	isShown := func(e edit) bool {
-		return slices.ContainsFunc(e.values, func(written string) bool {
-			return slices.ContainsFunc(values, func(value string) bool { return holdsValue(value, written) })
-		})
+	var explaining []edit
+	certain = true
+	for _, field := range fields {
+		matches := slices.DeleteFunc(slices.Clone(candidates), func(e edit) bool { return !e.explains(field) })
+		if len(matches) == 0 {
+			explaining = nil
+			break
+		}
+		explaining = append(explaining, matches...)
+		certain = certain && len(distinct(matches)) == 1
 	}
-	sure := slices.Concat(own, slices.DeleteFunc(slices.Clone(others), func(e edit) bool { return !isShown(e) }))
-	if len(sure) > 0 {
-		return distinct(sure), true
+	if explaining != nil {
+		return distinct(explaining), certain
 	}
-	found = distinct(others)
+	found = distinct(candidates)
 	return found, len(found) == 1
 }
 
-// holdsValue goes only by text that is too long to be there by chance.
-func holdsValue(value, written string) bool {
-	const telling = 4
-	if len(written) < telling || written == "true" || written == "false" {
-		return false
+// inGenerated lists the edits that are cosmetic to YAML, but not to a generator that takes in the whole file.
+func (c *Causes) inGenerated(before, after Version) []edit {
+	u := cmp.Or(after.Unit, before.Unit)
+	if origin := cmp.Or(after.Origin, before.Origin); !manifest.IsKustomizationFile(origin.File) {
+		return nil
 	}
-	return strings.Contains(value, written)
+	var edits []edit
+	for _, file := range u.Files {
+		if !manifest.IsKustomizationFile(file) && !slices.ContainsFunc(u.Objects, func(object model.Object) bool { return object.Origin.File == file }) {
+			edits = append(edits, c.allEditsIn(file)...)
+		}
+	}
+	return edits
 }
 
 func distinct(edits []edit) []Edit {
@@ -86,6 +99,10 @@ func distinct(edits []edit) []Edit {
 }
 
 func (c *Causes) editsIn(file string) []edit {
+	return slices.DeleteFunc(slices.Clone(c.allEditsIn(file)), func(e edit) bool { return e.cosmetic })
+}
+
+func (c *Causes) allEditsIn(file string) []edit {
 	edits, known := c.edits[file]
 	if !known && c.Before.Files.Sum(file) != c.After.Files.Sum(file) {
 		before, _ := c.Before.Files.ReadFile(file) // a side may lack it
@@ -139,7 +156,7 @@ func (c *Causes) behind(id manifest.ID) []edit {
 		edits = c.behindInput(parent.ID, id)
 	}
 	if pair.HasBoth() {
-		edits = slices.Concat(edits, c.inSharedFiles(pair), c.behindReferences(pair.After))
+		edits = slices.Concat(edits, c.inSharedFiles(pair), c.behindReferences(pair.After), c.behindArtifact(pair))
 	}
 	c.inputs[id] = edits
 	return edits
@@ -150,6 +167,30 @@ func (c *Causes) behindReferences(u *model.Unit) []edit {
 	for _, reference := range u.References {
 		if supplier := cmp.Or(c.After.SupplierOf(reference.ID), c.Before.SupplierOf(reference.ID)); supplier != nil {
 			edits = append(edits, c.behindInput(supplier.ID, reference.ID)...)
+		}
+	}
+	return edits
+}
+
+// behindArtifact lists the edits that may give a unit other files: those of ignore rules and of ArtifactGenerators.
+func (c *Causes) behindArtifact(pair model.Pair) []edit {
+	if slices.Equal(pair.Before.Files, pair.After.Files) {
+		return nil
+	}
+	var edits []edit
+	dirs := map[string]bool{}
+	for _, file := range slices.Concat(pair.Before.Files, pair.After.Files) {
+		for dir := path.Dir(file); !dirs[dir]; dir = path.Dir(dir) {
+			dirs[dir] = true
+			edits = append(edits, c.allEditsIn(path.Join(dir, ".sourceignore"))...)
+		}
+	}
+	from, _ := pair.After.Manifest.SourceRef()
+	for _, source := range c.After.Sources {
+		if id := source.ID(); from.Kind == manifest.ExternalArtifact && id.Kind == manifest.ArtifactGenerator {
+			if supplier := c.After.SupplierOf(id); supplier != nil {
+				edits = append(edits, c.behindInput(supplier.ID, id)...)
+			}
 		}
 	}
 	return edits
@@ -176,7 +217,7 @@ func (c *Causes) behindInput(unit, id manifest.ID) []edit {
 	if comesOrGoes := was == nil || is == nil; comesOrGoes && len(own) > 0 {
 		return own
 	}
-	return slices.Concat(own, c.behind(unit))
+	return slices.Concat(own, c.behind(unit), c.inGenerated(before, after))
 }
 
 // inSharedFiles leaves out the files that only hold objects or templates, which bear on those alone.

@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,10 +33,15 @@ func (e Edit) String() string {
 // edit also has what its lines say on either side.
 type edit struct {
 	Edit
-	values []string
+	added, removed []setting
 	// replaces is the first of the baseline's lines whose place it takes, or 0.
 	replaces int
+	// cosmetic marks one that changes nothing for a reader of YAML.
+	cosmetic bool
 }
+
+// setting is the last key and value of a line.
+type setting struct{ key, value string }
 
 // start is its first line on one side, or 0 if it has none there.
 func (e edit) start(inBaseline bool) int {
@@ -48,24 +54,43 @@ func (e edit) start(inBaseline bool) int {
 	return 0
 }
 
-// editsBetween never joins the lines of two documents, and passes over those that cannot matter to YAML.
+// editsBetween never joins the lines of two documents.
 func editsBetween(file string, before, after []byte) []edit {
+	const mostTried = 40
+	lines := linesOf(after)
+	hunks := textdiff.Hunks(linesOf(before), lines, 0)
+	parsed, err := manifest.Documents(after)
 	var edits []edit
-	for _, hunk := range textdiff.Hunks(linesOf(before), linesOf(after), 0) {
-		lines := map[byte][]string{}
+	for _, hunk := range hunks {
+		texts := map[byte][]string{}
 		for _, line := range hunk.Lines {
-			lines[line.Op] = append(lines[line.Op], line.Text)
+			texts[line.Op] = append(texts[line.Op], line.Text)
 		}
-		added := runs(Edit{File: file}, hunk.AfterStart, lines['+'])
-		removed := runs(Edit{File: file, Removed: true}, hunk.BeforeStart, lines['-'])
+		blank := edit{Edit: Edit{File: file}}
+		if err == nil && len(hunks) <= mostTried {
+			undone, err := manifest.Documents(withoutHunk(lines, hunk, texts['-']))
+			blank.cosmetic = err == nil && reflect.DeepEqual(undone, parsed)
+		}
+		added := runs(blank, hunk.AfterStart, texts['+'])
+		blank.Removed = true
+		removed := runs(blank, hunk.BeforeStart, texts['-'])
 		if len(added) > 0 && len(removed) > 0 { // a replacement is named by its new lines
-			added[0].values = append(added[0].values, removed[0].values...)
+			added[0].removed = removed[0].removed
 			added[0].replaces = removed[0].Line
 			removed = removed[1:]
 		}
 		edits = slices.Concat(edits, added, removed)
 	}
 	return edits
+}
+
+func withoutHunk(lines []manifest.Line, hunk textdiff.Hunk, removed []string) []byte {
+	var texts []string
+	for _, line := range lines {
+		texts = append(texts, line.Text)
+	}
+	start := hunk.AfterStart - min(1, hunk.AfterLines) // an empty range names the line before it
+	return []byte(strings.Join(slices.Replace(texts, start, start+hunk.AfterLines, removed...), "\n") + "\n")
 }
 
 func linesOf(data []byte) []manifest.Line {
@@ -78,36 +103,53 @@ func linesOf(data []byte) []manifest.Line {
 
 func isSeparator(line string) bool { return strings.HasPrefix(line, "---") }
 
-func runs(blank Edit, start int, lines []string) []edit {
+func runs(blank edit, start int, lines []string) []edit {
 	var edits []edit
 	isOpen := false
 	for i, line := range lines {
-		text := strings.TrimSpace(line)
 		if isSeparator(line) {
 			isOpen = false
-		}
-		if isSeparator(line) || text == "" || text[0] == '#' {
 			continue
 		}
 		if !isOpen {
 			blank.Line = start + i
-			edits = append(edits, edit{Edit: blank})
+			edits = append(edits, blank)
 			isOpen = true
 		}
 		last := &edits[len(edits)-1]
 		last.EndLine = start + i
-		last.values = append(last.values, valueOf(text))
+		if blank.Removed {
+			last.removed = append(last.removed, settingOf(line))
+		} else {
+			last.added = append(last.added, settingOf(line))
+		}
 	}
 	return edits
 }
 
-// valueOf is a line without its key, its comment and its punctuation.
-func valueOf(line string) string {
+func settingOf(line string) setting {
+	const punctuation = `-"'{}[], `
 	line, _, _ = strings.Cut(line, " #")
-	if at := strings.LastIndex(line, ": "); at >= 0 {
-		line = line[at+2:]
+	at := strings.LastIndex(line, ": ")
+	if at < 0 {
+		return setting{value: strings.Trim(line, punctuation)}
 	}
-	return strings.Trim(line, `-"'{}[], `)
+	key := line[strings.LastIndexAny(line[:at], punctuation)+1 : at]
+	return setting{key, strings.Trim(line[at+2:], punctuation)}
+}
+
+// explains reports whether the field gains a value that the edit adds, or loses one that it removes.
+func (e edit) explains(field Field) bool {
+	shows := func(settings []setting, has, lacks string) bool {
+		return slices.ContainsFunc(settings, func(s setting) bool {
+			const telling = 4 // anything shorter may be there by chance
+			if len(s.value) < telling || s.value == "true" || s.value == "false" {
+				return s.value == has && strings.HasSuffix(field.Path, "."+s.key)
+			}
+			return strings.Contains(has, s.value) && !strings.Contains(lacks, s.value)
+		})
+	}
+	return shows(e.added, field.After, field.Before) || shows(e.removed, field.Before, field.After)
 }
 
 // documentAround is the first and the last line of the document that has this line.

@@ -29,23 +29,41 @@ func ReviewFormats() []ReviewFormat {
 	}
 }
 
-// located is the findings, and the refusals that have a file.
+// located is the findings and the refusals. A refusal that no server has placed stands at its first cause.
 func located(result review.Result) []check.Finding {
 	findings := slices.Clone(result.Test.Findings)
 	for _, cluster := range result.Diff.Clusters {
 		for _, risk := range cluster.Risks {
-			if risk.File != "" {
-				message := risk.Object.String() + ": " + risk.Reason
-				findings = append(findings, check.Finding{Check: "rehearsal", Severity: check.Error, File: risk.File, Line: risk.Line, Message: message, Fix: "change it as the API server says"})
+			finding := check.Finding{
+				Check: "rehearsal", Severity: check.Error, File: risk.File, Line: risk.Line,
+				Message: risk.Object.String() + ": " + risk.Reason, Fix: "change it as the API server says",
+			}
+			if risk.File == "" && risk.IsRefusal() {
+				finding.Check = risk.Type
+				finding.Fix = cmp.Or(risk.Advice, "undo that part of the change")
+				finding.File, finding.Line = firstCause(result.Causes, cluster.Name, risk.Object)
+			}
+			if finding.File != "" {
+				findings = append(findings, finding)
 			}
 		}
 	}
 	return findings
 }
 
+// firstCause falls back on the cluster's directory, as a finding does.
+func firstCause(causes []review.Cause, cluster string, object manifest.ID) (file string, line int) {
+	for _, cause := range causes {
+		if cause.Cluster == cluster && cause.Object == object && len(cause.Lines) > 0 {
+			return cause.Lines[0].File, cause.Lines[0].Line
+		}
+	}
+	return cluster, 0
+}
+
 func reviewText(result review.Result, options Options) ([]byte, error) {
 	color := painter(options.Color)
-	verdict, level := verdictOf(result)
+	verdict, level := verdictOf(result, options.FailOn)
 	head := color.paint(bold+";"+[]string{green, yellow, red}[level], verdict) + "\n"
 	for _, part := range partsOf(result) {
 		head += "\n" + color.paint(bold, part.Title) + "\n"
@@ -68,7 +86,7 @@ func reviewText(result review.Result, options Options) ([]byte, error) {
 // ReviewMarkdown keeps all text from the repository in code. It always fits a comment, even if that cuts the summary.
 func ReviewMarkdown(result review.Result, options Options) ([]byte, error) {
 	limit := cmp.Or(options.MaxBytes, defaultMarkdownBytes)
-	verdict, level := verdictOf(result)
+	verdict, level := verdictOf(result, options.FailOn)
 	head := "### " + []string{":white_check_mark:", ":warning:", ":x:"}[level] + " " + verdict + "\n"
 	parts := partsOf(result)
 	for i, part := range parts {
@@ -111,13 +129,20 @@ func hunksOf(result diff.Result, options Options, color painter, frame func(acti
 	for _, cluster := range result.Clusters {
 		for _, change := range cluster.Changes {
 			if change.Hunks == nil && change.Diff != "" {
-				clusters.Add(printed{change.Action, change.Object.String(), change.Diff}, cluster.Name)
+				clusters.Add(printed{change.Action, fmt.Sprintf("%s (%s)", change.Object, change.Owner), change.Diff}, cluster.Name)
 			}
 		}
 	}
 	for change, names := range clusters.All() {
 		title := manifest.Printable(change.object + " in " + manifest.FirstNames(names, 3))
-		hunks := "--- " + title + "\n"
+		before, after := title, title
+		switch change.action {
+		case diff.Added:
+			before = "/dev/null"
+		case diff.Removed:
+			after = "/dev/null"
+		}
+		hunks := "--- " + before + "\n+++ " + after + "\n"
 		for line := range strings.Lines(change.hunks) {
 			hunks += manifest.Printable(strings.TrimSuffix(line, "\n")) + "\n"
 		}

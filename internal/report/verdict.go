@@ -18,7 +18,7 @@ import (
 // This file has what a review says before its hunks.
 
 // verdictOf is one line, with no text from the repository, and how bad it is from 0 to 2. What clusters share counts once.
-func verdictOf(result review.Result) (line string, level int) {
+func verdictOf(result review.Result, gates []string) (line string, level int) {
 	sets := map[string]model.IDs{}
 	note := func(what string, id manifest.ID) {
 		if sets[what] == nil {
@@ -37,7 +37,12 @@ func verdictOf(result review.Result) (line string, level int) {
 			note("unknown", obstacle.Unit)
 		}
 		for _, change := range cluster.Changes {
-			note("changed", change.Object)
+			if change.Verdict != lifecycle.Deleted {
+				note("changed", change.Object)
+			}
+		}
+		if cluster.Ignored || cluster.Summary.Hidden > 0 {
+			note("hidden", manifest.ID{})
 		}
 	}
 	for _, effect := range result.Effects {
@@ -70,6 +75,12 @@ func verdictOf(result review.Result) (line string, level int) {
 	say(0, len(sets[review.Restart]), "workload", "restarts %s")
 	say(1, len(sets["downtime"]), "workload", "downtime for %s")
 	say(0, len(sets["changed"]), "object", "changes %s")
+	if len(parts) == 0 && len(sets["hidden"]) > 0 {
+		parts = []string{"all its changes are hidden"}
+	}
+	if slices.ContainsFunc(gates, result.Has) {
+		level = max(level, 1)
+	}
 	if len(parts) == 0 {
 		return "No object changes", 0
 	}

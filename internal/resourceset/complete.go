@@ -18,6 +18,26 @@ const (
 // Finder returns a ConfigMap or Secret of the cluster, or nil, and a hash of the encrypted values behind it.
 type Finder func(manifest.ID) (object manifest.Object, seal string)
 
+// SecretChecksums lists those that cover a Secret, since a value can be guessed from its hash.
+func SecretChecksums(value any) []string {
+	var sums []string
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			sums = append(sums, SecretChecksums(item)...)
+		}
+	case map[string]any:
+		fields := manifest.Object(value)
+		if strings.Contains(fields.Text(checksumFrom), manifest.Secret+"/") {
+			sums = append(sums, fields.Text(checksum))
+		}
+		for _, field := range value {
+			sums = append(sums, SecretChecksums(field)...)
+		}
+	}
+	return sums
+}
+
 // Complete does what the operator does to expanded objects just before it applies them. What is not found is left empty.
 func Complete(objects []manifest.Object, find Finder) ([]manifest.Object, error) {
 	type content struct {

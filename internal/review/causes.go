@@ -35,11 +35,11 @@ func CausesOf(comparison model.Comparison, changes []diff.Change) []Cause {
 		if !isShown {
 			continue
 		}
-		var values []string
+		var fields []provenance.Field
 		for _, field := range change.Fields {
-			values = append(values, fmt.Sprint(field.Before), fmt.Sprint(field.After))
+			fields = append(fields, provenance.Field{Path: field.Path, Before: fmt.Sprint(field.Before), After: fmt.Sprint(field.After)})
 		}
-		if lines, certain := causes.Of(versionOf(match.Before), versionOf(match.After), values); len(lines) > 0 {
+		if lines, certain := causes.Of(versionOf(match.Before), versionOf(match.After), fields); len(lines) > 0 {
 			found = append(found, Cause{Cluster: comparison.Name, Object: change.Object, Lines: lines, Certain: certain})
 		}
 	}

@@ -38,11 +38,26 @@ func (a asker) expandResourceSet(ctx context.Context) error {
 	}
 	var objects []model.Object
 	for _, object := range expanded {
-		objects = append(objects, model.Object{Object: object})
+		objects = append(objects, model.Object{Object: a.guardChecksums(object)})
 	}
 	u.Key = cache.KeyOf("unit", u.plan.inputs, expanded, u.Sealed)
 	a.conclude(u, objects, nil)
 	return nil
+}
+
+// guardChecksums treats a checksum over a Secret as one of its values.
+func (a asker) guardChecksums(object manifest.Object) manifest.Object {
+	sums := resourceset.SecretChecksums(map[string]any(object))
+	a.reveal(sums...)
+	if len(sums) == 0 || !a.side.decoys {
+		return object
+	}
+	return object.MapLeaves(func(_ []string, leaf any) any {
+		if text, _ := leaf.(string); slices.Contains(sums, text) {
+			return manifest.Decoy(text)
+		}
+		return leaf
+	})
 }
 
 // providers resolves one entry of inputsFrom.

@@ -68,6 +68,9 @@ func (w *walker) addPatches(file string, documents []any, target map[string]any)
 			if pointer, _ := fields["path"].(string); fields["op"] != "test" {
 				w.Rewrites = append(w.Rewrites, pointer)
 			}
+			if from, _ := fields["from"].(string); fields["op"] == "move" {
+				w.Rewrites = append(w.Rewrites, from)
+			}
 		}
 	}
 }

@@ -75,7 +75,7 @@ func missingTarget(c check.Cluster, use inventory.Use, isNew bool) (check.Findin
 	if !hasEvidence && !isOfFlux {
 		return check.Finding{}, false
 	}
-	absence := c.Inventory().AbsenceOf(use.Target)
+	absence := c.Inventory().AbsenceOf(use.Target, c.Unit(use.From.ID())) // a unit cannot supply what it needs in order to render
 	if absence.Explained || isChartsOwn(use) {
 		return check.Finding{}, false
 	}

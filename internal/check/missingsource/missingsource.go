@@ -32,13 +32,33 @@ func run(c check.Cluster) []check.Finding {
 			if u == nil || !c.Selection.Has(u) || !lacksSource(c, declared, u, object.Object) {
 				continue
 			}
-			if id, field := object.SourceRef(); !c.MayExist(id, stuck...) {
+			id, field := object.SourceRef()
+			switch {
+			case c.MayExist(id, stuck...):
+			case wasThere(c, u, id):
+				finding := c.Finding(u, c.PlaceOf(owner, object, field...), "keep it, or remove the reference", "%s refers to %s, which this change removes", object.ID(), id)
+				findings = append(findings, finding.As(check.Error))
+			default:
 				fix := cmp.Or(check.Suggestion(id, declared), "declare it, or pass it with --assume if it is made outside Git")
 				findings = append(findings, c.Finding(u, c.PlaceOf(owner, object, field...), fix, "%s refers to %s, which nothing declares", object.ID(), id))
 			}
 		}
 	}
 	return findings
+}
+
+// wasThere reports whether the baseline declared the source, or generated it for this unit.
+func wasThere(c check.Cluster, u *model.Unit, source manifest.ID) bool {
+	was := c.OldInventory()
+	if was == nil {
+		return false
+	}
+	old := was.Unit(u.ID)
+	if old == nil || source.Kind != manifest.ExternalArtifact {
+		return was.Source(source) != nil
+	}
+	oldSource, _ := old.Manifest.SourceRef()
+	return oldSource == source && old.State == model.Rendered
 }
 
 // userOf is the unit that suffers if an object's source is missing, or nil if the object has no source here.

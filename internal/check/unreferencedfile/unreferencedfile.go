@@ -29,8 +29,8 @@ func run(pass *check.Pass) []check.Finding {
 			read[dir] = true
 		}
 	}
-	seen := map[string]bool{}
 	for _, c := range pass.Clusters() {
+		seen := map[string]bool{}
 		for _, u := range c.Selected() {
 			if u.State != model.Rendered || !u.Is(manifest.Kustomization) {
 				continue
