@@ -37,7 +37,8 @@ func (s *Store) entries(sections ...Section) []entry {
 		files, _ := os.ReadDir(dir) // a section that cannot be read is empty
 		for _, file := range files {
 			name, err := hex.DecodeString(file.Name())
-			ours := err == nil && len(name) == len(Key{}) || strings.HasPrefix(file.Name(), stagingPrefix)
+			isEntry := err == nil && len(name) == len(Key{})
+			ours := isEntry || strings.HasPrefix(file.Name(), stagingPrefix)
 			if info, err := file.Info(); ours && err == nil {
 				found = append(found, entry{filepath.Join(dir, file.Name()), info})
 			}

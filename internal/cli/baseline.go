@@ -133,7 +133,9 @@ func (a *app) secondCheckout(ctx context.Context, repo *repository, pathOrig str
 		return nil, "", err
 	}
 	dir := root
-	if gitRoot := git.Root(dir); !samePath && (repo.path != "." || gitRoot != repo.Root) {
+	gitRoot := git.Root(dir)
+	isPlainCopyInside := repo.path == "." && gitRoot == repo.Root
+	if !samePath && !isPlainCopyInside {
 		root = gitRoot
 		if root == "" {
 			root = source.InferRoot(dir)

@@ -127,8 +127,10 @@ func (a *app) applySetting(key string, value any, tree *source.Tree, root string
 		return nil
 	}
 	for _, text := range texts {
+		err := flags.Set(key, text)
 		// One output format cannot suit every command.
-		if err := flags.Set(key, text); err != nil && (key != "output" || !anyCommandHas(a.command.Root(), key, text)) {
+		suitsAnother := err != nil && key == "output" && anyCommandHas(a.command.Root(), key, text)
+		if err != nil && !suitsAnother {
 			return fmt.Errorf("%s: %w", key, err)
 		}
 	}

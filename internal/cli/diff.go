@@ -140,6 +140,7 @@ func (a *app) compare(ctx context.Context, o *diffOptions, wanted request) (r ru
 
 func (a *app) gate(o *diffOptions, result diff.Result) error {
 	isGated := o.exitCode || len(o.failOn) > 0
+	differs := result.Differs() || result.HasOutcome(pairing.BaselineFailed)
 	switch {
 	case result.HasOutcome(pairing.Failed):
 		return statusIncomplete
@@ -152,7 +153,7 @@ func (a *app) gate(o *diffOptions, result diff.Result) error {
 	case slices.Contains(o.failOn, "rejected") && result.Refuses():
 		a.console.notice("--fail-on rejected", "the API server refuses a part of this change")
 		return statusFindings
-	case o.exitCode && (result.Differs() || result.HasOutcome(pairing.BaselineFailed)):
+	case o.exitCode && differs:
 		return statusFindings
 	}
 	return nil

@@ -98,7 +98,8 @@ func kindOf(word string) string {
 // splitArgs reads "[KIND] [NAME]", where the kind is one of these and defaults to the first.
 func splitArgs(args []string, kinds ...string) (kind, name string, err error) {
 	kind = kinds[0]
-	if len(args) > 0 && (kindOf(args[0]) != "" || len(args) > 1) {
+	isKindAlone := len(args) == 1 && kindOf(args[0]) != ""
+	if isKindAlone || len(args) > 1 {
 		if kind = kindOf(args[0]); !slices.Contains(kinds, kind) {
 			return "", "", usagef("%q is not one of %s", args[0], strings.Join(kinds, ", "))
 		}

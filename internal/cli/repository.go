@@ -155,7 +155,9 @@ func (a *app) side(repo *repository, tree *source.Tree, path string) (*walk.Side
 		if dir == "" && !mapping.Exclusive {
 			return nil, usagef("--map-source takes NAME=DIR, not %q", entry)
 		}
-		if _, err := os.Stat(dir); !filepath.IsAbs(dir) && (mapping.Exclusive || err != nil) {
+		_, statErr := os.Stat(dir)
+		isFromRoot := mapping.Exclusive || statErr != nil
+		if isFromRoot && !filepath.IsAbs(dir) {
 			dir = filepath.Join(repo.Root, dir)
 		}
 		if dir, err = realDir("the directory of source "+name+",", dir); err != nil {

@@ -138,7 +138,8 @@ func (c *checker) readMode(config *Config, mode string, fields manifest.Object) 
 
 // checkUpdaters is strict although they never run here, since fluxd refuses the whole file for a bad one.
 func (c *checker) checkUpdaters(fields manifest.Object, at []string) {
-	if fields["updaters"] != nil && (fields.List("updaters") == nil || len(fields.Maps("updaters")) < len(fields.List("updaters"))) {
+	isListOfMaps := fields.List("updaters") != nil && len(fields.Maps("updaters")) == len(fields.List("updaters"))
+	if fields["updaters"] != nil && !isListOfMaps {
 		c.fault(at, "updaters must be a list of maps; give each a containerImage or a policy")
 	}
 	for i, updater := range fields.Maps("updaters") {

@@ -51,8 +51,9 @@ func withoutSchemas(document []byte) (rest []byte) {
 		text := bytes.TrimLeft(line, " ")
 		indentation := len(line) - len(text)
 		isContent := len(bytes.TrimSpace(text)) > 0 && text[0] != '#'
+		goesOn := indentation > cutBelow || !isContent
 		switch {
-		case cutBelow > 0 && (indentation > cutBelow || !isContent):
+		case cutBelow > 0 && goesOn:
 		case indentation > 0 && string(text) == schemaKey+":\n":
 			cutBelow = indentation
 			rest = fmt.Appendf(rest, "%s %s\n", bytes.TrimSuffix(line, []byte("\n")), cutMark)

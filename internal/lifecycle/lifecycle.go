@@ -127,7 +127,8 @@ func (j *Judge) Notices() []string {
 
 func (j *Judge) riskOf(it *pairing.Item, v verdict) Risk {
 	risk := Risk{Type: v.kind, Object: it.ID, Owner: it.Unit.ID, Reason: v.reason, Advice: v.advice, weight: j.weightOf(it.ID)}
-	risk.Critical = risk.weight != ordinary && (v.destroys() || v.kind == Orphaned)
+	isLoss := v.destroys() || v.kind == Orphaned
+	risk.Critical = risk.weight != ordinary && isLoss
 	return risk
 }
 

@@ -48,8 +48,9 @@ func (j *Judge) notUpgraded(match pairing.Match, owner model.Pair) verdict {
 	upgrade := owner.After.Manifest.Map("spec", "upgrade")
 	policy := cmp.Or(upgrade.Text("crds"), "Create")
 	onlyCreates := policy == "Create" && match.Before != nil
+	keepsOldCRDs := policy == "Skip" || onlyCreates
 	switch {
-	case manifest.InCRDsDir(it.Origin.Template) && (policy == "Skip" || onlyCreates):
+	case manifest.InCRDsDir(it.Origin.Template) && keepsOldCRDs:
 		return verdict{NotApplied, "it comes from the chart's crds/, which Helm does not upgrade", "set upgrade.crds: CreateReplace on " + owner.ID.String()}
 	case it.Object.IsHook() && upgrade.Bool("disableHooks") && j.reinstallCause(owner) == "":
 		return newVerdict(NotApplied, "it is a hook, and upgrade.disableHooks is set")

@@ -61,8 +61,7 @@ func Documents(data []byte) ([]any, error) { return decode(data, false) }
 func StrictDocuments(data []byte) ([]any, error) { return decode(data, true) }
 
 func decode(data []byte, strict bool) ([]any, error) {
-	// JSON has escapes that YAML 1.1 lacks.
-	if !strict && bytes.HasPrefix(data, []byte("{")) && json.Valid(data) && (bytes.Contains(data, []byte(`\/`)) || bytes.Contains(data, []byte(`\ud`))) {
+	if !strict && isJSONOnly(data) {
 		var document any
 		err := FromJSON(data, &document)
 		return []any{document}, err
@@ -87,6 +86,14 @@ func decode(data []byte, strict bool) ([]any, error) {
 			documents = append(documents, raw)
 		}
 	}
+}
+
+// isJSONOnly holds for JSON with escapes that YAML 1.1 lacks.
+func isJSONOnly(data []byte) bool {
+	if !bytes.HasPrefix(data, []byte("{")) || !json.Valid(data) {
+		return false
+	}
+	return bytes.Contains(data, []byte(`\/`)) || bytes.Contains(data, []byte(`\ud`))
 }
 
 // describeSyntax keeps the parser's cause but none of the text that it quotes,

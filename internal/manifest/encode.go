@@ -117,7 +117,9 @@ func (p printer) entry(key string, value any, lead, indent string, field *Field)
 
 func (p printer) scalar(value any, head, indent string, field *Field) {
 	text, _ := value.(string)
-	if !strings.Contains(text, "\n") || p.exact && !fitsBlock(text) {
+	isLines := strings.Contains(text, "\n")
+	needsQuotes := isLines && p.exact && !fitsBlock(text)
+	if !isLines || needsQuotes {
 		p.emit(head+scalarText(value), field)
 		return
 	}
@@ -140,7 +142,10 @@ func fitsBlock(text string) bool {
 }
 
 func isPrintable(r rune) bool {
-	return r >= ' ' && r < 0x7f || r == '\t' || r != utf8.RuneError && unicode.IsPrint(r)
+	if r == utf8.RuneError {
+		return false
+	}
+	return r == '\t' || unicode.IsPrint(r)
 }
 
 // Printable escapes whatever a terminal would act on or hide, newlines included.
@@ -180,10 +185,16 @@ func scalarText(value any) string {
 
 // isPlain reports whether text reads back as the same string without quotes, in YAML 1.1 and 1.2.
 func isPlain(text string) bool {
-	if text == "" || strings.ContainsAny(text[:1], "?:,[]{}#&*!|>'\"%@` ") || strings.ContainsAny(text[len(text)-1:], ": ") ||
-		text == "-" || strings.HasPrefix(text, "- ") || strings.HasPrefix(text, "---") || strings.HasPrefix(text, "...") ||
-		strings.Contains(text, ": ") || strings.Contains(text, " #") ||
-		strings.ContainsFunc(text, func(r rune) bool { return r == '\t' || !isPrintable(r) }) {
+	if text == "" || text == "-" {
+		return false
+	}
+	startsWithMark := strings.HasPrefix(text, "- ") || strings.HasPrefix(text, "---") || strings.HasPrefix(text, "...")
+	hasOddEnd := strings.ContainsAny(text[:1], "?:,[]{}#&*!|>'\"%@` ") || strings.ContainsAny(text[len(text)-1:], ": ")
+	if startsWithMark || hasOddEnd {
+		return false
+	}
+	isOdd := func(r rune) bool { return r == '\t' || !isPrintable(r) }
+	if strings.Contains(text, ": ") || strings.Contains(text, " #") || strings.ContainsFunc(text, isOdd) {
 		return false
 	}
 	if len(text) <= len("false") {

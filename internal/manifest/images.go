@@ -15,8 +15,9 @@ type ImageUse struct {
 // those in the fields that operators' resources commonly use.
 func (o Object) Images() []ImageUse {
 	id := o.ID()
-	if id.Is(CRDGroup, CRD) || strings.HasSuffix(id.Group, "fluxcd.io") || id.Group == OperatorGroup ||
-		id.Group == "kyverno.io" { // these describe or match images, but run none
+	// These describe or match images, but run none.
+	isOfFlux := strings.HasSuffix(id.Group, "fluxcd.io") || id.Group == OperatorGroup
+	if id.Is(CRDGroup, CRD) || isOfFlux || id.Group == "kyverno.io" {
 		return nil
 	}
 	var uses []ImageUse

@@ -18,7 +18,8 @@ type API struct {
 
 // ServedBy reports whether this minor release serves the API.
 func (a API) ServedBy(minor int) bool {
-	return minor >= a.Since && (a.Removed == 0 || minor < a.Removed)
+	isRemoved := a.Removed != 0 && minor >= a.Removed
+	return minor >= a.Since && !isRemoved
 }
 
 // A row is an API version, the minor releases of Kubernetes 1 that add and
@@ -163,7 +164,8 @@ func (s Scopes) ClusterScoped(id ID) (clusterScoped, known bool) {
 		return clusterScoped, true
 	}
 	rest, named := strings.CutPrefix(id.Kind, "Cluster")
-	return named && rest != "" || strings.Contains(id.Kind, "Clusterwide") ||
+	hasPrefix := named && rest != ""
+	return hasPrefix || strings.Contains(id.Kind, "Clusterwide") ||
 		slices.Contains([]string{"GatewayClass", "VolumeSnapshotClass"}, id.Kind), false
 }
 

@@ -80,7 +80,9 @@ func child(node *yaml.Node, step string) (key, value *yaml.Node) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if index, err := strconv.Atoi(step); node.Kind == yaml.SequenceNode && err == nil && index >= 0 && index < len(node.Content) {
+	index, err := strconv.Atoi(step)
+	isIndex := err == nil && index >= 0 && index < len(node.Content)
+	if isIndex && node.Kind == yaml.SequenceNode {
 		return node.Content[index], node.Content[index]
 	}
 	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {

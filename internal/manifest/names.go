@@ -6,7 +6,9 @@ import "strings"
 func WithoutLogin(address string) string {
 	scheme, rest, found := strings.Cut(address, "://")
 	authority, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndex(authority, "@"); found && at >= 0 && (scheme != "ssh" || strings.Contains(authority[:at], ":")) {
+	at := strings.LastIndex(authority, "@")
+	isSSHUser := at >= 0 && scheme == "ssh" && !strings.Contains(authority[:at], ":")
+	if found && at >= 0 && !isSSHUser {
 		return scheme + "://" + rest[at+1:]
 	}
 	return address
@@ -29,4 +31,9 @@ func (id ID) WithoutHash() (ID, bool) {
 	}
 	id.Name = id.Name[:at]
 	return id, true
+}
+
+// Words gives the runs of ASCII letters and digits in a text, in lower case.
+func Words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789", r) })
 }

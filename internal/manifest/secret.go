@@ -15,7 +15,7 @@ const StandInPrefix = "placeholder-"
 // It is a valid DNS label, and differs for each key so that names made from it never collide.
 func StandIn(key string) string {
 	const longest = 40 // leaves room in a 63-character label for what surrounds it
-	words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	words := Words(key)
 	name := StandInPrefix + strings.Join(words, "-")
 	if len(words) > 0 && len(name) <= longest && strings.ToUpper(strings.Join(words, "_")) == key {
 		return name
@@ -76,7 +76,7 @@ func (o Object) StandIns() (readable Object, standIns []string) {
 			return leaf
 		}
 		key := strings.Join(path, ".")
-		if len(path) == 2 && (path[0] == "data" || path[0] == "stringData") {
+		if len(path) == 2 && slices.Contains([]string{"data", "stringData"}, path[0]) {
 			key = path[1]
 		}
 		standIns = append(standIns, StandIn(key))

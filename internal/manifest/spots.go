@@ -113,7 +113,7 @@ func (e *spotEditor) scalar(node *yaml.Node, at Spot, linesCount bool) (keep boo
 		at.Line += node.Line
 	}
 	key := strings.Join(at.Path[max(0, len(at.Path)-1):], "")
-	if key == "patch" || key == "resourcesTemplate" || IsYAMLFile(key) || key == "values" {
+	if IsYAMLFile(key) || slices.Contains([]string{"patch", "resourcesTemplate", "values"}, key) {
 		if text, isYAML := e.stream(node.Value, at, linesCount && node.Style&yaml.LiteralStyle != 0); isYAML {
 			node.Value = text
 			return strings.TrimSpace(text) != "[]"

@@ -164,7 +164,10 @@ func (u *Unit) MayHold(kind string) bool {
 	if u.MayEmit() {
 		return true
 	}
-	return u.Survey != nil && (u.Survey.MayHold(kind) || u.Survey.Incomplete)
+	if u.Survey == nil {
+		return false
+	}
+	return u.Survey.MayHold(kind) || u.Survey.Incomplete
 }
 
 // Destination names the cluster that the unit applies to. It is "" for the one that Flux runs in.

@@ -109,7 +109,8 @@ func (d doubts) has(id manifest.ID) bool {
 
 func (d doubts) liesAbove(pair model.Pair, u *model.Unit) bool {
 	if u.Parent == nil { // the root may have another name or kind on the other side
-		return d.sides.HasBoth() && (d.sides.Before.Root.Unrendered() || d.sides.After.Root.Unrendered())
+		lacksRoot := func(side *model.Snapshot) bool { return side.Root.Unrendered() }
+		return d.sides.HasBoth() && slices.ContainsFunc(d.sides.Existing(), lacksRoot)
 	}
 	return !pair.ChangesParent() && d.has(u.Parent.ID)
 }

@@ -16,7 +16,8 @@ func MayFeed(cluster *model.Snapshot, file string, release *model.Unit) bool {
 		// A file that is the origin of other objects alone cannot change this one.
 		isOrigin := func(object model.Object) bool { return object.Origin.File == file }
 		own := u.Object(id)
-		return own == nil || isOrigin(*own) || manifest.IsKustomizationFile(file) || !slices.ContainsFunc(u.Objects, isOrigin)
+		isShared := manifest.IsKustomizationFile(file) || !slices.ContainsFunc(u.Objects, isOrigin)
+		return own == nil || isOrigin(*own) || isShared
 	}
 	return slices.ContainsFunc(release.Lineage(), func(u *model.Unit) bool {
 		isOwn := u == release && slices.Contains(u.Files, file)

@@ -60,7 +60,8 @@ func conceal(value, other any, changed string) any {
 
 // isWholeSecret tells a Secret from a reference to one, which has its kind too.
 func isWholeSecret(object manifest.Object) bool {
-	return object.IsSecret() && (object["metadata"] != nil || object["data"] != nil || object["stringData"] != nil)
+	hasBody := object["metadata"] != nil || object["data"] != nil || object["stringData"] != nil
+	return object.IsSecret() && hasBody
 }
 
 func maskFor(value, partner any, changed string) any {

@@ -82,8 +82,8 @@ func freeze(word string) string {
 func shiftClock(word string) string { return replaceNow(word, "(now | dateModify `-9876h31m29s`)") }
 
 func replaceNow(word, replacement string) string {
-	if rest, isNow := strings.CutPrefix(word, "now"); isNow && (rest == "" || rest[0] == '.') {
-		return replacement + rest
+	if word == "now" || strings.HasPrefix(word, "now.") {
+		return replacement + strings.TrimPrefix(word, "now")
 	}
 	return word
 }

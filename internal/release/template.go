@@ -162,7 +162,7 @@ func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []by
 	result, err := run()
 	stderr := string(result.Stderr)
 	refusedBySchema := err != nil && strings.Contains(stderr, "specifications of the schema")
-	if refusedBySchema && (job.Values.Incomplete || job.Values.blamesStandIn(stderr)) {
+	if refusedBySchema && job.Values.mayBeBlamed(stderr) {
 		output.Unvalidated = true
 		result, err = run(skipValidation)
 	}
@@ -174,6 +174,9 @@ func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []by
 	output.Documents, err = splitOutput(result.Stdout)
 	return output, err
 }
+
+// mayBeBlamed reports whether a schema may have refused only what was guessed.
+func (v Values) mayBeBlamed(stderr string) bool { return v.Incomplete || v.blamesStandIn(stderr) }
 
 func (j Job) files() map[string]*source.File {
 	files := maps.Clone(j.Chart.files)

@@ -99,7 +99,7 @@ func permute(groups []inputGroup) ([]map[string]any, error) {
 		if len(sets)*len(group.sets) > maxPermutations {
 			return nil, fmt.Errorf("%w: more than %d permutations of inputs", manifest.ErrLimit, maxPermutations)
 		}
-		words := strings.FieldsFunc(strings.ToLower(group.provider), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+		words := manifest.Words(group.provider)
 		name := strings.Join(words, "_")
 		var next []map[string]any
 		for _, set := range sets {

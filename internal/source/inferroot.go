@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -20,7 +21,10 @@ func InferRoot(dir string) string {
 	paths := kustomizationPaths(dir)
 	// A manifest must not be able to make the whole machine its source.
 	home, _ := os.UserHomeDir()
-	for above := dir; above != filepath.Dir(above) && (above != home || above == dir); above = filepath.Dir(above) {
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if above == home && above != dir {
+			break
+		}
 		count := 0
 		for _, name := range paths {
 			if info, err := os.Stat(filepath.Join(above, name)); err == nil && info.IsDir() {
@@ -51,7 +55,7 @@ func kustomizationPaths(dir string) []string {
 		objects, _ := manifest.Decode(data)
 		for _, object := range objects {
 			written := manifest.CleanPath(object.Text("spec", "path") + object.Text("spec", "sync", "path"))
-			if id := object.ID(); written != "." && (id.Group == manifest.KustomizeGroup || id.Group == manifest.OperatorGroup) {
+			if written != "." && slices.Contains([]string{manifest.KustomizeGroup, manifest.OperatorGroup}, object.ID().Group) {
 				paths = append(paths, written)
 			}
 		}

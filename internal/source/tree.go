@@ -226,7 +226,8 @@ func (t *Tree) WhyLeftOut(name string) string {
 			return reason
 		}
 	}
-	if t.explain != nil && fs.ValidPath(name) && !t.Has(name) && !t.IsDir(name) {
+	isAbsent := !t.Has(name) && !t.IsDir(name)
+	if t.explain != nil && fs.ValidPath(name) && isAbsent {
 		return t.explain(name)
 	}
 	return ""

@@ -116,7 +116,8 @@ func isRefusal(exit *runner.ExitError) bool {
 	case exit.Code == 2:
 		return says("panic: ")
 	}
-	return exit.Code == 1 && (says("✗") || says("Error: "))
+	hasMark := says("✗") || says("Error: ")
+	return exit.Code == 1 && hasMark
 }
 
 // Version is what the program says of itself. It is remembered between runs, since asking takes as long as a build.

@@ -78,7 +78,8 @@ func (a asker) artifact(ctx context.Context, id manifest.ID, depth int) (artifac
 		return artifact{}, fmt.Errorf("a reference to a %s has no name", id.Kind)
 	}
 	mapping := a.side.mapping(id)
-	if id.Kind == manifest.ExternalArtifact && (mapping == nil || mapping.Tree == a.side.Tree) {
+	mayBeGenerated := mapping == nil || mapping.Tree == a.side.Tree
+	if id.Kind == manifest.ExternalArtifact && mayBeGenerated {
 		if generated, found, err := a.generated(ctx, id, depth); found || err != nil {
 			return generated, err
 		}

@@ -105,7 +105,8 @@ func (c *Cluster) implicitRoot(ctx context.Context, instance manifest.Object, be
 		return c.instanceRoot(ctx, instance)
 	}
 	hadRoot := before != nil && before.root.Is(manifest.Kustomization)
-	if hadRoot && (!before.root.Implicit || len(c.seed) == 0) {
+	canGuessAgain := hadRoot && before.root.Implicit && len(c.seed) > 0
+	if hadRoot && !canGuessAgain {
 		return before.root.Manifest, nil
 	}
 	return newRoot(manifest.ID{Namespace: manifest.FluxSystem, Name: manifest.FluxSystem}, c.guessSource(), c.dir), nil
@@ -157,7 +158,8 @@ func (c *Cluster) findRoot() manifest.Object {
 		if !buildsDir || object.Get("spec", "kubeConfig") != nil {
 			continue
 		}
-		if !isBootstrap && (spec.Path == "" || c.isElsewhere(from, c.dir == ".")) {
+		mayBeForeign := spec.Path == "" || c.isElsewhere(from, c.dir == ".")
+		if !isBootstrap && mayBeForeign {
 			continue
 		}
 		hasBootstrapsNames := isBootstrap && id.Name == manifest.FluxSystem

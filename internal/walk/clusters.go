@@ -143,7 +143,8 @@ func (c *Cluster) isPartOf(other *Cluster) bool {
 		}
 		isChild := u.Parent != nil
 		buildsIt := u.Survey.Dir == c.dir && len(u.Files) > 0
-		if buildsIt && (isChild || !c.declared) {
+		mayBePart := isChild || !c.declared
+		if buildsIt && mayBePart {
 			return true
 		}
 		// A declared cluster stays one even if another borrows its files.

@@ -36,7 +36,8 @@ func (c *Cluster) lookUp(u *unit, id manifest.ID) lookup {
 func (c *Cluster) allOf(kind manifest.ID) []manifest.Object {
 	var ids []manifest.ID
 	for id := range c.supplied {
-		if id.Is(kind.Group, kind.Kind) && (id.Namespace == kind.Namespace || kind.Namespace == "") {
+		isInNamespace := id.Namespace == kind.Namespace || kind.Namespace == ""
+		if id.Is(kind.Group, kind.Kind) && isInNamespace {
 			ids = append(ids, id)
 		}
 	}

@@ -117,7 +117,8 @@ func (v variables) complete(u *unit, survey *model.Survey) map[string]string {
 		u.Guessed = true
 		u.note(model.Note{Kind: model.VariablesNotInGit, Object: id})
 	}
-	if len(values) == 0 && (v.always || len(v.missing) > 0) {
+	substitutes := v.always || len(v.missing) > 0
+	if len(values) == 0 && substitutes {
 		// With no variable at all, flux would leave defaults and $$ as they are written.
 		values[model.AlwaysSubstitute] = "always"
 	}

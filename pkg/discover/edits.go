@@ -46,9 +46,9 @@ func (w *walker) mergePatches(here place, entries []string) {
 func (w *walker) isInline(here place, entry string) bool {
 	documents, err := w.index.parse([]byte(entry))
 	objects, _ := manifest.Objects(documents)
-	return err == nil && len(objects) > 0 &&
-		!slices.ContainsFunc(objects, func(o manifest.Object) bool { return o.Kind() == "" || o.ID().Name == "" }) &&
-		fs.ValidPath(path.Join(here.dir, entry)) // harmless even if kustomize does take it for a path
+	isNameless := func(o manifest.Object) bool { return o.Kind() == "" || o.ID().Name == "" }
+	areObjects := err == nil && len(objects) > 0 && !slices.ContainsFunc(objects, isNameless)
+	return areObjects && fs.ValidPath(path.Join(here.dir, entry)) // harmless even if kustomize does take it for a path
 }
 
 func (w *walker) patchText(file string, text []byte, target map[string]any) {

@@ -256,7 +256,7 @@ func (w *walker) resourceFile(name string) {
 	objects, err := manifest.Objects(w.documents(name, data))
 	for _, object := range objects {
 		switch id := object.ID(); {
-		case id.Kind == "" || id.Name == "" && id.Kind != manifest.Kustomization:
+		case id.Kind == "", id.Name == "" && id.Kind != manifest.Kustomization:
 			err = errors.New("a document has no kind or no metadata.name, so it is no Kubernetes object")
 		case object.APIVersion() == "" && id.Name != "" && !object.Marked("config.kubernetes.io/local-config", "true"):
 			// The controller refuses such an object, while flux build drops it without a word.

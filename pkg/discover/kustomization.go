@@ -107,7 +107,8 @@ func (w *walker) kustomization(from place, dir string) (*kustomizationFile, plac
 		return nil, here
 	}
 	documents, err := w.index.parse(data)
-	if err != nil && (len(documents) == 0 || errors.Is(err, manifest.ErrLimit)) {
+	isUnusable := len(documents) == 0 || errors.Is(err, manifest.ErrLimit)
+	if err != nil && isUnusable {
 		w.fail(here.file, err)
 		return nil, here
 	}
@@ -171,12 +172,13 @@ func (w *walker) remote(from place, reference string, onlyFile bool) {
 
 func isHTTP(reference string) bool {
 	parsed, err := url.Parse(reference)
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https")
+	return err == nil && slices.Contains([]string{"http", "https"}, parsed.Scheme)
 }
 
 // isRemote covers every form that kustomize would hand to git or fetch.
 func isRemote(reference string) bool {
 	lower := strings.ToLower(reference)
 	first, _, _ := strings.Cut(lower, "/")
-	return strings.Contains(first, ":") || first == "github.com" || strings.Index(first, "@") > 0 && first != lower
+	hasUser := strings.Index(first, "@") > 0 && first != lower
+	return strings.Contains(first, ":") || first == "github.com" || hasUser
 }

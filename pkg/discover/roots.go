@@ -26,7 +26,8 @@ type Root struct {
 func (x *Index) Roots(fsys fs.FS, dir string) ([]Root, error) {
 	var files []string
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && (manifest.IsYAMLFile(name) || entry.Name() == "Kustomization") {
+		isYAML := manifest.IsYAMLFile(name) || path.Base(name) == "Kustomization"
+		if err == nil && isYAML && entry.Type().IsRegular() {
 			files = append(files, name)
 		}
 		return err
@@ -162,8 +163,9 @@ func (x *Index) addSelfApplying(fsys fs.FS, files []string, under string, roots 
 		for _, object := range found {
 			written := object.Text("spec", "path")
 			dir := manifest.CleanPath(written)
+			mayBeAnySource := dir == "." && object.Text("spec", "sourceRef", "name") != manifest.FluxSystem
 			// Every source has a top directory, so that path alone says nothing about which source it is.
-			if written == "" || !manifest.Within(dir, under) || dir == "." && object.Text("spec", "sourceRef", "name") != manifest.FluxSystem {
+			if written == "" || !manifest.Within(dir, under) || mayBeAnySource {
 				continue
 			}
 			if inputs, _ := x.Inputs(fsys, Build{Dir: dir}); slices.Contains(inputs.Files, name) {

@@ -47,7 +47,9 @@ func LoginFrom(standIns model.StandIns, secrets ...manifest.Object) Login {
 
 // OrFrom falls back on the user and password in an HTTP URL.
 func (l Login) OrFrom(address string) Login {
-	if parsed, err := url.Parse(address); err == nil && parsed.User != nil && parsed.Scheme != "ssh" && l.Password == "" {
+	parsed, err := url.Parse(address)
+	hasLogin := err == nil && parsed.User != nil && parsed.Scheme != "ssh"
+	if hasLogin && l.Password == "" {
 		l.Username = parsed.User.Username()
 		l.Password, _ = parsed.User.Password()
 	}

@@ -153,7 +153,8 @@ func (c *Checkout) convertedFiles(ctx context.Context) (map[string]bool, error) 
 		state, name, _ := strings.Cut(record, "\t")
 		inGit, attributes, _ := strings.Cut(state, "attr/")
 		attributes = strings.TrimSpace(attributes)
-		bySetting := attributes == "" && (setting == "true" || setting == "input")
+		isAutomatic := setting == "true" || setting == "input"
+		bySetting := attributes == "" && isAutomatic
 		automatic := bySetting || strings.HasPrefix(attributes, "text=auto")
 		leftAlone := strings.Contains(inGit, "i/crlf") || strings.Contains(inGit, "i/mixed") || strings.Contains(inGit, "w/-text")
 		converted[name] = strings.HasPrefix(attributes, "text")

@@ -61,8 +61,8 @@ type remoteGit struct {
 // CheckURL refuses what git could read as a flag, or as another transport.
 func CheckURL(address string) error {
 	parsed, err := url.Parse(address)
-	if err != nil || !slices.Contains([]string{"https", "http", "ssh"}, parsed.Scheme) || parsed.Host == "" ||
-		strings.HasPrefix(parsed.Host, "-") || strings.HasPrefix(parsed.User.Username(), "-") {
+	isURL := err == nil && parsed.Host != "" && slices.Contains([]string{"https", "http", "ssh"}, parsed.Scheme)
+	if !isURL || strings.HasPrefix(parsed.Host, "-") || strings.HasPrefix(parsed.User.Username(), "-") {
 		return errors.New("a Git URL must be https://, http:// or ssh:// and a host")
 	}
 	return nil
@@ -70,7 +70,8 @@ func CheckURL(address string) error {
 
 // IsCommit reports whether text is a full commit hash.
 func IsCommit(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
+	isHashLong := len(text) == 40 || len(text) == 64
+	return isHashLong && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 func (r remoteGit) question(ref manifest.SourceRevision) cache.Key {

@@ -42,7 +42,8 @@ func (c *Client) registryLogin(ctx context.Context, login fetch.Login, host stri
 		docker := filepath.Join(cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker")), "config.json")
 		for _, name := range []string{c.RegistryConfig, fetch.HelmConfig("HELM_REGISTRY_CONFIG", "registry", "config.json"), docker} {
 			data, err := os.ReadFile(name)
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || err == nil && len(data) == 0 {
+			isEmpty := err == nil && len(data) == 0
+			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || isEmpty {
 				continue
 			}
 			var config dockerConfig
