@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -15,6 +17,7 @@ const (
 	maxBatch = 64
 	// Starting a process takes about as long as building this many documents.
 	documentsPerStart = 30
+	linger            = 25 * time.Millisecond
 )
 
 // queue holds the tasks of all callers, so that those which wait for a process at the same time can share one.
@@ -23,7 +26,11 @@ type queue struct {
 	waiting []*task
 	ready   [][]*task
 	workers int
+	lingers atomic.Bool
 }
+
+// ExpectCompany has a build that finds a process free wait a moment, since those of other clusters are about to follow.
+func (b *Builder) ExpectCompany() { b.queue.lingers.Store(true) }
 
 // runAll returns at once. The tasks' promises are kept later.
 func (b *Builder) runAll(ctx context.Context, tasks []*task) {
@@ -34,6 +41,9 @@ func (b *Builder) runAll(ctx context.Context, tasks []*task) {
 	for range min(len(tasks), b.Kit.Runner.Concurrency()-q.workers) {
 		q.workers++
 		go func() {
+			if q.lingers.Load() {
+				time.Sleep(linger)
+			}
 			for batch := b.nextBatch(); batch != nil; batch = b.nextBatch() {
 				b.deliver(ctx, batch)
 			}
@@ -74,15 +84,20 @@ func (b *Builder) batches(tasks []*task) [][]*task {
 	}
 	processes := b.Kit.Runner.Concurrency()
 	for _, group := range groups {
-		documents := 0
-		for _, t := range group {
-			documents += len(t.Survey.Documents)
-		}
 		waves := (len(group)-1)/(processes*maxBatch) + 1
-		count := min(processes, documents/documentsPerStart+1) * waves
+		count := min(processes, documentsIn(group)/documentsPerStart+1) * waves
 		batches = slices.AppendSeq(batches, slices.Chunk(group, min(maxBatch, (len(group)-1)/count+1)))
 	}
+	// The slowest go first, so that no process is left to run alone at the end.
+	slices.SortStableFunc(batches, func(a, b []*task) int { return documentsIn(b) - documentsIn(a) })
 	return batches
+}
+
+func documentsIn(tasks []*task) (count int) {
+	for _, t := range tasks {
+		count += len(t.Survey.Documents)
+	}
+	return count
 }
 
 // fitsBatch needs any Kustomizations to be hidden from flux, which would descend into them.

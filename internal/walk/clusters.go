@@ -28,6 +28,9 @@ func (w *Walker) clusters(ctx context.Context, side *Side, names []string) ([]*C
 	if err != nil {
 		return nil, err
 	}
+	if len(roots) > 1 {
+		w.kustomize.ExpectCompany()
+	}
 	clusters, err := tools.Map(w.kit, roots, func(root discover.Root) (*Cluster, error) {
 		c := w.newCluster(side, root, nil)
 		c.isAlone = len(roots) == 1
