@@ -42,6 +42,7 @@ func BenchmarkShapes(b *testing.B) {
 				return marker
 			}
 			b.Run("cold", func(b *testing.B) { measure(b, s, []string{plugin + " diff --no-cache"}, edit) })
+			edit()
 			s.must(plugin, "diff")
 			b.Run("warm", func(b *testing.B) { measure(b, s, []string{plugin + " diff"}, edit) })
 		})
