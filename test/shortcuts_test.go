@@ -63,7 +63,7 @@ func TestShortcutsCatchAKeyThatLacksAnInput(t *testing.T) {
 	dir := t.TempDir()
 	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{name: dir + "/job.go"}})
 	err := errors.Join(
-		writeFile(dir+"/job.go", strings.Replace(string(original), "j.Survey.sum, j.Variables,", "j.Survey.sum,", 1)),
+		writeFile(dir+"/job.go", strings.Replace(string(original), "j.Survey.Overlay, j.Variables,", "j.Survey.Overlay,", 1)),
 		writeFile(dir+"/overlay.json", string(overlay)),
 		buildPlugin(dir+"/mutant", "-overlay", dir+"/overlay.json"))
 	if err != nil {

@@ -36,7 +36,7 @@ func (j Job) Key() cache.Key {
 	if len(j.Variables) == 0 {
 		j.Variables = nil
 	}
-	return cache.KeyOf("kustomization", j.Survey.sum, j.Variables, j.strict(), j.MergeImages && len(j.Survey.Overlay.Images) > 0, j.TraceOrigins)
+	return cache.KeyOf("kustomization", j.Survey.filesSum, j.Survey.Overlay, j.Variables, j.strict(), j.MergeImages && len(j.Survey.Overlay.Images) > 0, j.TraceOrigins)
 }
 
 func (j Job) strict() bool { return j.Strict && len(j.Variables) > 0 }

@@ -74,7 +74,6 @@ func (b *Builder) schemasApart(ctx context.Context, job Job) *shortcut {
 	rest.isCut = true
 	rest.files = maps.Clone(s.files)
 	rest.filesSum = cache.KeyOf("without schemas", s.filesSum)
-	rest.sum = cache.KeyOf("survey", rest.filesSum, s.Overlay)
 	var crds []byte
 	for _, name := range s.filesWithCRDs() {
 		file := s.files[name]

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -55,7 +54,6 @@ func (j Job) plain() Job {
 	inputs := *survey.Survey
 	inputs.Overlay.Patches = nil
 	survey.Survey = &inputs
-	survey.sum = cache.KeyOf("survey", survey.filesSum, inputs.Overlay)
 	j.Survey = &survey
 	j.Variables = nil
 	return j

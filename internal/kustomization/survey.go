@@ -38,8 +38,8 @@ type Survey struct {
 	Links []string
 
 	staging
-	// filesSum is the hash of all but the overlay, and sum is that of all.
-	filesSum, sum cache.Key
+	// filesSum is the hash of all but the overlay.
+	filesSum cache.Key
 	// isCut marks either part of a build whose schemas are built apart.
 	isCut bool
 }
@@ -75,14 +75,12 @@ func (b *Builder) Survey(ctx context.Context, tree *source.Tree, dir string, ove
 	if inputs.Kustomization == "" {
 		links = slices.Sorted(slices.Values(tree.Symlinks(dir)))
 	}
-	filesSum := cache.KeyOf("files", dir, sums, g.dirs, err != nil)
 	return &Survey{
 		Links:    links,
 		Survey:   model.NewSurvey(tree, dir, overlay, g.all, err != nil),
 		Err:      err,
 		staging:  g.staging,
-		filesSum: filesSum,
-		sum:      cache.KeyOf("survey", filesSum, overlay),
+		filesSum: cache.KeyOf("files", dir, sums, g.dirs, err != nil),
 	}
 }
 

@@ -271,3 +271,6 @@ func (o Object) Suspended() bool {
 
 // MayBePushed reports whether a source of this kind holds what someone pushed to it, which may be any directory of a repository.
 func MayBePushed(sourceKind string) bool { return sourceKind == OCIRepository || sourceKind == Bucket }
+
+// CopyFrom is the annotation with which a ResourceSet has a ConfigMap or Secret filled from another.
+const CopyFrom = OperatorGroup + "/copyFrom"

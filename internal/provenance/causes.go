@@ -79,8 +79,8 @@ func (c *Causes) inGenerated(before, after Version) []edit {
 		return nil
 	}
 	var edits []edit
-	for _, file := range u.Files {
-		if !manifest.IsKustomizationFile(file) && !slices.ContainsFunc(u.Objects, func(object model.Object) bool { return object.Origin.File == file }) {
+	for _, file := range sharedFiles(u) {
+		if !manifest.IsKustomizationFile(file) {
 			edits = append(edits, c.allEditsIn(file)...)
 		}
 	}
@@ -199,10 +199,13 @@ func (c *Causes) behindArtifact(pair model.Pair) []edit {
 // behindInput is nil for an object that is the same on both sides.
 func (c *Causes) behindInput(unit, id manifest.ID) []edit {
 	versionIn := func(u *model.Unit) (Version, manifest.Object) {
-		if u == nil || u.Object(id) == nil {
+		if u == nil {
 			return Version{}, nil
 		}
 		object := u.Object(id)
+		if object == nil {
+			return Version{}, nil
+		}
 		return Version{u, &object.Origin}, object.Object
 	}
 	before, was := versionIn(c.Before.Unit(unit))
@@ -220,10 +223,18 @@ func (c *Causes) behindInput(unit, id manifest.ID) []edit {
 	return slices.Concat(own, c.behind(unit), c.inGenerated(before, after))
 }
 
-// inSharedFiles leaves out the files that only hold objects or templates, which bear on those alone.
 func (c *Causes) inSharedFiles(pair model.Pair) []edit {
+	var edits []edit
+	for _, file := range sharedFiles(pair.Before, pair.After) {
+		edits = append(edits, c.editsIn(file)...)
+	}
+	return edits
+}
+
+// sharedFiles leaves out the files that only hold objects or templates, which bear on those alone.
+func sharedFiles(units ...*model.Unit) []string {
 	isShared := map[string]bool{}
-	for _, u := range []*model.Unit{pair.Before, pair.After} {
+	for _, u := range units {
 		for _, file := range u.Files {
 			if _, seen := isShared[file]; !seen {
 				isShared[file] = true
@@ -233,11 +244,5 @@ func (c *Causes) inSharedFiles(pair model.Pair) []edit {
 			isShared[object.Origin.File] = manifest.IsKustomizationFile(object.Origin.File)
 		}
 	}
-	var edits []edit
-	for _, file := range manifest.SortedKeys(isShared) {
-		if isShared[file] {
-			edits = append(edits, c.editsIn(file)...)
-		}
-	}
-	return edits
+	return slices.DeleteFunc(manifest.SortedKeys(isShared), func(file string) bool { return !isShared[file] })
 }

@@ -192,7 +192,7 @@ func isGuess(s step, c cause) bool {
 		return true
 	}
 	steps := fieldPath(c.Field)
-	isCopied := s.Object.Text("metadata", "annotations", manifest.OperatorGroup+"/copyFrom") != ""
+	isCopied := s.Object.Text("metadata", "annotations", manifest.CopyFrom) != ""
 	if hasUnknownData := isCopied || s.original.IsEncrypted(); hasUnknownData && slices.Contains(steps, "data") {
 		return true
 	}

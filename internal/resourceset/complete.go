@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	copyFrom     = manifest.OperatorGroup + "/copyFrom"
 	checksumFrom = manifest.OperatorGroup + "/checksumFrom"
 	checksum     = manifest.OperatorGroup + "/checksum"
 )
@@ -78,13 +77,13 @@ func holdsData(id manifest.ID) bool {
 }
 
 func withCopiedData(object manifest.Object, find Finder) (copied manifest.Object, seal string, err error) {
-	written := object.Text("metadata", "annotations", copyFrom)
+	written := object.Text("metadata", "annotations", manifest.CopyFrom)
 	if written == "" || !holdsData(object.ID()) {
 		return object, "", nil
 	}
 	parts := strings.Split(written, "/")
 	if len(parts) != 2 {
-		return nil, "", fmt.Errorf("%s must be NAMESPACE/NAME", copyFrom)
+		return nil, "", fmt.Errorf("%s must be NAMESPACE/NAME", manifest.CopyFrom)
 	}
 	original, seal := find(manifest.ID{Kind: object.Kind(), Namespace: parts[0], Name: parts[1]})
 	for _, field := range []string{"data", "binaryData", "stringData"} {

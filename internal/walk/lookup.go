@@ -119,7 +119,7 @@ func (a asker) data(reference manifest.DataReference) release.Data {
 	object := a.object(id)
 	expected := !reference.Optional || a.lookUp(a.unit, id).blocked
 	// A ResourceSet can have its object filled from another one in the cluster.
-	if namespace, name, copies := strings.Cut(object.Text("metadata", "annotations", manifest.OperatorGroup+"/copyFrom"), "/"); copies {
+	if namespace, name, copies := strings.Cut(object.Text("metadata", "annotations", manifest.CopyFrom), "/"); copies {
 		object = a.object(manifest.ID{Kind: id.Kind, Namespace: namespace, Name: name})
 		expected = true
 	}

@@ -24,7 +24,7 @@ func Analyzer() check.Analyzer {
 func run(pass *check.Pass) []check.Finding {
 	var findings []check.Finding
 	read := model.FilesRead(pass.Snapshots...) // and the directories above them
-	for name := range model.FilesRead(pass.Snapshots...) {
+	for _, name := range manifest.SortedKeys(read) {
 		for dir := path.Dir(name); !read[dir]; dir = path.Dir(dir) {
 			read[dir] = true
 		}
