@@ -38,18 +38,30 @@ func (a *app) addCompletion(root *cobra.Command) {
 
 func (a *app) completeFlags(command *cobra.Command, flags *pflag.FlagSet) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		complete := map[string]cobra.CompletionFunc{
-			"cluster": a.completeClusters,
-			"fail-on": cobra.FixedCompletions([]string{"delete"}, cobra.ShellCompDirectiveNoFileComp),
-			"silence": cobra.FixedCompletions(all.Names(), cobra.ShellCompDirectiveNoFileComp),
-		}[flag.Name]
-		if choices, ok := flag.Value.(*choice); ok {
-			complete = cobra.FixedCompletions(choices.allowed, cobra.ShellCompDirectiveNoFileComp)
-		}
-		if complete != nil {
+		if complete := a.completionOf(command, flag); complete != nil {
 			_ = command.RegisterFlagCompletionFunc(flag.Name, complete) // the flag exists, and has none yet
 		}
 	})
+}
+
+func (a *app) completionOf(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
+	offer := func(words []string) cobra.CompletionFunc {
+		return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	}
+	choices, isChoice := flag.Value.(*choice)
+	switch {
+	case isChoice:
+		return offer(choices.allowed)
+	case flag.Name == "cluster":
+		return a.completeClusters
+	case flag.Name == "silence":
+		return offer(all.Names())
+	case flag.Name == "fail-on" && command.Name() == "diff":
+		return offer(diffGates())
+	case flag.Name == "fail-on":
+		return offer(gates())
+	}
+	return nil
 }
 
 // sideForCompletion returns nil where there is nothing to offer. Completion only reads files, and never builds.

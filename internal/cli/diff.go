@@ -73,8 +73,11 @@ func (a *app) addDiffFlags(flags *pflag.FlagSet, o *diffOptions) {
 	addLegacyDiffFlags(flags)
 }
 
+func diffGates() []string { return []string{"delete", "rejected"} }
+
+// gates are those of review.
 func gates() []string {
-	return []string{"delete", "rejected", review.Restart, review.StaleConfig, review.Privilege}
+	return append(diffGates(), review.Restart, review.StaleConfig, review.Privilege)
 }
 
 func (o *diffOptions) check() error {
@@ -97,7 +100,7 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 		return err
 	}
 	// The config file serves review too, so only a gate that was asked for here is an error.
-	if at := slices.IndexFunc(o.failOn, func(gate string) bool { return slices.Index(gates(), gate) > 1 }); at >= 0 {
+	if at := slices.IndexFunc(o.failOn, func(gate string) bool { return !slices.Contains(diffGates(), gate) }); at >= 0 {
 		return usagef("--fail-on %s needs the command review", o.failOn[at])
 	}
 	r, outcome, err := a.compare(ctx, o, request{kind: kind, name: name})
