@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -28,9 +29,16 @@ spec:
 `
 }
 
+// twins are two objects with one spec.
+func twins(spec string) string {
+	const object = "---\n{apiVersion: x.io/v1, kind: W, metadata: {name: %s}, spec: %s}\n"
+	return fmt.Sprintf(object, "first", spec) + fmt.Sprintf(object, "second", spec)
+}
+
 func TestRootsBuiltInPartsEqualWholeBuilds(t *testing.T) {
 	t.Parallel()
-	const apart, substituted = "its schemas were built apart", "only substitution was left"
+	const ofRoot = `flux-system/flux-system" why="`
+	const apart, substituted = ofRoot + "its schemas were built apart", ofRoot + "only substitution was left"
 	const variables = "postBuild: {substitute: {ZONE: west, NAME: one}}"
 	patch := func(kind, text string) string {
 		return "patches: [{target: {kind: " + kind + "}, patch: '" + text + "'}]"
@@ -53,7 +61,14 @@ func TestRootsBuiltInPartsEqualWholeBuilds(t *testing.T) {
 		"the file is generated from": {shared: "secretGenerator: [{name: copy, files: [crds.yaml]}]"},
 		"a move out of the versions": {shared: patch("CustomResourceDefinition", "- {op: move, from: /spec/versions/0/served, path: /spec/other}")},
 		"a large number":             {root: variables, more: "---\n{apiVersion: x.io/v1, kind: W, metadata: {name: w}, size: 9007199254740993}", taken: [2]bool{true, true}},
-		"transformers are recorded":  {shared: "buildMetadata: [transformerAnnotations]", taken: [2]bool{true, false}},
+		"fields that objects share": {root: variables, taken: [2]bool{true, true}, more: twins(
+			`{count: "${COUNT:=1}", gone: "${UNSET}", kept: 1, list: ["${ZONE}"], deep: {"${NAME}": a}, text: "${ZONE}\n\tté\n"}`)},
+		"a twin that opts out": {root: variables, taken: [2]bool{true, true}, more: "---\n{apiVersion: x.io/v1, kind: W, spec: {a: '${ZONE}'}, " +
+			"metadata: {name: off0, labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}}}\n" + twins(`{a: "${ZONE}"}`)},
+		"a value that runs on": {
+			root: `postBuild: {substitute: {OPEN: '"a', CLOSE: 'b"'}}`, more: twins(`{a: "${OPEN}", b: between, c: "${CLOSE}"}`), taken: [2]bool{true, false},
+		},
+		"transformers are recorded": {shared: "buildMetadata: [transformerAnnotations]", taken: [2]bool{true, false}},
 		"a bad name": {
 			root: "postBuild: {substitute: {bad-name: x}}", shared: "commonAnnotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}", status: 2,
 		},
@@ -87,7 +102,7 @@ func TestRootsBuiltInPartsEqualWholeBuilds(t *testing.T) {
 				wantText(t, got.stderr, line)
 			}
 			if taken := [2]bool{strings.Contains(got.stderr, apart), strings.Contains(got.stderr, substituted)}; taken != test.taken {
-				t.Errorf("the shortcuts taken are %v", taken)
+				t.Errorf("the shortcuts taken are %v:\n%s", taken, got.stderr)
 			}
 		})
 	}

@@ -3,6 +3,7 @@ package kustomization
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,7 +18,9 @@ const (
 	maxBatch = 64
 	// Starting a process takes about as long as building this many documents.
 	documentsPerStart = 30
-	linger            = 25 * time.Millisecond
+	// Any document, however short, takes about as long as this much text.
+	bytesPerDocument = 2500
+	linger           = 25 * time.Millisecond
 )
 
 // queue holds the tasks of all callers, so that those which wait for a process at the same time can share one.
@@ -86,11 +89,35 @@ func (b *Builder) batches(tasks []*task) [][]*task {
 	for _, group := range groups {
 		waves := (len(group)-1)/(processes*maxBatch) + 1
 		count := min(processes, documentsIn(group)/documentsPerStart+1) * waves
-		batches = slices.AppendSeq(batches, slices.Chunk(group, min(maxBatch, (len(group)-1)/count+1)))
+		batches = append(batches, dealOut(group, count)...)
 	}
 	// The slowest go first, so that no process is left to run alone at the end.
-	slices.SortStableFunc(batches, func(a, b []*task) int { return documentsIn(b) - documentsIn(a) })
+	slices.SortStableFunc(batches, func(a, b []*task) int { return weightOf(b...) - weightOf(a...) })
 	return batches
+}
+
+// dealOut gives each task, the slowest first, to the batch that has the least to do.
+func dealOut(tasks []*task, count int) [][]*task {
+	slices.SortStableFunc(tasks, func(a, b *task) int { return weightOf(b) - weightOf(a) })
+	batches := make([][]*task, min(count, len(tasks)))
+	weights := make([]int, len(batches))
+	for _, t := range tasks {
+		lightest := slices.Index(weights, slices.Min(weights))
+		batches[lightest] = append(batches[lightest], t)
+		weights[lightest] += weightOf(t)
+		if len(batches[lightest]) == maxBatch {
+			weights[lightest] = math.MaxInt
+		}
+	}
+	return batches
+}
+
+// weightOf goes by text, since most of a build's time is spent on reading and writing YAML.
+func weightOf(tasks ...*task) (weight int) {
+	for _, t := range tasks {
+		weight += t.size + len(t.Survey.Documents)*bytesPerDocument
+	}
+	return weight
 }
 
 func documentsIn(tasks []*task) (count int) {

@@ -38,6 +38,8 @@ type task struct {
 	promise *cache.Promise[[]manifest.Object]
 	// stored is its result as the cache has it, or nil.
 	stored []byte
+	// size is how many bytes its files have.
+	size int
 }
 
 // Build returns a result for each job, starting as few processes as it can.
@@ -86,6 +88,7 @@ func (b *Builder) claim(ctx context.Context, job Job) (*cache.Promise[[]manifest
 	t := &task{Job: job, key: key, promise: promise, stored: b.Kit.Flux.Stored(ctx, key)}
 	if t.stored == nil {
 		b.Kit.Log.Debug("built", "unit", job.Name, "why", "no result has its key", "key", key.String())
+		t.size = job.Survey.size()
 		t.withoutSchema = !b.Kit.NoShortcuts && job.Survey.schemaIsWasted()
 	}
 	return promise, t

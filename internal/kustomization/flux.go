@@ -54,12 +54,7 @@ func (b *Builder) run(ctx context.Context, batch []*task) ([][]manifest.Object, 
 				return nil, errors.New("an object of the batch has no owner")
 			}
 		}
-		switch object.Kind() {
-		case hiddenSecretKind:
-			object["kind"] = manifest.Secret
-		case hiddenUnitKind:
-			object["kind"] = manifest.Kustomization
-		}
+		unhide(object)
 		outputs[owner] = append(outputs[owner], object.WithoutMetadata("labels", ownerName, ownerSpace))
 	}
 	return outputs, nil

@@ -41,24 +41,7 @@ func (j Job) Key() cache.Key {
 
 func (j Job) strict() bool { return j.Strict && len(j.Variables) > 0 }
 
-// flux masks and retypes the values of any Secret, so Secrets go through it under another kind.
-// Those with a hash suffix stay, since their kind is part of the hash; their values are safe in base64.
-const (
-	hiddenSecretKind = "SecretHiddenFromFlux"
-	hideSecrets      = `{"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "hide-secrets"},
-"patch": "[{\"op\": \"replace\", \"path\": \"/kind\", \"value\": \"` + hiddenSecretKind + `\"}]",
-"target": {"version": "v1", "kind": "Secret", "annotationSelector": "!internal.config.kubernetes.io/needsHashSuffix"}}`
-)
-
 const emptySchema = `{"definitions": {}}`
-
-// In a batch, flux would descend into any Kustomization.
-const (
-	hiddenUnitKind = "KustomizationHiddenFromFlux"
-	hideUnits      = `{"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "hide-units"},
-"patch": "[{\"op\": \"replace\", \"path\": \"/kind\", \"value\": \"` + hiddenUnitKind + `\"}]",
-"target": {"group": "` + manifest.KustomizeGroup + `", "kind": "Kustomization"}}`
-)
 
 // stage writes the job's files below under, and returns the Kustomization that builds them.
 func (j Job) stage(dir *tempfs.Dir, under string, name manifest.ID) (manifest.Object, error) {

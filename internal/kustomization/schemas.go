@@ -87,7 +87,8 @@ func (b *Builder) schemasApart(ctx context.Context, job Job) *shortcut {
 	if len(crds) < leastCut {
 		return nil
 	}
-	whole := Job{Name: job.Name, Survey: b.surveyText(ctx, "definitions.yaml", crds, manifest.Overlay{}), Strict: job.Strict}
+	name := manifest.ID{Kind: manifest.Kustomization, Namespace: privateSource, Name: "definitions"}
+	whole := Job{Name: name, Survey: b.surveyText(ctx, "definitions.yaml", crds, manifest.Overlay{}), Strict: job.Strict}
 	whole.Survey.isCut = true
 	whole.Variables = variablesUsed(job.Variables, crds)
 	job.Survey = &rest

@@ -3,12 +3,9 @@ package kustomization
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 
@@ -16,35 +13,22 @@ import (
 )
 
 // substitutionAlone serves a root, which is built without variables in order to be found, and then with them. Substitution
-// comes last and takes one object at a time, so the second build needs only those objects of the first that it could change.
+// comes last and takes one object at a time, so the second build needs only those parts of the first that it could change.
 func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
 	built, isKnown := b.results.Peek(job.plain().Key())
 	if !isKnown || !job.Survey.hasOnlyIdlePatches() {
 		return nil
 	}
-	// flux checks the patches and the variables' names only if it has an object to substitute in.
-	first := max(0, slices.IndexFunc(built, substitute.AppliesTo))
-	var places []int
-	var open []manifest.Object
-	for i, object := range built {
-		if i == first || !isInert(map[string]any(object)) {
-			places = append(places, i)
-			open = append(open, object)
-		}
-	}
-	if len(open) == len(built) || slices.ContainsFunc(open, changesIfBuiltAgain) {
+	excerpts := excerptsOf(built)
+	open := excerpts.objects
+	if reflect.DeepEqual(open, built) || slices.ContainsFunc(open, changesIfBuiltAgain) {
 		return nil
 	}
 	job.Survey = b.surveyObjects(ctx, open, manifest.Overlay{Patches: job.Survey.Overlay.Patches})
+	job.Survey.isCut = true
 	return &shortcut{"only substitution was left to do", []Job{job}, func(outputs [][]manifest.Object) ([]manifest.Object, bool) {
-		if len(outputs[0]) != len(places) {
-			return nil, false
-		}
-		objects := slices.Clone(built)
-		for i, place := range places {
-			objects[place] = outputs[0][i]
-		}
-		return objects, !mayCollide(objects)
+		objects, ok := excerpts.putBack(outputs[0])
+		return objects, ok && !mayCollide(objects)
 	}}
 }
 
@@ -74,28 +58,6 @@ func (s *Survey) hasOnlyIdlePatches() bool {
 		if slices.ContainsFunc(s.Overlay.Patches, mayApply) {
 			return false
 		}
-	}
-	return true
-}
-
-// isInert holds for what mentions no variable, and is too plain to suffer from being written as YAML and read again.
-func isInert(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, field := range value {
-			if !isInert(key) || !isInert(field) {
-				return false
-			}
-		}
-	case []any:
-		return !slices.ContainsFunc(value, func(item any) bool { return !isInert(item) })
-	case json.Number:
-		_, err := strconv.ParseInt(value.String(), 10, 32)
-		return err == nil
-	case string:
-		isPlain := !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })
-		mentions := strings.Contains(value, "${") || strings.Contains(value, "$$")
-		return isPlain && !mentions && value != "<<"
 	}
 	return true
 }

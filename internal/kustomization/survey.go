@@ -40,7 +40,7 @@ type Survey struct {
 	staging
 	// filesSum is the hash of all but the overlay.
 	filesSum cache.Key
-	// isCut marks either part of a build whose schemas are built apart.
+	// isCut marks a part of a build, from which no schemas are to be cut.
 	isCut bool
 }
 
@@ -48,6 +48,14 @@ type Survey struct {
 type staging struct {
 	files map[string]*source.File
 	dirs  []string
+}
+
+func (s staging) size() (bytes int) {
+	for _, file := range s.files {
+		data, _ := file.Read() // staging reports one that cannot be read
+		bytes += len(data)
+	}
+	return bytes
 }
 
 // gatherer collects the inputs of a build and of its remote bases.
