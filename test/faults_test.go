@@ -32,6 +32,21 @@ func TestTheTimeZoneChangesNothing(t *testing.T) {
 	wantText(t, s.must(plugin, "build", "hr"), "at: 00h00")
 }
 
+// The language that is chosen for helm's sake is on no machine, and a wrapper must not complain of that.
+func TestAWrapperAddsNothingToAnError(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, map[string]string{"apps/hr.yaml": "@hr web", "charts/echo/templates/bad.yaml": `{{ fail "no such thing" }}`})
+	if err := os.WriteFile(s.work+"/helm", []byte("#!/usr/bin/env bash\nexec helm \"$@\"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	direct := s.exec(plugin, "build", "hr")
+	s.env = append(s.env, "LC_ALL=xx_XX.UTF-8")
+	if wrapped := s.exec(plugin, "build", "hr", "--helm-bin", s.work+"/helm"); wrapped.stderr != direct.stderr {
+		t.Errorf("%+v\nbut helm alone gives\n%+v", wrapped, direct)
+	}
+	wantText(t, direct.stderr, "no such thing")
+}
+
 func TestEditingALoginReachesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, map[string]string{

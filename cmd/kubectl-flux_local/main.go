@@ -22,6 +22,7 @@ func run() int {
 	// Memory that is never touched costs nothing, and spares a short run its first collections.
 	ballast := make([]byte, 64<<20)
 	defer runtime.KeepAlive(ballast)
+	useHugePages()
 
 	// With a handler, a closed stdout is an error that we can clean up after, and not our death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

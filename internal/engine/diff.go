@@ -41,7 +41,7 @@ type Diff struct {
 
 // Diff renders what the change can reach, on both sides, and compares it.
 func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Options) (Diff, error) {
-	e.askVersions(ctx, e.settings.Selection)
+	e.askHelmVersion(ctx, e.settings.Selection)
 	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return Diff{}, err

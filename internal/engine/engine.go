@@ -55,19 +55,23 @@ func New(settings Settings) *Engine {
 // Progress counts builds.
 func (e *Engine) Progress() (finished, started int64) { return e.walker.Progress() }
 
-// askVersions overlaps the reading of the files, since asking takes as long as a build. Whoever needs an answer gets any error.
-func (e *Engine) askVersions(ctx context.Context, rendered model.Selection) {
+// askHelmVersion overlaps the builds, since asking takes as long as a render. Whoever needs the answer gets any error.
+func (e *Engine) askHelmVersion(ctx context.Context, rendered model.Selection) {
+	if !rendered.WantsReleases() {
+		return
+	}
 	go func() {
-		_, _ = e.kit.Flux.Version(ctx) // the first build waits for this one
-		if rendered.WantsReleases() {
+		select {
+		case <-e.kit.Flux.Identified(): // the first builds need the processes more
 			_, _ = e.kit.Helm.Version(ctx)
+		case <-ctx.Done():
 		}
 	}()
 }
 
 // snapshots walks the working tree's clusters, and renders these units of each.
 func (e *Engine) snapshots(ctx context.Context, rendered model.Selection) ([]*model.Snapshot, error) {
-	e.askVersions(ctx, rendered)
+	e.askHelmVersion(ctx, rendered)
 	clusters, err := e.walker.Open(ctx, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return nil, err

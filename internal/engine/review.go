@@ -17,7 +17,7 @@ import (
 
 // Review renders each side once and whole, and gives that to the diff, the checks and the effects.
 func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, error) {
-	e.askVersions(ctx, settings.rendered())
+	e.askHelmVersion(ctx, settings.rendered())
 	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return review.Result{}, err

@@ -56,7 +56,7 @@ func (e *Engine) Test(ctx context.Context, settings TestSettings) (check.Result,
 
 // checkInput makes all that the checks need of one side.
 func (e *Engine) checkInput(ctx context.Context, side *walk.Side, settings TestSettings, rehearser *rehearsal.Rehearser) (check.Input, error) {
-	e.askVersions(ctx, settings.rendered())
+	e.askHelmVersion(ctx, settings.rendered())
 	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
 	if err == nil {
 		_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, settings.rendered()) })

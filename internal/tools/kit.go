@@ -11,8 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -54,11 +53,15 @@ type Kit struct {
 // NewKit starts no process: each tool is looked for when it is first needed.
 func NewKit(options Options) *Kit {
 	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity), startedEmpty: options.Store.IsEmpty(cache.Renders)}
-	kit.Flux = &Tool{Name: "flux", kit: kit, chosen: options.FluxBin, versionArgs: []string{"--version"}}
-	kit.Helm = &Tool{Name: "helm", kit: kit, chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
-	kit.Git = &Tool{Name: "git", kit: kit, versionArgs: []string{"--version"}}
-	kit.Etcd = &Tool{Name: "etcd", kit: kit, versionArgs: []string{"--version"}, rehearses: true}
-	kit.APIServer = &Tool{Name: "kube-apiserver", kit: kit, versionArgs: []string{"--version"}, rehearses: true}
+	kit.Flux = &Tool{Name: "flux", chosen: options.FluxBin, versionArgs: []string{"--version"}}
+	kit.Helm = &Tool{Name: "helm", chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
+	kit.Git = &Tool{Name: "git", versionArgs: []string{"--version"}}
+	kit.Etcd = &Tool{Name: "etcd", versionArgs: []string{"--version"}, rehearses: true}
+	kit.APIServer = &Tool{Name: "kube-apiserver", versionArgs: []string{"--version"}, rehearses: true}
+	for _, tool := range []*Tool{kit.Flux, kit.Helm, kit.Git, kit.Etcd, kit.APIServer} {
+		tool.kit = kit
+		tool.hasAnswered = make(chan struct{})
+	}
 	kit.rendering = make(chan struct{})
 	kit.startRendering = sync.OnceFunc(func() { close(kit.rendering) })
 	return kit
@@ -123,16 +126,19 @@ func Each[T any](kit *Kit, items []T, do func(index int, item T)) {
 	each(2*kit.Runner.Concurrency(), items, do)
 }
 
+// each keeps its goroutines, since a new one would spend longer on growing its stack than many items take.
 func each[T any](limit int, items []T, do func(index int, item T)) {
-	var group errgroup.Group
-	group.SetLimit(limit)
-	for i, item := range items {
-		group.Go(func() error {
-			do(i, item)
-			return nil
+	var taken atomic.Int64
+	take := func() int { return int(taken.Add(1)) - 1 }
+	var workers sync.WaitGroup
+	for range min(limit, len(items)) {
+		workers.Go(func() {
+			for i := take(); i < len(items); i = take() {
+				do(i, items[i])
+			}
 		})
 	}
-	_ = group.Wait() // no call returns an error
+	workers.Wait()
 }
 
 // Map calls do for enough items at a time that their builds can share processes, and few enough to bound memory. It returns the error of the first item that has one.

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -40,7 +39,7 @@ type Tool struct {
 	located, identified sync.Once
 	path, version       string
 	pathErr, versionErr error
-	isIdentified        atomic.Bool
+	hasAnswered         chan struct{}
 }
 
 // Path finds the program: the one chosen by a flag, else on PATH, else where "tools install" puts it.
@@ -122,13 +121,25 @@ func isRefusal(exit *runner.ExitError) bool {
 
 // Version is what the program says of itself. It is remembered between runs, since asking takes as long as a build.
 func (t *Tool) Version(ctx context.Context) (string, error) {
-	t.identified.Do(func() { t.version, t.versionErr = t.identify(ctx) })
-	t.isIdentified.Store(true)
+	t.identified.Do(func() {
+		t.version, t.versionErr = t.identify(ctx)
+		close(t.hasAnswered)
+	})
 	return t.version, t.versionErr
 }
 
-// IsIdentified reports whether Version would answer at once.
-func (t *Tool) IsIdentified() bool { return t.isIdentified.Load() }
+// Identified is closed when Version would answer at once.
+func (t *Tool) Identified() <-chan struct{} { return t.hasAnswered }
+
+// IsIdentified reports whether that is so now.
+func (t *Tool) IsIdentified() bool {
+	select {
+	case <-t.hasAnswered:
+		return true
+	default:
+		return false
+	}
+}
 
 func (t *Tool) identify(ctx context.Context) (string, error) {
 	path, err := t.Path()
@@ -210,24 +221,6 @@ func (t *Tool) Remember(ctx context.Context, inputs cache.Key, value any) {
 	if key, err := t.ResultKey(ctx, inputs); err == nil {
 		t.kit.Remember(key, value)
 	}
-}
-
-// renderEnv is the environment for flux and helm in a private directory: no
-// cluster, no plugins, no Git, and none of the user's settings that would change the output.
-func renderEnv(dir string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return slices.ContainsFunc([]string{"HELM_", "KUBERNETES_", "KUSTOMIZE_", "FLUX_SYSTEM_", "GODEBUG=", "ZONEINFO="}, func(start string) bool { return strings.HasPrefix(variable, start) })
-	})
-	unused := filepath.Join(dir, "none")
-	env = append(env, "KUBECONFIG="+os.DevNull, "TMPDIR="+dir, "GIT_ALLOW_PROTOCOL=none",
-		"TZ=UTC", // as in the controllers
-
-		"HELM_PLUGINS="+unused, "HELM_CONFIG_HOME="+unused, "HELM_CACHE_HOME="+unused, "HELM_DATA_HOME="+unused)
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		// Most builds end before they would need a collection.
-		env = append(env, "GOGC=400", "GOMEMLIMIT=384MiB")
-	}
-	return env
 }
 
 // InstallDir is where "tools install" puts programs: in the user's data directory.

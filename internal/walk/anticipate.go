@@ -4,17 +4,32 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
-// anticipate starts the builds that the root will lead to if it turns out as its files are written. It only
-// warms the builder: the walk finds such a result by its key, or else never looks at it.
-func (c *Cluster) anticipate(ctx context.Context, survey *model.Survey) {
+// This file starts builds before the walk asks for them. That only warms the
+// builder: the walk finds such a result by its key, or else never looks at it.
+
+// maxAnticipated tells the few layers of a cluster from its many apps, which are better built in one batch.
+const maxAnticipated = 10
+
+// workBeside keeps another process busy while a root is built. Asking for flux's version takes as long as a build.
+func (c *Cluster) workBeside(ctx context.Context, root *model.Survey) {
+	if c.isAlone && root.Dir == c.dir && c.walker.kit.StartsCold() {
+		c.walker.kustomize.Build(ctx, c.childrenAsWritten(ctx, root))
+	}
+	_, _ = c.walker.kit.Flux.Version(ctx) // whoever needs the answer gets any error
+}
+
+// childrenAsWritten returns the builds that the root will lead to if it turns out as its files are written.
+func (c *Cluster) childrenAsWritten(ctx context.Context, survey *model.Survey) []kustomization.Job {
 	if len(survey.Patches())+len(survey.Rewrites) > 0 || survey.Incomplete {
-		return
+		return nil
 	}
 	guess := c.walker.newCluster(c.side, discover.Root{Dir: c.dir}, nil)
 	var written []model.Object
@@ -30,7 +45,7 @@ func (c *Cluster) anticipate(ctx context.Context, survey *model.Survey) {
 	guess.root.Outcome = model.Outcome{State: model.Rendered, Objects: written}
 	guess.self, _ = root.SourceRef()
 	if guess.adopt() != nil {
-		return
+		return nil
 	}
 	// One with a source of its own could make a request that Flux never would.
 	children := guess.where(func(u *unit) bool {
@@ -38,26 +53,59 @@ func (c *Cluster) anticipate(ctx context.Context, survey *model.Survey) {
 		return u.parent != nil && u.Is(manifest.Kustomization) && from == guess.self
 	})
 	if len(children) > maxAnticipated {
-		return
+		return nil
 	}
 	// Waiting for the version would lose the head start, and few specs depend on it.
 	dependsOnVersion := func(u *unit) bool {
 		return u.Manifest.Get("spec", "postBuild") != nil || u.Manifest.Get("spec", "images") != nil
 	}
 	if slices.ContainsFunc(children, dependsOnVersion) && guess.readFlux(ctx, nil) != nil {
+		return nil
+	}
+	return guess.jobsOf(ctx, children, (*unit).MayEmit)
+}
+
+// editsBetween lists the YAML files that differ, if they are few.
+func editsBetween(before, after *source.Tree) []string {
+	edits := slices.DeleteFunc(after.Names(), func(name string) bool {
+		return !manifest.IsYAMLFile(name) || before.Sum(name) == after.Sum(name)
+	})
+	if len(edits) > maxAnticipated {
+		return nil
+	}
+	return edits
+}
+
+// startEdited starts those of the units that read an edited file of their own directory, so that flux runs while the others get their keys.
+func (c *Cluster) startEdited(ctx context.Context, units []*unit) {
+	var copies []*unit
+	for _, u := range units {
+		liesBelow := func(name string) bool { return manifest.Within(name, u.Manifest.Path()) }
+		if u.parent != nil && u.Is(manifest.Kustomization) && slices.ContainsFunc(c.edits, liesBelow) {
+			copies = append(copies, newUnit(u.Manifest, u.parent))
+		}
+	}
+	if len(copies) > maxAnticipated || len(copies) == len(units) {
 		return
 	}
-	guess.planAll(ctx, children)
-	children = slices.DeleteFunc(children, func(u *unit) bool { return u.plan.prepare == nil || !u.hasAllAnswers() })
-	guess.prepareAll(ctx, children)
+	readsEdit := func(u *unit) bool {
+		return slices.ContainsFunc(c.edits, func(name string) bool { return slices.Contains(u.Files, name) })
+	}
+	if jobs := c.jobsOf(ctx, copies, readsEdit); len(jobs) > 0 {
+		go c.walker.kustomize.Build(ctx, jobs)
+	}
+}
+
+// jobsOf plans units that are no part of the walk, and returns the jobs of the wanted ones that wait for nothing.
+func (c *Cluster) jobsOf(ctx context.Context, units []*unit, wanted func(*unit) bool) []kustomization.Job {
+	c.planAll(ctx, units)
+	units = slices.DeleteFunc(units, func(u *unit) bool { return u.plan.prepare == nil || u.plan.foreign || !u.hasAllAnswers() })
+	c.prepareAll(ctx, units)
 	var jobs []kustomization.Job
-	for _, u := range children {
-		if u.job != nil && u.MayEmit() {
+	for _, u := range units {
+		if u.job != nil && wanted(u) {
 			jobs = append(jobs, *u.job)
 		}
 	}
-	c.walker.kustomize.Build(ctx, jobs)
+	return jobs
 }
-
-// maxAnticipated tells the few layers of a cluster from its many apps.
-const maxAnticipated = 10

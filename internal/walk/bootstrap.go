@@ -122,9 +122,7 @@ func (c *Cluster) plant(ctx context.Context, dir string) []string {
 		return nil
 	}
 	survey := c.walker.kustomize.Survey(ctx, tree, dir, manifest.Overlay{})
-	if c.isAlone && dir == c.dir && c.walker.kit.StartsCold() {
-		go c.anticipate(ctx, survey.Survey)
-	}
+	go c.workBeside(ctx, survey.Survey)
 	result := c.walker.build(ctx, kustomization.Job{Name: id, Survey: survey})[0]
 	for _, object := range result.Objects {
 		c.seed[object.ID()] = object

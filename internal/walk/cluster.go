@@ -31,6 +31,8 @@ type Cluster struct {
 	declared bool
 	// isAlone is true if no other cluster keeps the processes busy.
 	isAlone bool
+	// edits are files that the change edits, as a hint of what to build first.
+	edits []string
 	bootstrapped
 
 	units   map[manifest.ID]*unit

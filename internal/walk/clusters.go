@@ -16,14 +16,14 @@ import (
 
 // Open finds the clusters of a side and walks each. Names, if any, narrow them. Finding none is an error.
 func (w *Walker) Open(ctx context.Context, side *Side, names []string) ([]*Cluster, error) {
-	clusters, err := w.clusters(ctx, side, names)
+	clusters, err := w.clusters(ctx, side, names, nil)
 	if err == nil && len(clusters) == 0 {
 		return nil, w.nothingFound(side, names)
 	}
 	return clusters, err
 }
 
-func (w *Walker) clusters(ctx context.Context, side *Side, names []string) ([]*Cluster, error) {
+func (w *Walker) clusters(ctx context.Context, side *Side, names, edits []string) ([]*Cluster, error) {
 	roots, err := w.candidates(side, names)
 	if err != nil {
 		return nil, err
@@ -34,6 +34,9 @@ func (w *Walker) clusters(ctx context.Context, side *Side, names []string) ([]*C
 	clusters, err := tools.Map(w.kit, roots, func(root discover.Root) (*Cluster, error) {
 		c := w.newCluster(side, root, nil)
 		c.isAlone = len(roots) == 1
+		if c.isAlone && !w.kit.NoShortcuts {
+			c.edits = edits
+		}
 		return c, c.walk(ctx, root, nil)
 	})
 	if err != nil {

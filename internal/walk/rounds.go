@@ -32,6 +32,7 @@ func (c *Cluster) build(ctx context.Context, wanted func(*model.Unit) bool) erro
 			return err
 		}
 		if stale := c.stalePlans(); len(stale) > 0 {
+			c.startEdited(ctx, stale)
 			c.planAll(ctx, stale)
 			continue
 		}

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -61,6 +63,9 @@ func (c *Checkout) listed(ctx context.Context, listing string, column int, simil
 		if known, err = similar(); err != nil {
 			return nil, err
 		}
+		// Each is needed below, and they are read sooner side by side.
+		yaml := slices.DeleteFunc(known.Names(), func(name string) bool { return !manifest.IsYAMLFile(name) })
+		tools.Each(c.git.kit, yaml, func(_ int, name string) { known.Sum(name) })
 	}
 	for _, record := range records(listing) {
 		entry, name, _ := strings.Cut(record, "\t")
