@@ -35,6 +35,23 @@ func disagreement(t *testing.T, program string, seed int) (found string, full ou
 	return "", full
 }
 
+func TestShortcutsChangeNoReview(t *testing.T) {
+	t.Parallel()
+	for seed := range *seeds / 4 {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Parallel()
+			f, s := newFleet(t, seed)
+			edited := f.edit(seed)
+			s.write(f.files())
+			got, full := s.exec(plugin, "review", "-o", "json"), s.exec(plugin, "review", "-o", "json", "--full")
+			if got.stdout != full.stdout || got.status != full.status {
+				t.Errorf("after an edit of %q, review gives\n%+v\nbut --full gives\n%+v", edited, got, full)
+			}
+			wantText(t, got.stdout, `"rendered"`)
+		})
+	}
+}
+
 func TestShortcutsChangeNothing(t *testing.T) {
 	t.Parallel()
 	var withChanges atomic.Int64

@@ -115,7 +115,11 @@ func dealOut(tasks []*task, count int) [][]*task {
 // weightOf goes by text, since most of a build's time is spent on reading and writing YAML.
 func weightOf(tasks ...*task) (weight int) {
 	for _, t := range tasks {
-		weight += t.size + len(t.Survey.Documents)*bytesPerDocument
+		own := t.size + len(t.Survey.Documents)*bytesPerDocument
+		if t.traceOrigins {
+			own *= 2
+		}
+		weight += own
 	}
 	return weight
 }

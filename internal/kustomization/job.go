@@ -23,9 +23,9 @@ type Job struct {
 	Strict    bool // a variable with no value and no default fails the build
 	// MergeImages makes an image override add to the file's entry of that name, and not replace it.
 	MergeImages bool
-	// TraceOrigins annotates each object with the file that it came from.
-	TraceOrigins bool
 
+	// traceOrigins annotates each object with the file that it came from.
+	traceOrigins bool
 	// withoutSchema spares flux the loading of a schema that cannot matter to this build.
 	withoutSchema bool
 	inBatch       bool
@@ -36,7 +36,7 @@ func (j Job) Key() cache.Key {
 	if len(j.Variables) == 0 {
 		j.Variables = nil
 	}
-	return cache.KeyOf("kustomization", j.Survey.filesSum, j.Survey.Overlay, j.Variables, j.strict(), j.MergeImages && len(j.Survey.Overlay.Images) > 0, j.TraceOrigins)
+	return cache.KeyOf("kustomization", j.Survey.filesSum, j.Survey.Overlay, j.Variables, j.strict(), j.MergeImages && len(j.Survey.Overlay.Images) > 0, j.traceOrigins)
 }
 
 func (j Job) strict() bool { return j.Strict && len(j.Variables) > 0 }
@@ -90,7 +90,7 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 	s := j.Survey
 	metadata := overlay.BuildMetadata
 	overlay.BuildMetadata = nil
-	if j.TraceOrigins {
+	if j.traceOrigins {
 		metadata = []string{"originAnnotations"}
 	}
 	overridesImages := len(overlay.Images) > 0 && s.Kustomization != ""

@@ -2,7 +2,6 @@ package kustomization
 
 import (
 	"cmp"
-	"path"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -11,7 +10,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
-// This file is the one place that says which file an object of a build comes from.
+// This file is the one place that says which declaration an object of a build comes from.
 
 // declaration is an object as a file gives it.
 type declaration struct {
@@ -21,9 +20,8 @@ type declaration struct {
 	generated bool
 }
 
-// WithOrigins pairs a build's objects with their origins. traced, if there is one, is the same
-// build's output under TraceOrigins, in which kustomize names the files. Otherwise the names of the objects decide.
-func (j Job) WithOrigins(objects, traced []manifest.Object) []model.Object {
+// WithOrigins pairs a build's objects with their origins. files, if a trace has found them, has the path of each. Otherwise their names decide.
+func (j Job) WithOrigins(objects []manifest.Object, files []string) []model.Object {
 	byName := map[manifest.ID][]declaration{}
 	byKind := map[string][]declaration{}
 	for _, document := range j.Survey.Documents {
@@ -42,8 +40,8 @@ func (j Job) WithOrigins(objects, traced []manifest.Object) []model.Object {
 		id := object.ID()
 		inFile := func(declaration) bool { return true }
 		file := ""
-		if len(traced) == len(objects) {
-			file = j.Survey.tracedFile(traced[i])
+		if len(files) == len(objects) {
+			file = files[i]
 			inFile = func(d declaration) bool { return d.path == file }
 		}
 		best, found := nearest(id, byName[manifest.ID{Kind: id.Kind, Name: id.Name}], inFile)
@@ -74,14 +72,4 @@ func nearest(id manifest.ID, candidates []declaration, inFile func(declaration) 
 		}
 	}
 	return best, highest >= 0
-}
-
-// tracedFile is the path in the artifact that kustomize gives as an object's origin.
-func (s *Survey) tracedFile(object manifest.Object) string {
-	text := object.Text("metadata", "annotations", "config.kubernetes.io/origin")
-	if name, isPath := strings.CutPrefix(strings.TrimSpace(text), "path: "); isPath && !strings.ContainsAny(name, " \n\"'") {
-		return path.Join(s.Dir, name) // as nearly all are, which spares parsing them
-	}
-	origin, _ := manifest.DecodeMap([]byte(text)) // none gives no file
-	return path.Join(s.Dir, origin.Text("path")+origin.Text("configuredIn"))
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// substitutionAlone serves a root, which is built without variables in order to be found, and then with them. Substitution
-// comes last and takes one object at a time, so the second build needs only those parts of the first that it could change.
+// substitutionAlone serves a unit that was built without variables before: a root in order to be found, or any in order to be traced.
+// Substitution comes last and takes one object at a time, so the second build needs only those parts of the first that it could change.
 func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
-	built, isKnown := b.results.Peek(job.plain().Key())
-	if !isKnown || !job.Survey.hasOnlyIdlePatches() {
+	built, unapplied, isKnown := b.builtWithoutVariables(job)
+	if !isKnown {
 		return nil
 	}
 	excerpts := excerptsOf(built)
@@ -24,7 +24,7 @@ func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
 	if reflect.DeepEqual(open, built) || slices.ContainsFunc(open, changesIfBuiltAgain) {
 		return nil
 	}
-	job.Survey = b.surveyObjects(ctx, open, manifest.Overlay{Patches: job.Survey.Overlay.Patches})
+	job.Survey = b.surveyObjects(ctx, open, manifest.Overlay{Patches: unapplied})
 	job.Survey.isCut = true
 	return &shortcut{"only substitution was left to do", []Job{job}, func(outputs [][]manifest.Object) ([]manifest.Object, bool) {
 		objects, ok := excerpts.putBack(outputs[0])
@@ -32,14 +32,22 @@ func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
 	}}
 }
 
-// plain is the job without variables and without the patches of its spec.
-func (j Job) plain() Job {
+// builtWithoutVariables also returns the patches of the spec if that build lacked them. They change nothing, but flux has yet to check them.
+func (b *Builder) builtWithoutVariables(job Job) (built []manifest.Object, unapplied []manifest.Patch, isKnown bool) {
+	job.Variables = nil
+	if built, isKnown = b.results.Peek(job.Key()); isKnown {
+		return built, nil, true
+	}
+	built, isKnown = b.results.Peek(job.withoutPatches().Key())
+	return built, job.Survey.Overlay.Patches, isKnown && job.Survey.hasOnlyIdlePatches()
+}
+
+func (j Job) withoutPatches() Job {
 	survey := *j.Survey
 	inputs := *survey.Survey
 	inputs.Overlay.Patches = nil
 	survey.Survey = &inputs
 	j.Survey = &survey
-	j.Variables = nil
 	return j
 }
 

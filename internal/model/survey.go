@@ -145,6 +145,28 @@ func (s *Survey) CouldSupply(id manifest.ID) bool {
 	})
 }
 
+// Sought is objects by their kinds, since most builds hold few kinds and each of a thousand units may seek its own object.
+type Sought map[string][]manifest.ID
+
+// Seek sorts objects by kind.
+func Seek(ids []manifest.ID) Sought {
+	sought := Sought{}
+	for _, id := range ids {
+		sought[id.Kind] = append(sought[id.Kind], id)
+	}
+	return sought
+}
+
+// CouldSupplyAny is CouldSupply for many objects.
+func (s *Survey) CouldSupplyAny(sought Sought) bool {
+	for kind, ids := range sought {
+		if s.MayHold(kind) && slices.ContainsFunc(ids, s.CouldSupply) {
+			return true
+		}
+	}
+	return false
+}
+
 // MayBecome reports whether a name in one of the build's files could turn into this one.
 func (s *Survey) MayBecome(written, final string) bool { return mayBecome(written, final, s.Affixes) }
 

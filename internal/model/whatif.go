@@ -19,8 +19,6 @@ const (
 	OldSpec
 	// OldChart renders a release's new values on the baseline's chart.
 	OldChart
-	// Unsubstituted builds a Kustomization with no variables, and has kustomize name each object's file.
-	Unsubstituted
 )
 
 // Question is how a judge asks for another render.

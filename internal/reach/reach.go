@@ -66,7 +66,7 @@ func (r *Reach) differs(pair model.Pair) bool {
 // Demand is all that has to be made, given what has been. Once it has been met and stays the same, the comparison is complete.
 func (r *Reach) Demand() model.Demand {
 	demand := model.Demand{Build: model.IDs{}, Plan: model.IDs{}, Render: model.IDs{}, Installed: model.IDs{}}
-	leaving := r.leaving()
+	leaving := model.Seek(r.leaving())
 	settled := true
 	for _, pair := range r.pairs {
 		switch {
@@ -101,7 +101,7 @@ func (r *Reach) selects(u *model.Unit) bool { return r.scope.Selection.Has(u) &&
 
 func isPending(u *model.Unit) bool { return u.State == model.Pending }
 
-func (r *Reach) needsBuild(pair model.Pair, leaving []manifest.ID) bool {
+func (r *Reach) needsBuild(pair model.Pair, leaving model.Sought) bool {
 	if r.looksEverywhere() || r.reached[pair.ID] || r.scope.Stale.leadsTo(pair.ID) {
 		return true
 	}
@@ -110,7 +110,7 @@ func (r *Reach) needsBuild(pair model.Pair, leaving []manifest.ID) bool {
 		if !isPending(u) {
 			return true
 		}
-		mayTakeOver := u.Survey != nil && slices.ContainsFunc(leaving, u.Survey.CouldSupply)
+		mayTakeOver := u.Survey != nil && u.Survey.CouldSupplyAny(leaving)
 		return mayTakeOver || r.releases.mayTouch(u)
 	})
 }

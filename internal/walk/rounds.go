@@ -3,7 +3,6 @@ package walk
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
@@ -54,7 +53,8 @@ func (c *Cluster) build(ctx context.Context, wanted func(*model.Unit) bool) erro
 
 // buildSuppliers renders every Kustomization that could hold one of these objects.
 func (c *Cluster) buildSuppliers(ctx context.Context, ids []manifest.ID) error {
-	return c.build(ctx, func(u *model.Unit) bool { return slices.ContainsFunc(ids, u.Survey.CouldSupply) })
+	sought := model.Seek(ids)
+	return c.build(ctx, func(u *model.Unit) bool { return u.Survey.CouldSupplyAny(sought) })
 }
 
 // stalePlans lists the units that are new, or whose answers changed.
@@ -107,7 +107,7 @@ func (w work) isEmpty() bool { return len(w.unprepared)+len(w.due) == 0 }
 
 func (c *Cluster) nextWork(wanted func(*model.Unit) bool, ready func(*unit) bool) work {
 	var next work
-	asked := c.askedFor(c.where(func(u *unit) bool { return !u.IsRelease() }))
+	asked := model.Seek(c.askedFor(c.where(func(u *unit) bool { return !u.IsRelease() })))
 	for _, u := range c.ordered {
 		switch {
 		case !u.Is(manifest.Kustomization) || !u.parentIsSettled():
@@ -117,7 +117,7 @@ func (c *Cluster) nextWork(wanted func(*model.Unit) bool, ready func(*unit) bool
 			}
 		case u.State == model.Pending && u.job != nil && ready(u):
 			mayLeadOn := u.MayEmit() || u.Survey.Incomplete || u.Survey.MayAlterCRDs()
-			if mayLeadOn || wanted(&u.Unit) || slices.ContainsFunc(asked, u.Survey.CouldSupply) {
+			if mayLeadOn || wanted(&u.Unit) || u.Survey.CouldSupplyAny(asked) {
 				next.due = append(next.due, u)
 			}
 		}
@@ -162,23 +162,14 @@ func (c *Cluster) prepareAll(ctx context.Context, units []*unit) {
 }
 
 func (c *Cluster) buildAll(ctx context.Context, units []*unit) {
-	var jobs, traces []kustomization.Job
+	var jobs []kustomization.Job
 	for _, u := range units {
 		jobs = append(jobs, *u.job)
-		if c.walker.options.Trace {
-			traces = append(traces, unsubstituted(*u.job))
-		}
 	}
-	results := c.walker.build(ctx, slices.Concat(jobs, traces)...)
+	results, traces := c.walker.buildUnits(ctx, jobs)
 	tools.Each(c.walker.kit, units, func(i int, u *unit) {
-		var traced []manifest.Object
-		if len(traces) > 0 {
-			traced = results[len(jobs)+i].Objects
-		}
-		c.conclude(u, u.applied(results[i].Objects, traced), c.explainLastResort(u, explainCollision(u, results[i].Err)))
-		if traced != nil {
-			u.Written = traces[i].WithOrigins(traced, traced)
-		}
+		c.conclude(u, u.applied(results[i].Objects, traces[i].Files), c.explainLastResort(u, explainCollision(u, results[i].Err)))
+		u.Written = traces[i].Written
 		if u.State == model.Rendered {
 			noteOutput(u)
 		}
@@ -186,8 +177,8 @@ func (c *Cluster) buildAll(ctx context.Context, units []*unit) {
 }
 
 // applied does to a build's output what kustomize-controller does before it applies it.
-func (u *unit) applied(built, traced []manifest.Object) []model.Object {
-	objects := u.job.WithOrigins(built, traced)
+func (u *unit) applied(built []manifest.Object, files []string) []model.Object {
+	objects := u.job.WithOrigins(built, files)
 	for i, object := range built {
 		if object.Kind() != manifest.CRD {
 			object = object.With(nil, "status")

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fluxcd/pkg/envsubst"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
@@ -134,7 +132,7 @@ func explainCollision(u *unit, err error) error {
 	seen := map[string]written{}
 	for file, object := range u.Survey.Objects(discover.RoleResource) {
 		is := written{u.Survey.Artifact.Display(file), object.ID().String()}
-		final, _ := envsubst.Eval(is.name, func(name string) (string, bool) { return u.Variables[name], true }) // flux got past it
+		final := substitute.Expand(is.name, u.Variables)
 		if other, taken := seen[final]; taken {
 			return &manifest.FileError{File: is.file, Err: fmt.Errorf("%s becomes %s, and so does %s in %s", is.name, final, other.name, other.file)}
 		}

@@ -39,7 +39,7 @@ type Options struct {
 	// SkipMissingPaths and SkipMissingCharts turn those failures into skips.
 	SkipMissingPaths  bool
 	SkipMissingCharts bool
-	// Trace builds every Kustomization, and each once more for its exact origins and Outcome.Written.
+	// Trace builds every Kustomization, with its exact origins and Outcome.Written.
 	Trace bool
 }
 
@@ -112,7 +112,20 @@ func (w *Walker) FilesListed(side *Side) map[string]bool {
 }
 
 func (w *Walker) build(ctx context.Context, jobs ...kustomization.Job) []kustomization.Result {
-	w.started.Add(int64(len(jobs)))
-	defer w.finished.Add(int64(len(jobs)))
+	defer w.count(jobs)()
 	return w.kustomize.Build(ctx, jobs)
+}
+
+// buildUnits gives empty traces unless the options ask for them.
+func (w *Walker) buildUnits(ctx context.Context, jobs []kustomization.Job) ([]kustomization.Result, []kustomization.Trace) {
+	if !w.options.Trace {
+		return w.build(ctx, jobs...), make([]kustomization.Trace, len(jobs))
+	}
+	defer w.count(jobs)()
+	return w.kustomize.BuildTraced(ctx, jobs)
+}
+
+func (w *Walker) count(jobs []kustomization.Job) (finish func()) {
+	w.started.Add(int64(len(jobs)))
+	return func() { w.finished.Add(int64(len(jobs))) }
 }

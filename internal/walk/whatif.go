@@ -35,8 +35,6 @@ func (s *Sides) variant(ctx context.Context, question model.Question) variant {
 	switch question.WhatIf {
 	case model.OldSpec:
 		return variant{kustomization: s.oldSpecOnNewFiles(ctx, u)}
-	case model.Unsubstituted:
-		return variant{kustomization: new(unsubstituted(*u.job))}
 	case model.OtherSecrets:
 		return withOtherSecrets(u, s.decoyed[cluster].units[u.ID], question)
 	}
@@ -165,12 +163,6 @@ func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
 		s.answers[question] = answers[i]
 	}
 	return context.Cause(ctx)
-}
-
-func unsubstituted(job kustomization.Job) kustomization.Job {
-	job.Variables = nil
-	job.TraceOrigins = true
-	return job
 }
 
 // oldSpecOnNewFiles is what a Kustomization of the baseline would build if it met the new revision before
