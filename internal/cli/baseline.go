@@ -9,10 +9,9 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // beginBoth sets a command up on the working tree and a baseline.

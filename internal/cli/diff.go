@@ -6,16 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
-
-	"github.com/spf13/cobra"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 )
 
 type diffOptions struct {

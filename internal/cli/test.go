@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/Masterminds/semver/v3"
-
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"

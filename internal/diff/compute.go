@@ -38,17 +38,17 @@ type comparison struct {
 	result            Cluster
 }
 
-// Compute returns the diff of one cluster. Each comparison after the first stands for some of its units.
-func Compute(options Options, comparisons ...model.Comparison) Cluster {
+// Compute returns the diff of one cluster. Each pairing after the first stands for some of its units.
+func Compute(options Options, pairings ...*pairing.Pairing) Cluster {
 	c := &comparison{options: options, stripped: map[string]bool{}, ignored: map[string]bool{}}
 	c.result = Cluster{
-		Name: comparisons[0].Name, Caveats: []string{}, Risks: []lifecycle.Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
+		Name: pairings[0].Name, Caveats: []string{}, Risks: []lifecycle.Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
 		Changes: []Change{}, NotCompared: []pairing.Obstacle{}, Notices: []string{},
 	}
 	var selected []*model.Unit
 	masked := false
-	for _, sides := range comparisons {
-		c.Judge = lifecycle.NewJudge(pairing.Of(sides))
+	for _, paired := range pairings {
+		c.Judge = lifecycle.NewJudge(paired)
 		selected = append(selected, c.compare()...)
 		masked = masked || c.Masked
 	}

@@ -12,7 +12,7 @@ import (
 
 func compute(before, after string, options Options) Cluster {
 	const file = "-- apps/a.yaml --\n"
-	return Compute(options, modeltest.Comparison(modeltest.Snapshot(file+before), modeltest.Snapshot(file+after)))
+	return Compute(options, pairing.Of(modeltest.Comparison(modeltest.Snapshot(file+before), modeltest.Snapshot(file+after))))
 }
 
 func TestChanges(t *testing.T) {
@@ -51,7 +51,7 @@ func TestVersions(t *testing.T) {
 	before := modeltest.Snapshot("-- apps/a.yaml --\n@deploy a web:1\n@deploy b old\n@hr web")
 	after := modeltest.Snapshot("-- apps/a.yaml --\n@deploy a web:2\n@deploy b new:1\n@hr web")
 	modeltest.Named(after, "web").Chart.Version = "2.0.0"
-	cluster := Compute(Options{}, modeltest.Comparison(before, after))
+	cluster := Compute(Options{}, pairing.Of(modeltest.Comparison(before, after)))
 	want := "[{echo 1.0.0 2.0.0 HelmRelease default/web}] [{web 1 2 Deployment default/a} {new  1 Deployment default/b} {old latest  Deployment default/b}] [web:2 new:1]"
 	if got := fmt.Sprint(cluster.Charts, cluster.Images, cluster.GainedImages); got != want {
 		t.Error(got)

@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
@@ -36,7 +37,7 @@ type Diff struct {
 	// Unrendered are the units that did not render, but that the change cannot affect.
 	Unrendered []*model.Unit
 
-	comparisons []model.Comparison
+	pairings []*pairing.Pairing
 }
 
 // Diff renders what the change can reach, on both sides, and compares it.
@@ -92,7 +93,7 @@ func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Base
 	}
 	for _, part := range parts {
 		outcome.Clusters = append(outcome.Clusters, part.Clusters...)
-		outcome.comparisons = append(outcome.comparisons, part.comparisons...)
+		outcome.pairings = append(outcome.pairings, part.pairings...)
 	}
 	var snapshots []*model.Snapshot
 	for _, r := range reaches {
@@ -133,12 +134,16 @@ func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.R
 	}
 	layers := reach.Layers(r, earlier)
 	layers[0].Rehearsal = rehearsal
-	result := diff.Compute(options, layers...)
+	var pairings []*pairing.Pairing
+	for _, layer := range layers {
+		pairings = append(pairings, pairing.Of(layer))
+	}
+	result := diff.Compute(options, pairings...)
 	if result.HasChanges() || len(result.NotCompared) > 0 {
 		result.Caveats = append(result.Caveats, caveats(r.Sides, baseline, result)...)
 	}
 	result.Caveats = append(result.Caveats, remarks...)
-	return Diff{Result: diff.Result{Clusters: []diff.Cluster{result}}, comparisons: layers}, nil
+	return Diff{Result: diff.Result{Clusters: []diff.Cluster{result}}, pairings: pairings}, nil
 }
 
 // caveats says where the comparison is not the one that the cluster will see.

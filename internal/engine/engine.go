@@ -5,10 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"

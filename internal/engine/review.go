@@ -52,11 +52,11 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	}
 	input.Baseline = &old
 	result := review.Result{Version: 1, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input), Effects: []review.Effect{}, Causes: []review.Cause{}}
-	for _, comparison := range outcome.comparisons {
-		result.Effects = append(result.Effects, review.EffectsOf(comparison, settings.Table)...)
-		if !comparison.Earlier {
-			at := slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == comparison.Name })
-			result.Causes = append(result.Causes, review.CausesOf(comparison, outcome.Clusters[at].Changes)...)
+	for _, paired := range outcome.pairings {
+		result.Effects = append(result.Effects, review.EffectsOf(paired, settings.Table)...)
+		if !paired.Earlier {
+			at := slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == paired.Name })
+			result.Causes = append(result.Causes, review.CausesOf(paired, outcome.Clusters[at].Changes)...)
 		}
 	}
 	return result, nil

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
@@ -16,6 +14,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/schemastore"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // TestSettings are those of a test alone.

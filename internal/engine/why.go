@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
@@ -131,6 +132,6 @@ func (e *Engine) Against(ctx context.Context, other string, options diff.Options
 	comparison := r.Comparison()
 	comparison.Earlier = true
 	options.NoVerdicts = true
-	result := diff.Result{Version: diff.Version, Baseline: r.Before.Dir, Clusters: []diff.Cluster{diff.Compute(options, comparison)}, Notices: []string{}}
+	result := diff.Result{Version: diff.Version, Baseline: r.Before.Dir, Clusters: []diff.Cluster{diff.Compute(options, pairing.Of(comparison))}, Notices: []string{}}
 	return Diff{Result: result}, e.settings.Selection.CheckFound(r.Existing())
 }

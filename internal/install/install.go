@@ -17,11 +17,10 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 )
 
 // The versions that are installed unless others are asked for.

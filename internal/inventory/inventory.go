@@ -85,8 +85,8 @@ func Of(snapshot *model.Snapshot, table Table) *Inventory {
 // placed drops the namespace of a kind that has none.
 func (v *Inventory) placed(name Name) Name {
 	isClusterScoped, known := v.clusterScoped[name.Kind]
-	if !known && name.Kind != "Cluster" {
-		isClusterScoped = strings.HasPrefix(name.Kind, "Cluster") || name.Kind == "GatewayClass"
+	if !known {
+		isClusterScoped = manifest.SoundsClusterScoped(name.Kind)
 	}
 	if isClusterScoped {
 		name.Namespace = ""

@@ -12,12 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/remotebase"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/remotebase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 )
 
 // The types of a Risk. The first three are also the verdicts on an object that leaves.

@@ -163,10 +163,14 @@ func (s Scopes) ClusterScoped(id ID) (clusterScoped, known bool) {
 	if clusterScoped, known = s[id.Group+"/"+id.Kind]; known {
 		return clusterScoped, true
 	}
-	rest, named := strings.CutPrefix(id.Kind, "Cluster")
+	return SoundsClusterScoped(id.Kind), false
+}
+
+// SoundsClusterScoped guesses the scope of a kind whose definition is not known.
+func SoundsClusterScoped(kind string) bool {
+	rest, named := strings.CutPrefix(kind, "Cluster")
 	hasPrefix := named && rest != ""
-	return hasPrefix || strings.Contains(id.Kind, "Clusterwide") ||
-		slices.Contains([]string{"GatewayClass", "VolumeSnapshotClass"}, id.Kind), false
+	return hasPrefix || strings.Contains(kind, "Clusterwide") || slices.Contains([]string{"GatewayClass", "VolumeSnapshotClass"}, kind)
 }
 
 // Place returns the object in the given namespace, if it needs one and has none.

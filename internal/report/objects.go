@@ -1,6 +1,7 @@
 package report
 
 import (
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -29,18 +30,11 @@ func Objects(clusters []*model.Snapshot, options ObjectOptions) (out []byte, lef
 		if len(clusters) > 1 {
 			heading = "# Cluster: " + manifest.Printable(c.Dir) + "\n"
 		}
-		for _, u := range c.Select(options.Selection.Has) {
-			for _, object := range u.Objects {
-				kind := object.Kind()
-				switch {
-				case options.Filter.SkipsTemplate(u, object.Origin):
-				case options.Filter.SkipsKind(kind):
-					leftOut[kind]++
-				case options.JSON:
-					items = append(items, options.shown(object.Object))
-				default:
-					out = append(append(out, "---\n"+heading...), manifest.Encode(options.shown(object.Object))...)
-				}
+		for _, object := range options.printed(c, leftOut) {
+			if options.JSON {
+				items = append(items, options.shown(object))
+			} else {
+				out = append(append(out, "---\n"+heading...), manifest.Encode(options.shown(object))...)
 			}
 		}
 	}
@@ -48,6 +42,23 @@ func Objects(clusters []*model.Snapshot, options ObjectOptions) (out []byte, lef
 		out, err = JSON(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
 	}
 	return out, leftOut, err
+}
+
+// printed yields the objects that the options keep, and counts the others by kind.
+func (o ObjectOptions) printed(c *model.Snapshot, leftOut map[string]int) iter.Seq2[*model.Unit, manifest.Object] {
+	return func(yield func(*model.Unit, manifest.Object) bool) {
+		for _, u := range c.Select(o.Selection.Has) {
+			for _, object := range u.Objects {
+				switch {
+				case o.Filter.SkipsTemplate(u, object.Origin):
+				case o.Filter.SkipsKind(object.Kind()):
+					leftOut[object.Kind()]++
+				case !yield(u, object.Object):
+					return
+				}
+			}
+		}
+	}
 }
 
 func (o ObjectOptions) shown(object manifest.Object) manifest.Object {
@@ -83,15 +94,10 @@ func ObjectFiles(clusters []*model.Snapshot, options ObjectOptions) map[string][
 		if c.Dir != "." {
 			dir = nameOf(strings.Split(c.Dir, "/")...)
 		}
-		for _, u := range c.Select(options.Selection.Has) {
-			for _, object := range u.Objects {
-				if options.Filter.SkipsTemplate(u, object.Origin) || options.Filter.SkipsKind(object.Kind()) {
-					continue
-				}
-				id := object.ID()
-				name := path.Join(dir, nameOf(u.ID.Kind, u.ID.Namespace, u.ID.Name), nameOf(id.Kind, id.Group, id.Namespace, id.Name)+".yaml")
-				files[name] = append(append(files[name], "---\n"...), manifest.Encode(options.shown(object.Object))...)
-			}
+		for u, object := range options.printed(c, map[string]int{}) {
+			id := object.ID()
+			name := path.Join(dir, nameOf(u.ID.Kind, u.ID.Namespace, u.ID.Name), nameOf(id.Kind, id.Group, id.Namespace, id.Name)+".yaml")
+			files[name] = append(append(files[name], "---\n"...), manifest.Encode(options.shown(object))...)
 		}
 	}
 	return files

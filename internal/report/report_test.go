@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
 )
 
@@ -25,7 +26,7 @@ func sampleDiff() diff.Result {
 	before := modeltest.Snapshot("-- apps/a.yaml --\n@pvc data\n@deploy web web:1\n@cm a k: old\n@cm b k: old\n@cm c k: old")
 	after := modeltest.Snapshot("-- apps/a.yaml --\n@deploy web web:2\n@cm a k: '<b>@all'\n@cm b k: '<b>@all'\n@cm c k: '<b>@all'\n@cm d k: '```'",
 		"-- clusters/prod/far.yaml --\n@ks far ./far sourceRef: {name: far}")
-	return diff.Result{Version: diff.Version, Clusters: []diff.Cluster{diff.Compute(diff.Options{Context: 1}, modeltest.Comparison(before, after))}}
+	return diff.Result{Version: diff.Version, Clusters: []diff.Cluster{diff.Compute(diff.Options{Context: 1}, pairing.Of(modeltest.Comparison(before, after)))}}
 }
 
 func TestDiffFormats(t *testing.T) {

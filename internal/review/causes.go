@@ -5,7 +5,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
 )
@@ -20,17 +19,17 @@ type Cause struct {
 }
 
 // CausesOf covers the changes that a diff shows. One that no edit explains, as when a tag has moved, is left out.
-func CausesOf(comparison model.Comparison, changes []diff.Change) []Cause {
-	if !comparison.HasBoth() {
+func CausesOf(paired *pairing.Pairing, changes []diff.Change) []Cause {
+	if !paired.HasBoth() {
 		return nil
 	}
 	shown := map[manifest.ID]diff.Change{}
 	for _, change := range changes {
 		shown[change.Object] = change
 	}
-	causes := provenance.NewCauses(comparison.Sides)
+	causes := provenance.NewCauses(paired.Sides)
 	var found []Cause
-	for _, match := range pairing.Of(comparison).Matches {
+	for _, match := range paired.Matches {
 		change, isShown := shown[match.Latest().ID]
 		if !isShown {
 			continue
@@ -40,7 +39,7 @@ func CausesOf(comparison model.Comparison, changes []diff.Change) []Cause {
 			fields = append(fields, provenance.Field{Path: field.Path, Before: fmt.Sprint(field.Before), After: fmt.Sprint(field.After)})
 		}
 		if lines, certain := causes.Of(versionOf(match.Before), versionOf(match.After), fields); len(lines) > 0 {
-			found = append(found, Cause{Cluster: comparison.Name, Object: change.Object, Lines: lines, Certain: certain})
+			found = append(found, Cause{Cluster: paired.Name, Object: change.Object, Lines: lines, Certain: certain})
 		}
 	}
 	return found

@@ -82,8 +82,8 @@ type effects struct {
 }
 
 // EffectsOf needs the new side whole, since a unit that does not change may read what does.
-func EffectsOf(comparison model.Comparison, table inventory.Table) []Effect {
-	e := &effects{Judge: lifecycle.NewJudge(pairing.Of(comparison)), restarted: model.IDs{}}
+func EffectsOf(paired *pairing.Pairing, table inventory.Table) []Effect {
+	e := &effects{Judge: lifecycle.NewJudge(paired), restarted: model.IDs{}}
 	if e.After == nil {
 		return nil
 	}

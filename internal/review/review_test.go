@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 )
 
 func TestEffects(t *testing.T) {
@@ -33,7 +34,7 @@ func TestEffects(t *testing.T) {
 		const file = "-- apps/a.yaml --\n"
 		table, _ := inventory.NewTable(nil)
 		got := ""
-		for _, effect := range EffectsOf(modeltest.Comparison(modeltest.Snapshot(file+c.before), modeltest.Snapshot(file+c.after)), table) {
+		for _, effect := range EffectsOf(pairing.Of(modeltest.Comparison(modeltest.Snapshot(file+c.before), modeltest.Snapshot(file+c.after))), table) {
 			got += effect.Type + " " + effect.Reason + effect.Downtime
 		}
 		if got != c.want {

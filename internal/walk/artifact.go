@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
 )
 
 const maxSourceDepth = 8 // of includes and generators

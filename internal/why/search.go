@@ -61,7 +61,7 @@ func (s *search) layers(leaves []leaf) ([]writers, error) {
 // removable spares a chart's defaults, which nothing lies beneath, and variables, which go with the line that uses them.
 func (s *search) removable(indexes []int) []int {
 	return slices.DeleteFunc(slices.Clone(indexes), func(i int) bool {
-		return strings.HasPrefix(s.spots[i].role, "variable") || strings.HasPrefix(s.spots[i].role, "the chart's")
+		return s.spots[i].role.kind == variable || s.spots[i].role.kind == chartDefault
 	})
 }
 
@@ -72,11 +72,11 @@ func (s *search) likely(object manifest.Object, leaves []leaf) []int {
 		values = append(values, manifest.Scalar(object.At(l.path...)))
 		keys = append(keys, l.path[len(l.path)-1])
 	}
-	used := map[string]bool{} // a template may encode a variable's text
+	used := map[role]bool{} // a template may encode a variable's text
 	for _, candidate := range s.spots {
 		if strings.Contains(candidate.Text, "${") && len(leaves) == 1 {
 			for _, name := range substitute.Used(candidate.Text) {
-				used["variable "+name] = true
+				used[role{variable, name}] = true
 			}
 		}
 	}
@@ -104,8 +104,7 @@ func (s *search) likely(object manifest.Object, leaves []leaf) []int {
 func (s *search) inputs() []int {
 	var indexes []int
 	for i, candidate := range s.spots {
-		isInput := slices.ContainsFunc([]string{"value", "variable", "input", "the chart's"}, func(start string) bool { return strings.HasPrefix(candidate.role, start) })
-		if isInput && !candidate.selects() {
+		if candidate.role.kind != noInput && !candidate.selects() {
 			indexes = append(indexes, i)
 		}
 	}
@@ -172,7 +171,7 @@ func (s *search) establish(object manifest.Object, leaves []leaf, candidates []i
 	}
 	for name, indexes := range found {
 		// Variables are substituted last.
-		isVariable := func(i int) bool { return strings.HasPrefix(s.spots[i].role, "variable") }
+		isVariable := func(i int) bool { return s.spots[i].role.kind == variable }
 		indexes = slices.Compact(slices.Sorted(slices.Values(indexes)))
 		others := slices.DeleteFunc(slices.Clone(indexes), isVariable)
 		found[name] = append(others, slices.DeleteFunc(indexes, func(i int) bool { return !isVariable(i) })...)
@@ -191,7 +190,7 @@ func (s *search) firstGroups(candidates []int) [][]int {
 			kind = "switch"
 		case slices.Contains([]string{"name", "path", "namespace", "targetNamespace"}, candidate.key()):
 			kind = "place"
-		case strings.HasPrefix(candidate.role, "variable"): // which may be part of a name
+		case candidate.role.kind == variable: // which may be part of a name
 			kind = "variable"
 		}
 		byKind[kind] = append(byKind[kind], i)

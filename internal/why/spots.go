@@ -2,7 +2,6 @@ package why
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ type spot struct {
 	manifest.Spot
 	file  string
 	index int // in its file
-	role  string
+	role  role
 }
 
 func (s spot) key() string { return strings.Join(s.Path[max(0, len(s.Path)-1):], "") }
@@ -48,7 +47,7 @@ func (s spot) selects() bool {
 }
 
 func (s spot) writer(overridden, masked bool) Writer {
-	w := Writer{File: s.file, Line: s.Line, Value: s.value(), Role: s.role, Overridden: overridden}
+	w := Writer{File: s.file, Line: s.Line, Value: s.value(), Role: s.role.String(), Overridden: overridden}
 	if givesAway := masked && !strings.Contains(s.Text, "${"); givesAway || s.isSecret() {
 		w.Value = manifest.Hidden
 	}
@@ -59,7 +58,7 @@ func (s spot) writer(overridden, masked bool) Writer {
 func spotsOf(subject Subject) []spot {
 	var spots []spot
 	seen := map[string]bool{"": true}
-	add := func(file string, roleOf func(manifest.Spot) string) {
+	add := func(file string, roleOf func(manifest.Spot) role) {
 		isOfChart := subject.Unit.IsRelease() && slices.Contains(subject.Unit.Files, file)
 		if isTemplate := isOfChart && strings.Contains(file, "/templates/"); isTemplate || seen[file] {
 			return
@@ -70,7 +69,7 @@ func spotsOf(subject Subject) []spot {
 			spots = append(spots, spot{found, file, i, cmp.Or(inputRole(found), roleOf(found))})
 		}
 	}
-	none := func(manifest.Spot) string { return "" }
+	none := func(manifest.Spot) role { return role{} }
 	object := subject.Object
 	for _, u := range subject.Unit.Lineage() {
 		if !u.IsRelease() {
@@ -78,13 +77,13 @@ func spotsOf(subject Subject) []spot {
 		}
 		for _, file := range u.Files {
 			if u == subject.Unit || !declaresOthers(u, file) {
-				add(file, func(found manifest.Spot) string { return roleIn(subject.Cluster, u, file, found) })
+				add(file, func(found manifest.Spot) role { return roleIn(subject.Cluster, u, file, found) })
 			}
 		}
 		for _, reference := range u.References {
 			if supplier := subject.Cluster.SupplierOf(reference.ID); supplier != nil && reference.ID.Group != manifest.SourceGroup {
 				for _, file := range filesBehind(supplier, reference.ID) {
-					add(file, func(found manifest.Spot) string { return dataRole(u, found) })
+					add(file, func(found manifest.Spot) role { return dataRole(u, found) })
 				}
 			}
 		}
@@ -109,51 +108,4 @@ func filesBehind(supplier *model.Unit, id manifest.ID) []string {
 		isBesideGenerator := manifest.IsKustomizationFile(origin.File) && manifest.Within(file, path.Dir(origin.File))
 		return !isBesideGenerator && declaresOthers(supplier, file)
 	})...)
-}
-
-func inputRole(s manifest.Spot) string {
-	inner := strings.Join(s.Inner, ".")
-	for start, role := range map[string]string{"spec.values.": "value ", "spec.postBuild.substitute.": "variable ", "spec.inputs.": "input "} {
-		if name, found := strings.CutPrefix(inner, start); found {
-			return role + name
-		}
-	}
-	switch {
-	case slices.Contains(s.Path, "postRenderers"):
-		return "post-renderer"
-	case slices.Contains(s.Path, "patches"):
-		return "patch"
-	}
-	return ""
-}
-
-func roleIn(cluster *model.Snapshot, u *model.Unit, file string, s manifest.Spot) string {
-	switch {
-	case u.IsRelease():
-		return "the chart's default for " + strings.Join(s.Path, ".")
-	case manifest.IsKustomizationFile(file):
-		return s.Path[0]
-	case u.Survey == nil || declaresOthers(u, file):
-		return ""
-	}
-	for _, list := range slices.DeleteFunc(slices.Clone(u.Files), func(name string) bool { return !manifest.IsKustomizationFile(name) }) {
-		data, _ := cluster.Files.ReadFile(list) // a build has read it
-		for _, entry := range manifest.Spots(data) {
-			if path.Join(path.Dir(list), entry.Text) == file {
-				return fmt.Sprintf("patch, listed in %s:%d", list, entry.Line)
-			}
-		}
-	}
-	return "patch"
-}
-
-func dataRole(u *model.Unit, s manifest.Spot) string {
-	if u.IsRelease() {
-		return "value " + strings.Join(s.Inner, ".")
-	}
-	name := s.Path[len(s.Path)-1]
-	if slices.Contains(s.Path, "literals") {
-		name, _, _ = strings.Cut(s.Text, "=")
-	}
-	return "variable " + name
 }

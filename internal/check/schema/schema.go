@@ -3,6 +3,7 @@ package schema
 
 import (
 	"cmp"
+	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"path"
@@ -13,8 +14,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
-
-	_ "embed"
 )
 
 //go:embed doc.md

@@ -15,13 +15,11 @@ import (
 	"time"
 
 	"github.com/opencontainers/go-digest"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-
 	"oras.land/oras-go/v2/registry/remote/retry"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // StallTimeout is how long a server may stay silent.

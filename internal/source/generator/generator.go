@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // Opener returns the source that has an alias.

@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 

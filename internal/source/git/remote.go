@@ -12,11 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 )
 
 // A manifest's URL is checked before Git sees it. The file transport stays for the user's own url.insteadOf.

@@ -12,15 +12,13 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/oci"
-
 	yaml "go.yaml.in/yaml/v2"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/oci"
 )
 
 const maxIndexSize = 64 << 20

@@ -12,12 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
 // Fetch returns what a URL in a kustomization file names: a tree, and the file or directory in it.

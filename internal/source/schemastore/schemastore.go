@@ -13,11 +13,10 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
