@@ -15,8 +15,9 @@ import (
 // excerpts are as much of a build's output as has to go through substitution.
 // A parent's patch often gives the same fields to all of its children, and each is taken once.
 type excerpts struct {
-	built   []manifest.Object
-	objects []manifest.Object
+	built     []manifest.Object
+	variables map[string]string
+	objects   []manifest.Object
 	// places has the index of each in built.
 	places []int
 	// holders says which excerpt has a field.
@@ -29,10 +30,22 @@ type openField struct {
 	value any
 }
 
-func (f openField) key() cache.Key { return cache.KeyOf("field", f.path, f.value) }
+// keyOf is the same for fields that substitution must turn into the same. An anchor or an alias would tie one to its object.
+func (e excerpts) keyOf(field openField, place int) cache.Key {
+	texts := []any{field.value}
+	for _, name := range substitute.Used(field.value) {
+		texts = append(texts, e.variables[name])
+	}
+	mayBeTied := false
+	manifest.EachString(texts, func(text string) { mayBeTied = mayBeTied || strings.ContainsAny(text, "&*") })
+	if mayBeTied {
+		return cache.KeyOf("field of one object", field.path, place)
+	}
+	return cache.KeyOf("field", field.path, field.value)
+}
 
-func excerptsOf(built []manifest.Object) excerpts {
-	e := excerpts{built: built, holders: map[cache.Key]int{}}
+func excerptsOf(built []manifest.Object, variables map[string]string) excerpts {
+	e := excerpts{built: built, variables: variables, holders: map[cache.Key]int{}}
 	// flux checks the patches and the variables' names only if it has an object to substitute in.
 	first := max(0, slices.IndexFunc(built, substitute.AppliesTo))
 	for place, object := range built {
@@ -42,8 +55,9 @@ func excerptsOf(built []manifest.Object) excerpts {
 		excerpt := object.With(nil, "spec")
 		isNeeded := place == first || !isInert(map[string]any(excerpt))
 		for _, field := range openFields(object) {
-			if _, isHeld := e.holders[field.key()]; !isHeld {
-				e.holders[field.key()] = len(e.objects)
+			key := e.keyOf(field, place)
+			if _, isHeld := e.holders[key]; !isHeld {
+				e.holders[key] = len(e.objects)
 				excerpt = excerpt.With(field.value, field.path...)
 				isNeeded = true
 			}
@@ -95,7 +109,7 @@ func (e excerpts) putBack(substituted []manifest.Object) (objects []manifest.Obj
 		}
 		for _, field := range fields {
 			last := len(field.path) - 1
-			holder := substituted[e.holders[field.key()]]
+			holder := substituted[e.holders[e.keyOf(field, place)]]
 			objects[place].Map(field.path[:last]...)[field.path[last]] = holder.Get(field.path...) // it may have become null
 		}
 	}

@@ -34,13 +34,17 @@ func TestExcerpts(t *testing.T) {
 		"a map with a variable in a key goes whole": {
 			"{kind: A, spec: {'${X}': 1, b: 2}}", "{kind: A, spec: {'${X}': 1, b: 2}}", "{kind: A, spec: {b: 1}}", "{kind: A, spec: {b: 1}}",
 		},
+		"what may become an alias is not shared": {
+			"{kind: A, spec: {a: '${ALIAS}'}}\n---\n{kind: B, spec: {a: '${ALIAS}'}}", "{kind: A, spec: {a: '${ALIAS}'}}\n---\n{kind: B, spec: {a: '${ALIAS}'}}",
+			"{kind: A, spec: {a: 1}}\n---\n{kind: B, spec: {a: 2}}", "{kind: A, spec: {a: 1}}\n---\n{kind: B, spec: {a: 2}}",
+		},
 		"a field was swallowed": {
 			"{kind: A, spec: {a: '${X}', b: '${Y}'}}", "{kind: A, spec: {a: '${X}', b: '${Y}'}}", "{kind: A, spec: {a: 'x b: y'}}", "",
 		},
 		"an object was lost": {"{kind: A}", "{kind: A}", "", ""},
 	} {
 		built := decoded(t, test.built)
-		e := excerptsOf(built)
+		e := excerptsOf(built, map[string]string{"ALIAS": "*a"})
 		if !reflect.DeepEqual(e.objects, decoded(t, test.excerpts)) {
 			t.Errorf("%s: the excerpts are %v", name, e.objects)
 		}

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
 // substitutionAlone serves a unit that was built without variables before: a root in order to be found, or any in order to be traced.
@@ -19,7 +18,7 @@ func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
 	if !isKnown {
 		return nil
 	}
-	excerpts := excerptsOf(built)
+	excerpts := excerptsOf(built, job.Variables)
 	open := excerpts.objects
 	if reflect.DeepEqual(open, built) || slices.ContainsFunc(open, changesIfBuiltAgain) {
 		return nil
