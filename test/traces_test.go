@@ -1,9 +1,33 @@
 package test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
+
+func TestCheckedUnitsAreBuiltOnceAndThenSubstituted(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{}
+	for i := range 20 {
+		files["clusters/prod/apps.yaml"] += fmt.Sprintf("@ks k%d ./apps/%[1]d postBuild: {substitute: {COUNT: '%[1]d', BAD: 'a: b'}}\n", i)
+		files[fmt.Sprintf("apps/%d/all.yaml", i)] = fmt.Sprintf("@deploy web%d web:1 replicas: '${COUNT}'\n@cm plain%[1]d a: b", i)
+	}
+	files["apps/7/all.yaml"] = "@deploy web7 web:1 replicas: '${BAD}'"
+	s := newSandbox(t, files)
+	got := s.exec(plugin, "test", "--log-level", "debug")
+	if count := strings.Count(got.stderr, "only substitution was left"); count != 19 {
+		t.Errorf("%d units were only substituted", count)
+	}
+	wantText(t, got.stdout, "FAIL Kustomization flux-system/k7 ")
+	// What the test left in the cache serves a build too.
+	for _, command := range []string{"test", "build"} {
+		quick, full := s.exec(plugin, command), s.exec(plugin, command, "--full")
+		if quick.stdout != full.stdout || quick.stderr != full.stderr {
+			t.Errorf("%s gives\n%+v\nbut with --full\n%+v", command, quick, full)
+		}
+	}
+}
 
 // Each case has a fault in second.yaml alone, and a first.yaml that could be taken for its origin.
 func TestOriginsByNameEqualThoseOfKustomize(t *testing.T) {

@@ -50,11 +50,16 @@ func (m *Memo[K, V]) Do(key K, compute func() (V, error)) (V, error) {
 	return promise.Wait()
 }
 
+// Find returns the promise for a key, or nil if nobody has claimed it.
+func (m *Memo[K, V]) Find(key K) *Promise[V] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.entries[key]
+}
+
 // Peek returns a value that has been computed without error. It never waits.
 func (m *Memo[K, V]) Peek(key K) (value V, isKnown bool) {
-	m.mu.Lock()
-	promise := m.entries[key]
-	m.mu.Unlock()
+	promise := m.Find(key)
 	if promise == nil {
 		return value, false
 	}

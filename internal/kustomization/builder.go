@@ -60,7 +60,12 @@ func (b *Builder) Build(ctx context.Context, jobs []Job) []Result {
 	var decoding sync.WaitGroup
 	defer decoding.Wait()
 	decoding.Go(func() { tools.Each(b.Kit, stored, func(_ int, t *task) { b.recall(ctx, t) }) })
-	b.runAll(ctx, b.takeShortcuts(ctx, missing))
+	first, later, awaited := b.inTwoSteps(missing)
+	b.runAll(ctx, b.takeShortcuts(ctx, first))
+	for _, promise := range awaited {
+		_, _ = promise.Wait() // after a failure, the later build runs whole
+	}
+	b.runAll(ctx, b.takeShortcuts(ctx, later))
 
 	results := make([]Result, len(jobs))
 	for i, promise := range promises {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
@@ -31,14 +33,36 @@ func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
 	}}
 }
 
+// inTwoSteps holds back the tasks that are being built without variables too, unless there is so little to do that another process would not pay.
+func (b *Builder) inTwoSteps(tasks []*task) (first, later []*task, awaited []*cache.Promise[[]manifest.Object]) {
+	if b.Kit.NoShortcuts || documentsIn(tasks) <= documentsPerStart {
+		return tasks, nil, nil
+	}
+	for _, t := range tasks {
+		twin := b.results.Find(t.withoutVariables().Key())
+		if twin == nil || twin == t.promise {
+			first = append(first, t)
+			continue
+		}
+		later = append(later, t)
+		awaited = append(awaited, twin)
+	}
+	return first, later, awaited
+}
+
 // builtWithoutVariables also returns the patches of the spec if that build lacked them. They change nothing, but flux has yet to check them.
 func (b *Builder) builtWithoutVariables(job Job) (built []manifest.Object, unapplied []manifest.Patch, isKnown bool) {
-	job.Variables = nil
+	job = job.withoutVariables()
 	if built, isKnown = b.results.Peek(job.Key()); isKnown {
 		return built, nil, true
 	}
 	built, isKnown = b.results.Peek(job.withoutPatches().Key())
 	return built, job.Survey.Overlay.Patches, isKnown && job.Survey.hasOnlyIdlePatches()
+}
+
+func (j Job) withoutVariables() Job {
+	j.Variables = nil
+	return j
 }
 
 func (j Job) withoutPatches() Job {

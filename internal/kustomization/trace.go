@@ -22,33 +22,30 @@ type Trace struct {
 
 // BuildTraced is Build, with a trace of each job.
 func (b *Builder) BuildTraced(ctx context.Context, jobs []Job) ([]Result, []Trace) {
-	unsubstituted := slices.Clone(jobs)
+	unsubstituted := make([]Job, len(jobs))
 	known := make([]map[manifest.ID]string, len(jobs))
-	var apart []Job
 	for i, job := range jobs {
 		if !b.Kit.NoShortcuts {
 			known[i] = job.Survey.filesByName()
 		}
-		unsubstituted[i].Variables = nil
-		unsubstituted[i].traceOrigins = known[i] == nil
-		if known[i] == nil && !b.Kit.NoShortcuts {
+		unsubstituted[i] = job.withoutVariables()
+		if known[i] == nil {
 			b.Kit.Log.Debug("traced", "unit", job.Name, "why", "kustomize has to name the files of its objects")
-			apart = append(apart, job)
+			unsubstituted[i].traceOrigins = true
 		}
 	}
-	// A job that owes nothing to its trace runs beside it. The others then need only substitution, if anything.
-	written := b.Build(ctx, slices.Concat(unsubstituted, apart))
+	results := b.Build(ctx, slices.Concat(unsubstituted, jobs))
 	traces := make([]Trace, len(jobs))
 	tools.Each(b.Kit, unsubstituted, func(i int, job Job) {
-		if written[i].Err != nil {
+		if results[i].Err != nil {
 			return
 		}
-		for _, object := range written[i].Objects {
+		for _, object := range results[i].Objects {
 			traces[i].Files = append(traces[i].Files, job.Survey.fileOf(object, known[i]))
 		}
-		traces[i].Written = job.WithOrigins(written[i].Objects, traces[i].Files)
+		traces[i].Written = job.WithOrigins(results[i].Objects, traces[i].Files)
 	})
-	return b.Build(ctx, jobs), traces
+	return results[len(jobs):], traces
 }
 
 // filesByName has the file of each object under its kind, or under its kind and name. It is nil if those

@@ -106,6 +106,9 @@ func (s Selection) hints(units []*Unit) string {
 
 // UnmatchedMappings words each mapped name that no source of these clusters has.
 func UnmatchedMappings(clusters []*Snapshot) []string {
+	if !slices.ContainsFunc(clusters, func(cluster *Snapshot) bool { return len(cluster.Mapped) > 0 }) {
+		return nil
+	}
 	known := map[string]bool{}
 	var mapped []string
 	add := func(id manifest.ID) { known[id.Name], known[id.Path()] = true, true }

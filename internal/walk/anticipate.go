@@ -20,7 +20,7 @@ const maxAnticipated = 10
 // workBeside keeps another process busy while a root is built. Asking for flux's version takes as long as a build.
 func (c *Cluster) workBeside(ctx context.Context, root *model.Survey) {
 	if c.isAlone && root.Dir == c.dir && c.walker.kit.StartsCold() {
-		c.walker.kustomize.Build(ctx, c.childrenAsWritten(ctx, root))
+		c.walker.buildUnits(ctx, c.childrenAsWritten(ctx, root))
 	}
 	_, _ = c.walker.kit.Flux.Version(ctx) // whoever needs the answer gets any error
 }
@@ -91,7 +91,7 @@ func (c *Cluster) startEdited(ctx context.Context, units []*unit) {
 		return slices.ContainsFunc(c.edits, func(name string) bool { return slices.Contains(u.Files, name) })
 	}
 	if jobs := c.jobsOf(ctx, copies, readsEdit); len(jobs) > 0 {
-		go c.walker.kustomize.Build(ctx, jobs)
+		go c.walker.buildUnits(ctx, jobs)
 	}
 }
 
