@@ -67,25 +67,25 @@ func (c *Catalog) definition(name string) manifest.Object {
 
 // Validator returns a function that validates objects for a cluster with these
 // CRDs. They win over the fetched schemas, which go by "apiVersion/Kind", and those over the embedded ones.
-// known is false for a kind with no schema.
+// known is false for a kind with no schema. The function is for one goroutine.
 func (c *Catalog) Validator(crds []manifest.Object, fetched map[string]manifest.Object) func(manifest.Object) (violations []Violation, known bool) {
 	installed := map[string]manifest.Object{}
 	maps.Copy(installed, fetched)
 	for _, crd := range slices.Backward(crds) {
 		maps.Copy(installed, Versions(crd))
 	}
-	schemas := map[string]manifest.Object{}
+	schemas := map[string]*node{}
 	return func(object manifest.Object) ([]Violation, bool) {
 		name := object.APIVersion() + "/" + object.Kind()
 		if schemas[name] == nil && installed[name] != nil {
-			schemas[name] = ForResource(installed[name])
+			schemas[name] = c.nodeOf(ForResource(installed[name]))
 		} else if schemas[name] == nil {
-			schemas[name] = c.definition(name)
+			schemas[name] = c.nodeOf(c.definition(name))
 		}
 		if schemas[name] == nil {
 			return nil, false
 		}
-		v := validation{catalog: c}
+		var v validation
 		v.value(schemas[name], map[string]any(object.With(nil, "status"))) // a status is never applied
 		violations := v.found
 		slices.SortStableFunc(violations, func(a, b Violation) int { return slices.Compare(a.Field, b.Field) })

@@ -13,9 +13,8 @@ import (
 // validation walks an object beside a schema that FromOpenAPI has reduced. A JSON Schema
 // library would take as long to start as the rest of the program, and longer to compile these schemas.
 type validation struct {
-	catalog *Catalog
-	at      []string
-	found   []Violation
+	at    []string
+	found []Violation
 }
 
 func (v *validation) report(violation Violation, below ...string) {
@@ -23,57 +22,55 @@ func (v *validation) report(violation Violation, below ...string) {
 	v.found = append(v.found, violation)
 }
 
-func (v *validation) value(schema manifest.Object, value any) {
+func (v *validation) value(n *node, value any) {
 	if value == nil { // the API server drops such a field, and reads such an item as empty
 		return
 	}
-	for schema["$ref"] != nil {
-		schema = v.catalog.definition(strings.TrimPrefix(schema.Text("$ref"), referencePrefix))
-	}
-	if !v.hasType(schema, value) || !v.isAllowed(schema.List("enum"), value) {
+	if !v.hasType(n.types, value) || !v.isAllowed(n.allowed, value) {
 		return
 	}
-	for _, bound := range v.catalog.brokenBounds(schema, value) {
-		v.report(Violation{Problem: "must " + bound, Fix: "correct the value", Invalid: true})
+	if n.hasBounds {
+		for _, bound := range n.catalog.brokenBounds(n.schema, value) {
+			v.report(Violation{Problem: "must " + bound, Fix: "correct the value", Invalid: true})
+		}
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		v.fields(schema, value)
+		v.fields(n, value)
 	case []any:
 		for i, item := range value {
-			v.inside(strconv.Itoa(i), schema.Map("items"), item)
+			v.inside(strconv.Itoa(i), n.at(step{keyword: "items"}), item)
 		}
 	}
 }
 
-func (v *validation) inside(step string, schema manifest.Object, value any) {
-	if schema != nil {
-		v.at = append(v.at, step)
-		v.value(schema, value)
+func (v *validation) inside(name string, n *node, value any) {
+	if n != nil {
+		v.at = append(v.at, name)
+		v.value(n, value)
 		v.at = v.at[:len(v.at)-1]
 	}
 }
 
-func (v *validation) fields(schema manifest.Object, fields map[string]any) {
-	for _, name := range schema.Texts("required") {
+func (v *validation) fields(n *node, fields map[string]any) {
+	for _, name := range n.required {
 		if fields[name] == nil {
 			v.report(Violation{Problem: "is required", Fix: "add it", Missing: true, Invalid: true}, name)
 		}
 	}
-	known := schema.Map("properties")
 	for name, field := range fields {
-		switch {
+		switch named := n.at(step{field: name}); {
 		case field == nil:
-		case known[name] != nil:
-			v.inside(name, known.Map(name), field)
-		case schema["additionalProperties"] == false:
+		case named != nil:
+			v.inside(name, named, field)
+		case n.isClosed:
 			fix := "remove it, or check its indentation"
-			if nearest := manifest.Nearest(name, manifest.SortedKeys(known)); nearest != "" {
+			if nearest := manifest.Nearest(name, manifest.SortedKeys(n.schema.Map("properties"))); nearest != "" {
 				fix = "rename it to " + nearest
 			}
 			v.report(Violation{Problem: "is not a known field", Fix: fix}, name)
 		default:
-			v.inside(name, schema.Map("additionalProperties"), field)
+			v.inside(name, n.at(step{keyword: "additionalProperties"}), field)
 		}
 	}
 }
@@ -92,18 +89,13 @@ func typeOf(value any) string {
 	return "number"
 }
 
-func (v *validation) hasType(schema manifest.Object, value any) bool {
+func (v *validation) hasType(wanted []string, value any) bool {
 	got := typeOf(value)
-	if schema["type"] == nil || schema.Text("type") == got {
+	if len(wanted) == 0 || slices.Contains(wanted, got) {
 		return true
 	}
-	wanted := slices.Sorted(slices.Values(schema.Texts("type")))
-	if one := schema.Text("type"); one != "" {
-		wanted = []string{one}
-	}
 	number, isNumber := numberOf(value)
-	isInteger := isNumber && number.IsInt() && slices.Contains(wanted, "integer")
-	if isInteger || slices.Contains(wanted, got) {
+	if isNumber && number.IsInt() && slices.Contains(wanted, "integer") {
 		return true
 	}
 	either := strings.Join(wanted, " or ")

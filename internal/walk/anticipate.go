@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -65,10 +67,16 @@ func (c *Cluster) childrenAsWritten(ctx context.Context, survey *model.Survey) [
 }
 
 // editsBetween lists the YAML files that differ, if they are few.
-func editsBetween(before, after *source.Tree) []string {
-	edits := slices.DeleteFunc(after.Names(), func(name string) bool {
-		return !manifest.IsYAMLFile(name) || before.Sum(name) == after.Sum(name)
-	})
+func (w *Walker) editsBetween(before, after *source.Tree) []string {
+	names := slices.DeleteFunc(after.Names(), func(name string) bool { return !manifest.IsYAMLFile(name) })
+	// The search for roots reads them all anyway.
+	differs, _ := tools.Map(w.kit, names, func(name string) (bool, error) { return before.Sum(name) != after.Sum(name), nil })
+	var edits []string
+	for i, name := range names {
+		if differs[i] {
+			edits = append(edits, name)
+		}
+	}
 	if len(edits) > maxAnticipated {
 		return nil
 	}

@@ -28,7 +28,7 @@ type Sides struct {
 // OpenBoth finds the clusters of two sides, walks them and pairs them. Finding none is an error.
 func (w *Walker) OpenBoth(ctx context.Context, before, after *Side, names []string) ([]*Sides, error) {
 	var olds, news []*Cluster
-	edits := editsBetween(before.Tree, after.Tree)
+	edits := w.editsBetween(before.Tree, after.Tree)
 	err := both(func() (err error) {
 		olds, err = w.clusters(ctx, before, names, edits)
 		return err

@@ -28,6 +28,10 @@ func run(c check.Cluster) []check.Finding {
 			continue
 		}
 		used := u.Survey.UsedVariables()
+		spare := slices.DeleteFunc(manifest.SortedKeys(inline), func(name string) bool { return slices.Contains(used, name) })
+		if len(spare) == 0 {
+			continue
+		}
 		required := u.Survey.RequiredVariables()
 		// One that has a value already is not what a spare variable was meant to be.
 		unset := slices.DeleteFunc(slices.Clone(used), func(name string) bool {
@@ -37,13 +41,13 @@ func run(c check.Cluster) []check.Finding {
 			}
 			return slices.Contains(required, name) // undefined-variable has those
 		})
-		for _, name := range manifest.SortedKeys(inline) {
+		for _, name := range spare {
 			meant := inventory.NearMiss(name, unset, func(other string, likeness inventory.Likeness) bool {
 				// The last word says what a value is. APP_UID and APP_GID are no slips for each other.
 				isSlip := likeness == inventory.Misspelt && max(len(lastWord(name)), len(lastWord(other))) > 3
 				return isSlip || lastWord(other) == lastWord(name)
 			})
-			if meant != "" && !slices.Contains(used, name) {
+			if meant != "" {
 				at := c.PlaceOfUnit(u, "spec", "postBuild", "substitute", name)
 				findings = append(findings, c.Finding(u, at, "rename it to "+meant, "%s sets %s, which nothing uses, and not ${%s}", u.ID, name, meant).Because(name))
 			}
