@@ -65,6 +65,9 @@ func TestRootsBuiltInPartsEqualWholeBuilds(t *testing.T) {
 			`{count: "${COUNT:=1}", gone: "${UNSET}", kept: 1, list: ["${ZONE}"], deep: {"${NAME}": a}, text: "${ZONE}\n\tté\n"}`)},
 		"a twin that opts out": {root: variables, taken: [2]bool{true, true}, more: "---\n{apiVersion: x.io/v1, kind: W, spec: {a: '${ZONE}'}, " +
 			"metadata: {name: off0, labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}}}\n" + twins(`{a: "${ZONE}"}`)},
+		"a value that breaks its line": {
+			root: `postBuild: {substitute: {A: "1\r  a: 2", B: "3"}}`, more: twins(`{a: "${B}", b: "${A}"}`), taken: [2]bool{true, false},
+		},
 		"a value that runs on": {
 			root: `postBuild: {substitute: {OPEN: '"a', CLOSE: 'b"'}}`, more: twins(`{a: "${OPEN}", b: between, c: "${CLOSE}"}`), taken: [2]bool{true, false},
 		},

@@ -40,9 +40,13 @@ func TestOriginsByNameEqualThoseOfKustomize(t *testing.T) {
 		spec, settings, first, second string
 		asksKustomize                 bool
 	}{
-		"other kinds":          {first: "@cm web a: b", second: faulty, settings: "namePrefix: my-"},
-		"other names":          {first: "@deploy web-two web:1", second: faulty},
-		"a variable":           {first: "@deploy webs web:1", second: "@deploy ${NAME} web:1 replica: 2", spec: `postBuild: {substitute: {NAME: '"web"'}}`},
+		"other kinds": {first: "@cm web a: b", second: faulty, settings: "namePrefix: my-"},
+		"other names": {first: "@deploy web-two web:1", second: faulty},
+		"a variable":  {first: "@deploy webs web:1", second: "@deploy ${NAME} web:1 replica: 2", spec: `postBuild: {substitute: {NAME: '"web"'}}`},
+		"the user's build metadata": {
+			first: "@deploy other/web web:1", second: faulty, asksKustomize: true,
+			settings: "buildMetadata: [managedByLabel, originAnnotations]",
+		},
 		"other namespaces":     {first: "@deploy other/web web:1", second: faulty, asksKustomize: true},
 		"a misleading prefix":  {first: "@deploy long web:1", second: faulty, settings: "namePrefix: long-", asksKustomize: true},
 		"a prefix in the spec": {first: "@deploy long web:1", second: faulty, spec: "namePrefix: long-", asksKustomize: true},

@@ -41,6 +41,9 @@ func TestExcerpts(t *testing.T) {
 		"a field was swallowed": {
 			"{kind: A, spec: {a: '${X}', b: '${Y}'}}", "{kind: A, spec: {a: '${X}', b: '${Y}'}}", "{kind: A, spec: {a: 'x b: y'}}", "",
 		},
+		"a value ran across the spec": {
+			"{kind: A, owner: '${X}', spec: {a: 1}, zone: '${Y}'}", "{kind: A, owner: '${X}', zone: '${Y}'}", "{kind: A, owner: 'x zone: y'}", "",
+		},
 		"an object was lost": {"{kind: A}", "{kind: A}", "", ""},
 	} {
 		built := decoded(t, test.built)

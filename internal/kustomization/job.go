@@ -90,13 +90,11 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 	s := j.Survey
 	metadata := overlay.BuildMetadata
 	overlay.BuildMetadata = nil
-	if j.traceOrigins {
-		metadata = []string{"originAnnotations"}
-	}
 	overridesImages := len(overlay.Images) > 0 && s.Kustomization != ""
 	hidesUnits := j.inBatch && s.MayEmit()
 	addsFiles := j.withoutSchema || hidesUnits || s.MayHold(manifest.Secret)
-	if len(metadata) == 0 && !overridesImages && !addsFiles {
+	addsMetadata := len(metadata) > 0 || j.traceOrigins
+	if !addsMetadata && !overridesImages && !addsFiles {
 		return nil
 	}
 	name := path.Join(sourceDir, cmp.Or(s.Kustomization, path.Join(s.Dir, "kustomization.yaml")))
@@ -118,6 +116,9 @@ func (j Job) editKustomizationFile(files map[string]*source.File, overlay *manif
 			list = append(list, option)
 		}
 		fields["buildMetadata"] = list
+	}
+	if j.traceOrigins {
+		fields["buildMetadata"] = append(fields.List("buildMetadata"), "originAnnotations")
 	}
 	if s.MayHold(manifest.Secret) {
 		// In a file, since kustomize runs inline transformers before the user's own.

@@ -1,14 +1,13 @@
 package kustomization
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
@@ -17,7 +16,7 @@ import (
 // Substitution comes last and takes one object at a time, so the second build needs only those parts of the first that it could change.
 func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
 	built, unapplied, isKnown := b.builtWithoutVariables(job)
-	if !isKnown {
+	if !isKnown || mayBreakLines(job.Variables) {
 		return nil
 	}
 	excerpts := excerptsOf(built, job.Variables)
@@ -29,11 +28,12 @@ func (b *Builder) substitutionAlone(ctx context.Context, job Job) *shortcut {
 	job.Survey.isCut = true
 	return &shortcut{"only substitution was left to do", []Job{job}, func(outputs [][]manifest.Object) ([]manifest.Object, bool) {
 		objects, ok := excerpts.putBack(outputs[0])
-		return objects, ok && !mayCollide(objects)
+		return objects, ok && !mayCollide(built, objects)
 	}}
 }
 
 // inTwoSteps holds back the tasks that are being built without variables too, unless there is so little to do that another process would not pay.
+// A task without variables is never held back, so no two calls can wait for each other.
 func (b *Builder) inTwoSteps(tasks []*task) (first, later []*task, awaited []*cache.Promise[[]manifest.Object]) {
 	if b.Kit.NoShortcuts || documentsIn(tasks) <= documentsPerStart {
 		return tasks, nil, nil
@@ -53,7 +53,8 @@ func (b *Builder) inTwoSteps(tasks []*task) (first, later []*task, awaited []*ca
 // builtWithoutVariables also returns the patches of the spec if that build lacked them. They change nothing, but flux has yet to check them.
 func (b *Builder) builtWithoutVariables(job Job) (built []manifest.Object, unapplied []manifest.Patch, isKnown bool) {
 	job = job.withoutVariables()
-	if built, isKnown = b.results.Peek(job.Key()); isKnown {
+	built, isKnown = b.results.Peek(job.Key())
+	if isKnown {
 		return built, nil, true
 	}
 	built, isKnown = b.results.Peek(job.withoutPatches().Key())
@@ -93,22 +94,41 @@ func (s *Survey) hasOnlyIdlePatches() bool {
 	return true
 }
 
-// changesIfBuiltAgain holds for an object with kustomize's own annotations.
+// mayBreakLines holds for a value that could end its field and start another.
+func mayBreakLines(variables map[string]string) bool {
+	for _, value := range variables {
+		if strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// changesIfBuiltAgain holds for an object with kustomize's own annotations, and for a generated Secret, which only its own build leaves unhidden.
 func changesIfBuiltAgain(object manifest.Object) bool {
+	if _, isHashed := object.ID().WithoutHash(); isHashed && object.IsSecret() {
+		return true
+	}
 	return slices.ContainsFunc(manifest.SortedKeys(object.Map("metadata", "annotations")), func(key string) bool {
 		return strings.Contains(key, "config.kubernetes.io/") || strings.Contains(key, "config.k8s.io/")
 	})
 }
 
-func mayCollide(objects []manifest.Object) bool {
-	seen := map[manifest.ID]bool{}
-	for _, object := range objects {
-		id := object.ID()
-		id.Namespace = cmp.Or(id.Namespace, "default")
-		if seen[id] {
+// mayCollide holds if substitution gave an object a kind and a name that another has or had.
+// Namespaces do not count, since only kustomize knows for which kinds it ignores them.
+func mayCollide(before, after []manifest.Object) bool {
+	bearers := map[manifest.ID]int{}
+	for i := range before {
+		bearers[kindAndName(before[i])]++
+		if kindAndName(after[i]) != kindAndName(before[i]) {
+			bearers[kindAndName(after[i])]++
+		}
+	}
+	for i, object := range after {
+		isRenamed := object.ID() != before[i].ID() || object.APIVersion() != before[i].APIVersion()
+		if isRenamed && bearers[kindAndName(object)] > 1 {
 			return true
 		}
-		seen[id] = true
 	}
 	return false
 }

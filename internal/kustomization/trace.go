@@ -23,13 +23,13 @@ type Trace struct {
 // BuildTraced is Build, with a trace of each job.
 func (b *Builder) BuildTraced(ctx context.Context, jobs []Job) ([]Result, []Trace) {
 	unsubstituted := make([]Job, len(jobs))
-	known := make([]map[manifest.ID]string, len(jobs))
+	indexes := make([]*fileIndex, len(jobs))
 	for i, job := range jobs {
 		if !b.Kit.NoShortcuts {
-			known[i] = job.Survey.filesByName()
+			indexes[i] = job.Survey.indexFiles()
 		}
 		unsubstituted[i] = job.withoutVariables()
-		if known[i] == nil {
+		if indexes[i] == nil {
 			b.Kit.Log.Debug("traced", "unit", job.Name, "why", "kustomize has to name the files of its objects")
 			unsubstituted[i].traceOrigins = true
 		}
@@ -41,51 +41,57 @@ func (b *Builder) BuildTraced(ctx context.Context, jobs []Job) ([]Result, []Trac
 			return
 		}
 		for _, object := range results[i].Objects {
-			traces[i].Files = append(traces[i].Files, job.Survey.fileOf(object, known[i]))
+			traces[i].Files = append(traces[i].Files, job.Survey.fileOf(object, indexes[i]))
 		}
 		traces[i].Written = job.WithOrigins(results[i].Objects, traces[i].Files)
 	})
 	return results[len(jobs):], traces
 }
 
-// filesByName has the file of each object under its kind, or under its kind and name. It is nil if those
-// leave any doubt. kustomize then has to name the files, which makes a build twice as slow, and of no other use.
-func (s *Survey) filesByName() map[manifest.ID]string {
+// fileIndex tells an object's file from its kind, where one file has all of that kind, and else from its name too.
+type fileIndex struct {
+	byKind map[string]string
+	byName map[manifest.ID]string
+}
+
+// indexFiles is nil if kinds and names leave any doubt. kustomize then has
+// to name the files, which makes a build twice as slow, and of no other use.
+func (s *Survey) indexFiles() *fileIndex {
 	if s.Incomplete || len(s.Remotes) > 0 || s.MayRewrite("/kind") {
 		return nil
 	}
-	files := map[manifest.ID]string{}
-	isShared := map[manifest.ID]bool{}
+	index := &fileIndex{byKind: map[string]string{}, byName: map[manifest.ID]string{}}
+	isSpread := map[string]bool{}
 	for file, object := range s.Objects(discover.RoleResource) {
-		for _, key := range keysOf(object) {
-			if other, isTaken := files[key]; isTaken && other != file {
-				isShared[key] = true
-			}
-			files[key] = file
-		}
-	}
-	mayRename := s.Affixes || s.MayRewrite("/metadata/name")
-	for key := range isShared {
-		// Setting a namespace renames a Namespace.
-		if key.Name != "" || mayRename || key.Kind == manifest.Namespace {
+		name := kindAndName(object)
+		if other, isTaken := index.byName[name]; isTaken && other != file {
 			return nil
 		}
-		delete(files, key)
+		if other, isTaken := index.byKind[name.Kind]; isTaken && other != file {
+			isSpread[name.Kind] = true
+		}
+		index.byName[name] = file
+		index.byKind[name.Kind] = file
 	}
-	return files
+	mayRename := s.Affixes || s.MayRewrite("/metadata/name")
+	for kind := range isSpread {
+		if mayRename || kind == manifest.Namespace { // setting a namespace renames a Namespace
+			return nil
+		}
+		delete(index.byKind, kind)
+	}
+	return index
 }
 
-func keysOf(object manifest.Object) []manifest.ID {
-	id := object.ID()
-	return []manifest.ID{{Kind: id.Kind}, {Kind: id.Kind, Name: id.Name}}
+func kindAndName(object manifest.Object) manifest.ID {
+	return manifest.ID{Kind: object.Kind(), Name: object.ID().Name}
 }
 
-func (s *Survey) fileOf(object manifest.Object, known map[manifest.ID]string) string {
-	if known == nil {
+func (s *Survey) fileOf(object manifest.Object, index *fileIndex) string {
+	if index == nil {
 		return s.tracedFile(object)
 	}
-	keys := keysOf(object)
-	return cmp.Or(known[keys[0]], known[keys[1]])
+	return cmp.Or(index.byKind[object.Kind()], index.byName[kindAndName(object)])
 }
 
 // tracedFile is the path in the artifact that kustomize gives as an object's origin.

@@ -4,19 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/kustomization"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
 // This file starts builds before the walk asks for them. That only warms the
 // builder: the walk finds such a result by its key, or else never looks at it.
 
-// maxAnticipated tells the few layers of a cluster from its many apps, which are better built in one batch.
+// maxAnticipated tells a few layers or edits from many, whose builds are better left to one batch.
 const maxAnticipated = 10
 
 // workBeside keeps another process busy while a root is built. Asking for flux's version takes as long as a build.
@@ -68,6 +67,9 @@ func (c *Cluster) childrenAsWritten(ctx context.Context, survey *model.Survey) [
 
 // editsBetween lists the YAML files that differ, if they are few.
 func (w *Walker) editsBetween(before, after *source.Tree) []string {
+	if w.kit.NoShortcuts {
+		return nil
+	}
 	names := slices.DeleteFunc(after.Names(), func(name string) bool { return !manifest.IsYAMLFile(name) })
 	// The search for roots reads them all anyway.
 	differs, _ := tools.Map(w.kit, names, func(name string) (bool, error) { return before.Sum(name) != after.Sum(name), nil })

@@ -34,7 +34,7 @@ func (w *Walker) clusters(ctx context.Context, side *Side, names, edits []string
 	clusters, err := tools.Map(w.kit, roots, func(root discover.Root) (*Cluster, error) {
 		c := w.newCluster(side, root, nil)
 		c.isAlone = len(roots) == 1
-		if c.isAlone && !w.kit.NoShortcuts {
+		if c.isAlone {
 			c.edits = edits
 		}
 		return c, c.walk(ctx, root, nil)

@@ -16,11 +16,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
 

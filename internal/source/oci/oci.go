@@ -13,9 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
-
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/errdef"
@@ -26,6 +23,8 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 )
 
 const (
