@@ -150,7 +150,7 @@ func TestPackagingDemo(t *testing.T) {
 // actionlint does not read a composite action's steps, so each is given to it as a workflow.
 func TestPackagingWorkflows(t *testing.T) {
 	s := newSandbox(t, filesIn(inProject(".github"), ".github/"))
-	for _, name := range []string{"diff", "test"} {
+	for _, name := range []string{"diff", "review", "test"} {
 		var action manifest.Object
 		decodeStrictly(t, "action/"+name+"/action.yml", &action)
 		inputs := map[string]any{}
