@@ -142,16 +142,24 @@ func TestFewProcessesStart(t *testing.T) {
 		files[fmt.Sprintf("apps/%d/all.yaml", i)] = fmt.Sprintf("@hr r%d", i)
 	}
 	s := newSandbox(t, files)
-	wantProcesses := func(args string, flux, helm int) {
+	// Whether two builds share a process depends on when they start, so each figure is a bound.
+	// Without batches the first would be 21, and without the cache the second 2.
+	atMost := func(args string, flux, helm int) {
 		t.Helper()
-		log := s.exec(plugin, strings.Fields(args+" -j 2 --log-level debug")...).stderr
-		if strings.Count(log, " build ks ") != flux || strings.Count(log, " template ") != helm {
-			t.Errorf("%s: want %d of flux and %d of helm in\n%s", args, flux, helm, log)
+		got := s.exec(plugin, strings.Fields(args+" -j 2 --log-level debug")...)
+		if got.status != 0 || strings.Count(got.stderr, " build ks ") > flux || strings.Count(got.stderr, " template ") > helm {
+			t.Errorf("%s: want at most %d of flux and %d of helm in\n%s", args, flux, helm, got.stderr)
 		}
+		wantText(t, got.stdout, "name: r7")
 	}
-	wantProcesses("build ks", 2, 0) // the root, and one batch
-	wantProcesses("build ks", 0, 0)
+	atMost("build ks", 3, 0) // the root, and a batch for each process
+	atMost("build ks", 0, 0)
 	s.write(map[string]string{"apps/7/all.yaml": "@hr r7 values: {a: 1}"})
-	wantProcesses("diff", 1, 2)
-	wantProcesses("diff ks --no-cache", 3, 0) // the root, and one on each side
+	atMost("diff -u 99", 1, 2)
+	atMost("diff ks -u 99 --no-cache", 3, 0) // the root, and one on each side
+
+	log := s.exec(plugin, "build", "--full", "--log-level", "debug").stderr
+	if strings.Count(log, " build ks ") < 21 || strings.Count(log, " template ") < 20 {
+		t.Errorf("the log does not show the processes that are counted:\n%s", log)
+	}
 }
