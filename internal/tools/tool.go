@@ -101,24 +101,6 @@ type machineError struct{ error }
 func (e machineError) Unwrap() error      { return e.error }
 func (machineError) Is(target error) bool { return target == ErrCrashed }
 
-// isRefusal holds for the status and the mark with which flux and helm report an error, unless that is one of this machine.
-// A panic counts too, since the same input makes the controller panic.
-func isRefusal(exit *runner.ExitError) bool {
-	says := func(text string) bool { return strings.Contains(exit.Stderr, text) }
-	exhausted := []string{
-		"out of memory", "cannot allocate memory", "no space left on device", "disk quota exceeded", "too many open files",
-		"resource temporarily unavailable", "input/output error", "read-only file system", "context deadline exceeded",
-	}
-	switch {
-	case slices.ContainsFunc(exhausted, says):
-		return false
-	case exit.Code == 2:
-		return says("panic: ")
-	}
-	hasMark := says("✗") || says("Error: ")
-	return exit.Code == 1 && hasMark
-}
-
 // Version is what the program says of itself. It is remembered between runs, since asking takes as long as a build.
 func (t *Tool) Version(ctx context.Context) (string, error) {
 	t.identified.Do(func() {
