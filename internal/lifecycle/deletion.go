@@ -52,10 +52,10 @@ func (j *Judge) verdictOn(match pairing.Match) verdict {
 		return verdict{}
 	case v.kind == Deleted && movesToCRDs(match):
 		moves := newVerdict(Deleted, "it moves from the chart's templates to crds/, so it is %s", v.reason)
-		return moves.advising(howToProtect(owner))
+		return moves.advising(howToProtect(owner.ID))
 	case v.kind == Deleted && newOwners[0].ID != owner.ID:
 		moves := newVerdict(AtRisk, "it moves from %s to %s, and is deleted if the old owner acts first", owner.ID, newOwners[0].ID)
-		return moves.advising(howToProtect(owner))
+		return moves.advising(howToProtect(owner.ID))
 	}
 	return verdict{AtRisk, v.reason, v.advice}
 }
@@ -116,16 +116,6 @@ func (j *Judge) goesWithContainer(it *pairing.Item) verdict {
 		}
 	}
 	return verdict{}
-}
-
-func howToProtect(owner *model.Unit) string {
-	switch owner.ID.Kind {
-	case manifest.HelmRelease:
-		return "first merge a change that annotates it helm.sh/resource-policy: keep"
-	case manifest.ResourceSet:
-		return "first merge a change that annotates it " + manifest.OperatorGroup + "/prune: disabled"
-	}
-	return "first merge a change that only sets prune: false on " + owner.ID.String() + ", or annotates the object " + manifest.KustomizeGroup + "/prune: disabled"
 }
 
 // byOldOwner is what an object's old owner would do with it, were it not protected. listed says whether that owner still lists it.

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -37,11 +36,7 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 			j.remarks.Add("may be refused, since "+why, after.ID.String())
 			return verdict{}
 		}
-		advice := "give the object a new name, or delete it by hand once this is merged"
-		if strings.HasPrefix(after.ID.Kind, "PersistentVolume") {
-			advice = "undo that, since a new name or a deletion would lose its data"
-		}
-		return newVerdict(Immutable, "%s, so the apply fails", why).advising(advice)
+		return newVerdict(Immutable, "%s, so the apply fails", why).advising(howToReplace(after.ID, refusal))
 	}
 	if invalid := cluster.Invalid(before.Object, after.Object, after.Unit.StandIns); invalid.Reason != "" {
 		return newVerdict(Deleted, "%s, so force deletes the object, and cannot create it again", after.Unit.Hide(invalid.Reason))

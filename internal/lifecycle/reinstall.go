@@ -37,7 +37,7 @@ func (j *Judge) reinstall(kind string, pair model.Pair) verdict {
 	if cause == "" {
 		return verdict{}
 	}
-	advice := howToProtect(pair.Before)
+	advice := howToProtect(pair.ID)
 	if cause == chartName {
 		advice += ", or set upgrade.chartNameChangeStrategy: InPlaceUpdate (Flux 2.9)"
 	}

@@ -107,7 +107,7 @@ func (j *Judge) ignored(match pairing.Match) verdict {
 // sourceHeldBack looks for a suspended source that would have to fetch something for a change to land.
 func (j *Judge) sourceHeldBack(owner *model.Unit) verdict {
 	suspended := func(id manifest.ID) verdict {
-		return newVerdict(NotApplied, "%s is suspended", id).advising("resume it")
+		return newVerdict(NotApplied, "%s is suspended", id).advising(howToResume)
 	}
 	// The change that suspends the repository's own source is fetched before that takes effect.
 	if self := j.After.Self; j.Before.Source(self).Suspended() && j.After.Source(self).Suspended() {
@@ -151,7 +151,7 @@ func (j *Judge) comesFromOldChart(it *pairing.Item) bool {
 func (j *Judge) heldBack(owner *model.Unit) verdict {
 	for _, u := range owner.Lineage() {
 		if u.Manifest.Suspended() {
-			return newVerdict(NotApplied, "%s is suspended", u.ID).advising("resume it")
+			return newVerdict(NotApplied, "%s is suspended", u.ID).advising(howToResume)
 		}
 		if u.Parent == nil && j.rootLosesItsDirectory() {
 			lost := newVerdict(NotApplied, "the running %s still reads %s, which is gone", u.ID, j.Before.Dir)

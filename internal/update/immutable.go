@@ -209,7 +209,8 @@ func definition(was, is manifest.Object) Refusal {
 	for _, old := range was.Maps("spec", "versions") {
 		isKept := slices.ContainsFunc(is.Maps("spec", "versions"), func(version manifest.Object) bool { return version["name"] == old["name"] })
 		if old.Bool("storage") && !isKept {
-			return Refusal{Reason: "the version " + old.Text("name") + " cannot be removed while objects are stored in it"}
+			name := old.Text("name")
+			return Refusal{Reason: "the version " + name + " cannot be removed while objects are stored in it", StoredVersion: name}
 		}
 	}
 	return Refusal{}

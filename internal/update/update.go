@@ -15,6 +15,8 @@ type Refusal struct {
 	Reason string
 	// Unless says what would make it accept the update, if that is not in Git.
 	Unless string
+	// StoredVersion is the version that a CRD drops while its objects are stored in it, or "".
+	StoredVersion string
 }
 
 // Cluster is what bears on an update besides the object. Its functions are called only if they are needed.

@@ -25,6 +25,9 @@ type place struct {
 	id          manifest.ID
 }
 
+// fix protects the object first, since the unit that drops it may prune it.
+const fix = "first merge a change that marks it prune: disabled (in a chart, helm.sh/resource-policy: keep), then keep it in one of them"
+
 type application struct {
 	unit    *model.Unit
 	content manifest.Object
@@ -54,7 +57,7 @@ func run(c check.Cluster) []check.Finding {
 			other.content = withoutOwnerLabels(other.content)
 			selected := c.Selection.Has(u) || c.Selection.Has(other.unit)
 			if selected && conflict(other, this) {
-				findings = append(findings, c.Finding(u, c.PlaceOf(u, object), "keep it in one of them",
+				findings = append(findings, c.Finding(u, c.PlaceOf(u, object), fix,
 					"%s is applied by both %s and %s with different content, so they undo each other", at.id, other.unit.ID, u.ID))
 			}
 		}

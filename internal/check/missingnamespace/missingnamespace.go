@@ -28,7 +28,8 @@ func run(c check.Cluster) []check.Finding {
 		}
 		id := object.ID()
 		if clusterScoped, known := scopes.ClusterScoped(id); known && !clusterScoped && id.Namespace == "" {
-			fix := "set metadata.namespace, or targetNamespace on " + u.ID.String()
+			// A targetNamespace would move the unit's other objects too, which deletes them where they are.
+			const fix = "set metadata.namespace"
 			findings = append(findings, c.Finding(u, c.PlaceOf(u, object, "metadata"), fix, "%s has no namespace, and Flux gives it none", id))
 		}
 	}
