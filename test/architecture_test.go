@@ -17,7 +17,7 @@ const (
 	above = `cmd/kubectl-flux_local
 internal/cli
 internal/engine internal/report internal/install internal/schema/generate`
-	judges = `internal/check/all
+	judges = `internal/check/all internal/gate
 internal/check/* internal/review
 internal/check internal/diff internal/reach internal/provenance internal/why
 internal/lifecycle

@@ -63,8 +63,10 @@ type inventories = cache.Memo[*model.Snapshot, *inventory.Inventory]
 
 // CountWithoutSchema records an object that could not be validated.
 func (p *Pass) CountWithoutSchema(id manifest.ID) {
-	p.withoutSchema = append(p.withoutSchema, strings.TrimSuffix(id.Kind+"."+id.Group, "."))
+	p.withoutSchema = append(p.withoutSchema, kindAndGroup(id))
 }
+
+func kindAndGroup(id manifest.ID) string { return strings.TrimSuffix(id.Kind+"."+id.Group, ".") }
 
 // Notice says what a check could not look at.
 func (c Cluster) Notice(lines ...string) {
@@ -110,10 +112,8 @@ func (c Cluster) OldInventory() *inventory.Inventory {
 	if c.Baseline == nil {
 		return nil
 	}
-	for _, old := range c.Baseline.Snapshots {
-		if old.Dir == c.Dir {
-			return c.inventoryOf(old)
-		}
+	if old := snapshotOf(c.Baseline.Snapshots, c.Dir); old != nil {
+		return c.inventoryOf(old)
 	}
 	return nil
 }

@@ -48,8 +48,10 @@ func Run(analyzers []Analyzer, input Input) Result {
 		inBaseline.Go(func() { before = newPass(*input.Baseline, pass.inventories).run(analyzers) })
 	}
 	findings := pass.run(analyzers)
-	if inBaseline.Wait(); input.Baseline != nil {
+	inBaseline.Wait()
+	if input.Baseline != nil {
 		findings, old, fixed = withoutOld(findings, before)
+		fixed = slices.DeleteFunc(fixed, func(f Finding) bool { return !pass.wouldFind(f) })
 	}
 	isSilenced := func(finding Finding) bool {
 		return slices.ContainsFunc(input.Silences, func(silence Silence) bool { return silence.hides(finding) })

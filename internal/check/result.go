@@ -58,6 +58,14 @@ type Finding struct {
 	AlsoIn []manifest.ID `json:"alsoIn,omitempty"`
 
 	cause, subject string
+	// schemaOf is the kind without whose schema it could not be found, or "".
+	schemaOf string
+}
+
+// BySchemaOf says that a finding rests on the schema of this object's kind.
+func (f Finding) BySchemaOf(id manifest.ID) Finding {
+	f.schemaOf = kindAndGroup(id)
+	return f
 }
 
 // Because makes one finding of all those at its place that have this cause.

@@ -11,9 +11,12 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
@@ -22,7 +25,9 @@ import (
 type app struct {
 	name, version string
 	// options is where flags, variables and the config file leave their values, until settings has read them.
-	options   *options
+	options *options
+	// job is what CI says of the change.
+	job       forge.Job
 	command   *cobra.Command
 	console   *console
 	workspace *tempfs.Workspace
@@ -119,10 +124,39 @@ func (a *app) begin(ctx context.Context, r request) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	if err := a.configure(repo, tree); err != nil {
+	target, err := a.targetTree(ctx, repo, r)
+	if err != nil {
 		return run{}, err
 	}
-	return a.start(repo, r)
+	if r.isCheck && target != nil && a.job.Target != "" {
+		var notices []string
+		notices, err = a.configureFrom(repo, target)
+		a.console.notice("note", notices...)
+	} else {
+		err = a.configure(repo, tree)
+	}
+	if err != nil {
+		return run{}, err
+	}
+	started, err := a.start(repo, r)
+	if err != nil {
+		return run{}, err
+	}
+	var trusted *walk.Side
+	if target != nil {
+		trusted, err = a.side(repo, target, repo.path)
+	}
+	started.vouch(ctx, trusted, r)
+	return started, err
+}
+
+// vouch has the engine learn from a baseline, which may be nil, what an untrusted change may fetch.
+func (r run) vouch(ctx context.Context, baseline *walk.Side, wanted request) {
+	var rendered model.Selection
+	if !r.Selection.WantsReleases() && !wanted.traced {
+		rendered.Kind = manifest.Kustomization
+	}
+	r.Vouch(ctx, baseline, rendered)
 }
 
 // start is called once the config file has had its say.

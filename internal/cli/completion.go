@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
@@ -57,9 +58,9 @@ func (a *app) completionOf(command *cobra.Command, flag *pflag.Flag) cobra.Compl
 	case flag.Name == "silence":
 		return offer(all.Names())
 	case flag.Name == "fail-on" && command.Name() == "diff":
-		return offer(diffGates())
+		return offer(gate.DiffNames())
 	case flag.Name == "fail-on":
-		return offer(gates())
+		return offer(gate.Names())
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ const configFile = ".flux-local.yaml"
 // configKeys are the flags that the file may set. None runs a command, chooses
 // a binary, reaches outside the repository, or reveals a Secret.
 func configKeys() []string {
-	return strings.Fields(`all-namespaces api-versions assume cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version
+	return strings.Fields(`accept accept-trailers all-namespaces api-versions assume cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version
 		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path reference refresh rehearse selector
 		show-only silence skip-crds skip-kinds skip-secrets sources strict strip-attrs timeout unified var`)
 }
@@ -106,8 +106,18 @@ func (a *app) applySetting(key string, value any, tree *source.Tree, root string
 		return fmt.Errorf("unknown key %s%s", key, manifest.DidYouMean(key, configKeys()))
 	}
 	texts := settingTexts(value)
-	if key == "assume" {
+	standing := &a.options.standing
+	switch key {
+	case "assume":
 		return a.assumeFromTree(texts, tree)
+	case "accept":
+		var err error
+		standing.acceptances, err = parseAcceptances(splitOutsideBraces(strings.Join(texts, ",")))
+		return err
+	case "path":
+		standing.path = strings.Join(texts, "")
+	case "cluster":
+		standing.clusters = slices.DeleteFunc(splitOutsideBraces(strings.Join(texts, ",")), func(name string) bool { return name == "" })
 	}
 	for i, text := range texts {
 		_, dir, _ := strings.Cut(text, "=")

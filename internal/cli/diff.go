@@ -11,7 +11,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 )
@@ -19,10 +19,10 @@ import (
 type diffOptions struct {
 	diff.Options
 	baselineOptions
-	output, against  string
-	failOn           []string
-	noFold, exitCode bool
-	maxBytes         int
+	gateOptions
+	output, against string
+	noFold          bool
+	maxBytes        int
 }
 
 func (a *app) diffCommand() *cobra.Command {
@@ -45,7 +45,7 @@ func (a *app) diffCommand() *cobra.Command {
 		formats = append(formats, format.Name)
 	}
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, legacyDiffFormats())
-	listFlag(flags, &o.failOn, "fail-on", "", "exit with 1 if an object will be deleted or may be (delete), or cannot be applied (rejected)")
+	listFlag(flags, &o.FailOn, "fail-on", "", "exit with 1 if an object will be deleted or may be (delete), or cannot be applied (rejected)")
 	flags.StringVar(&o.against, "against", "", "compare --cluster with this other cluster, and not with a baseline")
 	a.addDiffFlags(flags, o)
 	return command
@@ -64,18 +64,11 @@ func (a *app) addDiffFlags(flags *pflag.FlagSet, o *diffOptions) {
 	flags.BoolVar(&o.noFold, "no-fold", false, "show a repeated change on every object")
 	flags.IntVar(&o.LimitBytes, "limit-bytes", 0, "cap one object's diff")
 	flags.IntVar(&o.maxBytes, "max-bytes", 0, "cap the whole report, but never its summary (default for markdown: 60000)")
-	flags.BoolVar(&o.exitCode, "exit-code", false, "exit with 1 if there are changes")
+	o.gateOptions.addFlags(flags)
 	flags.BoolVar(&a.options.rehearse, "rehearse", false, "apply the baseline and then the change to a private API server")
 	flags.StringVar(&o.head, "head", "", "a revision that takes the place of the working tree")
 	listFlag(flags, &o.IgnoreFields, "ignore-field", "", "KIND:PATH: a field whose changes are hidden")
 	addLegacyDiffFlags(flags)
-}
-
-func diffGates() []string { return []string{"delete", "rejected"} }
-
-// gates are those of review.
-func gates() []string {
-	return append(diffGates(), review.Restart, review.StaleConfig, review.Privilege)
 }
 
 func (o *diffOptions) check() error {
@@ -84,12 +77,10 @@ func (o *diffOptions) check() error {
 		return usagef("--base and --path-orig each name the baseline; give one")
 	case o.Context < 0 || o.LimitBytes < 0 || o.maxBytes < 0:
 		return usagef("--unified, --limit-bytes and --max-bytes cannot be negative")
-	case slices.ContainsFunc(o.failOn, func(gate string) bool { return !slices.Contains(gates(), gate) }):
-		return usagef("--fail-on takes only %s", strings.Join(gates(), ", "))
 	case slices.ContainsFunc(o.IgnoreFields, func(entry string) bool { return !strings.Contains(entry, ":") }):
 		return usagef("--ignore-field takes KIND:PATH, such as Deployment:spec.replicas")
 	}
-	return nil
+	return o.gateOptions.check()
 }
 
 func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
@@ -98,8 +89,8 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 		return err
 	}
 	// The config file serves review too, so only a gate that was asked for here is an error.
-	if at := slices.IndexFunc(o.failOn, func(gate string) bool { return !slices.Contains(diffGates(), gate) }); at >= 0 {
-		return usagef("--fail-on %s needs the command review", o.failOn[at])
+	if at := slices.IndexFunc(o.FailOn, func(name string) bool { return !slices.Contains(gate.DiffNames(), name) }); at >= 0 {
+		return usagef("--fail-on %s needs the command review", o.FailOn[at])
 	}
 	r, outcome, err := a.compare(ctx, o, request{kind: kind, name: name})
 	if err != nil {
@@ -114,14 +105,17 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	}
 	onStdout := kind != "images" && a.options.outputFile == "" && len(printed) > 0
 	a.reportDiff(outcome, onStdout, onStdout && o.output == "diff" && isTerminal(a.console.stdout))
-	return a.gate(o, outcome.Result)
+	verdict := gate.OfDiff(outcome.Result, o.Policy)
+	err = a.conclude(verdict)
+	a.console.notice("if that is meant", report.Acceptances(verdict, o.acceptTrailers)...)
+	return err
 }
 
 func (a *app) compare(ctx context.Context, o *diffOptions, wanted request) (r run, outcome engine.Diff, err error) {
-	var baseline engine.Baseline
+	var baseline baseline
 	switch {
 	case o.against == "":
-		r, baseline, err = a.beginBoth(ctx, wanted, &o.baselineOptions)
+		r, baseline, err = a.beginBoth(ctx, wanted, o)
 	case o.baselineOptions != baselineOptions{}:
 		err = usagef("--against compares two clusters of the working tree, so it takes no baseline")
 	default:
@@ -135,27 +129,8 @@ func (a *app) compare(ctx context.Context, o *diffOptions, wanted request) (r ru
 		return r, outcome, err
 	}
 	a.console.notice("baseline", baseline.Description)
-	outcome, err = r.Diff(ctx, baseline, o.Options)
-	return r, outcome, err
-}
-
-func (a *app) gate(o *diffOptions, result diff.Result) error {
-	isGated := o.exitCode || len(o.failOn) > 0
-	differs := result.Differs() || result.HasOutcome(pairing.BaselineFailed)
-	switch {
-	case result.HasOutcome(pairing.Failed):
-		return statusIncomplete
-	case isGated && result.HasOutcome(pairing.Skipped):
-		a.console.error("the gate cannot pass, because the change reaches a unit that could not be compared")
-		return statusIncomplete
-	case slices.Contains(o.failOn, "delete") && result.Deletes():
-		a.console.notice("--fail-on delete", "this change deletes objects, or may")
-		return statusFindings
-	case slices.Contains(o.failOn, "rejected") && result.Refuses():
-		a.console.notice("--fail-on rejected", "the API server refuses a part of this change")
-		return statusFindings
-	case o.exitCode && differs:
-		return statusFindings
+	if outcome, err = r.Diff(ctx, baseline.Baseline, o.Options); err == nil {
+		a.accept(&review.Result{Diff: outcome.Result}, &o.gateOptions, baseline.trailers)
 	}
-	return nil
+	return r, outcome, err
 }

@@ -67,6 +67,9 @@ func (a *app) reportDiff(outcome engine.Diff, onStdout, onScreen bool) {
 	if !onStdout {
 		a.console.notice("note", outcome.Notices...)
 	}
+	if outcome.BaselineFault != "" && !onScreen {
+		a.console.notice("warning", outcome.BaselineFault)
+	}
 	for _, cluster := range outcome.Clusters {
 		named := func(lines []string) []string {
 			for i := range lines {

@@ -23,9 +23,11 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden file")
@@ -41,6 +43,15 @@ func TestPublicInterface(t *testing.T) {
 		lines = append(lines, "check "+name)
 	}
 	lines = slices.Concat(lines, jsonFields("json diff ", reflect.TypeFor[diff.Result]()), jsonFields("json test ", reflect.TypeFor[check.Result]()), exportedNames(t))
+	isOwn := func(line string) bool {
+		return !strings.HasPrefix(line, "json review .diff") && !strings.HasPrefix(line, "json review .test")
+	}
+	for _, line := range slices.Concat(jsonFields("json review ", reflect.TypeFor[review.Result]()),
+		jsonFields("json review .gates", reflect.TypeFor[gate.Policy]()), jsonFields("json review .verdict", reflect.TypeFor[gate.Verdict]())) {
+		if isOwn(line) {
+			lines = append(lines, line)
+		}
+	}
 	for kind, list := range map[string]func([]*model.Snapshot, model.Selection) report.Table{
 		"ks": report.Kustomizations, "hr": report.Releases, "sources": report.Sources, "clusters": report.Clusters,
 	} {

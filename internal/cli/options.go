@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
@@ -24,16 +25,25 @@ type options struct {
 	noCache, full    bool
 	outputFile       string
 
-	path, namespace, selector string
-	pathIsFlag                bool
-	clusters                  []string
-	sources, mappedSources    []string
-	offline, refresh          bool
-	variables, assumeFiles    []string
-	kubeVersion, fluxVersion  string
-	walk                      walk.Options
+	path, namespace, selector   string
+	pathIsFlag                  bool
+	clusters                    []string
+	sources, mappedSources      []string
+	offline, refresh, untrusted bool
+	variables, assumeFiles      []string
+	kubeVersion, fluxVersion    string
+	walk                        walk.Options
 
-	legacy legacyOptions
+	standing standingOptions
+	legacy   legacyOptions
+}
+
+// standingOptions are the settings of the config file that count even beside a flag.
+type standingOptions struct {
+	acceptances []gate.Acceptance
+	// path and clusters are what the jobs of a matrix share out.
+	path     string
+	clusters []string
 }
 
 func (o *options) addGeneralFlags(flags *pflag.FlagSet) {
@@ -59,6 +69,7 @@ func (o *options) addRenderFlags(flags *pflag.FlagSet) {
 	listFlag(flags, &o.sources, "sources", "", "NAME[=DIR]: use only these sources for Kustomizations, each from this checkout or from DIR")
 	listFlag(flags, &o.mappedSources, "map-source", "", "NAME=DIR: take one source from a directory")
 	flags.BoolVar(&o.offline, "offline", false, "use no network; what is not cached is skipped and named")
+	flags.BoolVar(&o.untrusted, "untrusted", false, "give the URLs that the baseline does not use no login and no private address (default: if CI says that the change is from a fork)")
 	flags.BoolVar(&o.refresh, "refresh", false, "resolve every tag, range and branch again")
 	flags.BoolVar(&o.noCache, "no-cache", false, "neither read nor write the cache")
 	flags.BoolVar(&o.full, "full", false, "take no shortcut: build every unit, alone and afresh")

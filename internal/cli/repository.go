@@ -73,10 +73,15 @@ func (r *repository) useRevision(ctx context.Context, revision string) error {
 	if revision == "" {
 		return nil
 	}
-	head, err := r.Baseline(ctx, revision, r.upstream)
+	head, err := r.Resolve(ctx, revision)
 	r.Head = head.Commit
-	r.workingTree = sync.OnceValues(func() (*source.Tree, error) { return r.Revision(ctx, head.Commit, r.checkedOut) })
+	r.judge(ctx, head.Commit)
 	return err
+}
+
+// judge takes the files of a commit, or of a tree of Git's, in place of those that are checked out.
+func (r *repository) judge(ctx context.Context, object string) {
+	r.workingTree = sync.OnceValues(func() (*source.Tree, error) { return r.Revision(ctx, object, r.checkedOut) })
 }
 
 // realDir resolves a directory. A file, such as a .flux.yaml, stands for the directory that holds it.
@@ -146,7 +151,6 @@ func (a *app) side(repo *repository, tree *source.Tree, path string) (*walk.Side
 	if err != nil {
 		return nil, err
 	}
-	working, _ := repo.workingTree() // it was read before any side is made
 	side := &walk.Side{Tree: tree, Upstream: upstream, Path: path}
 	for i, entry := range slices.Concat(a.options.mappedSources, a.options.sources) {
 		name, dir, _ := strings.Cut(entry, "=")
@@ -162,17 +166,29 @@ func (a *app) side(repo *repository, tree *source.Tree, path string) (*walk.Side
 		if dir, err = realDir("the directory of source "+name+",", dir); err != nil {
 			return nil, err
 		}
-		switch inside, ok := repo.relative(dir); {
-		case ok && inside == ".":
-			mapping.Tree = tree
-		case ok && len(working.Files(inside)) > 0:
-			mapping.Tree = tree.Sub(inside)
-		default:
-			if mapping.Tree, err = source.ReadDirectory(dir); err != nil {
-				return nil, err
-			}
+		if mapping.Tree, err = repo.mapped(tree, dir); err != nil {
+			return nil, fmt.Errorf("the directory of source %s: %w", name, err)
 		}
 		side.Mappings = append(side.Mappings, mapping)
 	}
 	return side, nil
+}
+
+// mapped reads a directory. One of the repository, or of a submodule, comes from the side's own tree.
+func (r *repository) mapped(side *source.Tree, dir string) (*source.Tree, error) {
+	inside, isInside := r.relative(dir)
+	if !isInside {
+		return source.ReadDirectory(dir)
+	}
+	if tree, err := side.InSubmodule(inside); tree != nil || err != nil {
+		return tree, err
+	}
+	working, _ := r.workingTree() // it was read before any side is made
+	switch {
+	case inside == ".":
+		return side, nil
+	case len(working.Files(inside)) > 0:
+		return side.Sub(inside), nil
+	}
+	return source.ReadDirectory(dir)
 }

@@ -7,17 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 type reviewOptions struct {
@@ -48,13 +48,13 @@ func (a *app) reviewCommand() *cobra.Command {
 	flags := command.Flags()
 	a.options.addRenderFlags(flags)
 	a.addDiffFlags(flags, &o.diffOptions)
-	o.test.addFlags(flags)
+	o.test.addFlags(flags, &o.Strict)
 	var formats []string
 	for _, format := range report.ReviewFormats() {
 		formats = append(formats, format.Name)
 	}
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, nil)
-	listFlag(flags, &o.failOn, "fail-on", "", "also exit with 1 on these: "+strings.Join(gates(), ", "))
+	listFlag(flags, &o.FailOn, "fail-on", "", "also exit with 1 on these: "+strings.Join(gate.Names(), ", "))
 	flags.BoolVar(&o.post, "post", false, "keep one comment on the pull request up to date")
 	flags.BoolVar(&o.matrix, "matrix", false, "only list the clusters of either side, as JSON")
 	listFlag(flags, &o.merge, "merge", "", "render nothing, and merge these results of -o json")
@@ -63,22 +63,18 @@ func (a *app) reviewCommand() *cobra.Command {
 
 func (a *app) review(ctx context.Context, o *reviewOptions, args []string) error {
 	if len(o.merge) > 0 {
-		result, err := mergeResults(slices.Concat(o.merge, args))
-		if err = cmp.Or(o.check(), err); err != nil {
-			return err
-		}
-		return a.reportReview(ctx, o, result, "")
+		return a.mergeReviews(ctx, o, slices.Concat(o.merge, args))
 	}
 	kind, name, err := splitArgs(args, "all", "ks", "hr")
 	if err = cmp.Or(err, o.check()); err != nil {
 		return err
 	}
-	r, baseline, err := a.beginBoth(ctx, request{kind: kind, name: name, traced: !o.matrix}, &o.baselineOptions)
+	r, baseline, err := a.beginBoth(ctx, request{kind: kind, name: name, traced: !o.matrix, isReview: true}, &o.diffOptions)
 	if err = cmp.Or(err, o.check()); err != nil { // again, since the config file has had its say
 		return err
 	}
 	if o.matrix {
-		names, err := r.Matrix(ctx, baseline)
+		names, err := r.Matrix(ctx, baseline.Baseline)
 		if err != nil {
 			return err
 		}
@@ -90,33 +86,58 @@ func (a *app) review(ctx context.Context, o *reviewOptions, args []string) error
 		return err
 	}
 	a.console.notice("baseline", baseline.Description)
-	result, err := r.Review(ctx, baseline, o.Options, settings)
+	result, err := r.Review(ctx, baseline.Baseline, o.Options, settings, a.fleetFor(o))
 	if err != nil {
 		return err
 	}
+	a.accept(&result, &o.gateOptions, baseline.trailers)
 	// Jobs that review different parts keep a comment each.
-	return a.reportReview(ctx, o, result, fmt.Sprintln(r.repo.path, r.Clusters, r.Selection.Kind, r.Selection.Namespace, name))
+	topic := fmt.Sprintln(r.repo.path, r.Clusters, r.Selection.Kind, r.Selection.Namespace, name)
+	return a.reportReview(ctx, o, gate.OfReview(result, o.Policy), topic)
 }
 
-func mergeResults(files []string) (review.Result, error) {
-	parts := make([]review.Result, len(files))
-	for i, name := range files {
+// fleetFor is nil unless the result may be merged with others, since finding the other clusters can take builds.
+func (a *app) fleetFor(o *reviewOptions) *engine.Fleet {
+	isJSON := func(entry string) bool { return strings.HasPrefix(entry, "json=") }
+	if o.output != "json" && !slices.ContainsFunc(o.test.reports, isJSON) {
+		return nil
+	}
+	return &engine.Fleet{Path: path.Clean(a.options.standing.path), Clusters: a.options.standing.clusters}
+}
+
+// mergeReviews judges the results of several jobs as one, under its own gates and theirs.
+func (a *app) mergeReviews(ctx context.Context, o *reviewOptions, files []string) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	var parts []gate.Review
+	for _, name := range files {
 		data, err := os.ReadFile(name)
 		if err != nil {
-			return review.Result{}, fmt.Errorf("--merge: %w", err)
+			return fmt.Errorf("--merge: %w", err)
 		}
-		if manifest.FromJSON(manifest.UTF8(data), &parts[i]) != nil || parts[i].Version != 1 || parts[i].Diff.Version != diff.Version {
-			return review.Result{}, fmt.Errorf("--merge: %s is not a result of review -o json", name)
+		decoded, err := gate.Decode(data)
+		if err != nil {
+			return fmt.Errorf("--merge %s: %w", name, err)
+		}
+		parts = append(parts, decoded...)
+	}
+	result, policy := gate.Merge(parts, func(cluster string) bool { return walk.IsNamed(cluster, a.options.clusters) })
+	for _, name := range a.options.clusters {
+		isNamed := func(cluster string) bool { return walk.IsNamed(cluster, []string{name}) }
+		if !slices.ContainsFunc(slices.Concat(result.Clusters.Expected, result.Clusters.Covered), isNamed) {
+			result.Clusters.Missing = append(result.Clusters.Missing, name)
 		}
 	}
-	return review.Merge(parts), nil
+	a.accept(&result, &o.gateOptions, nil)
+	return a.reportReview(ctx, o, gate.OfReview(result, policy.And(o.Policy)), "")
 }
 
-func (a *app) reportReview(ctx context.Context, o *reviewOptions, result review.Result, topic string) error {
+func (a *app) reportReview(ctx context.Context, o *reviewOptions, result gate.Review, topic string) error {
 	format := func(name string, color bool) ([]byte, error) {
 		for _, f := range report.ReviewFormats() {
 			if f.Name == name {
-				return f.Print(result, report.Options{Color: color, Fold: !o.noFold, MaxBytes: o.maxBytes, FailOn: o.failOn})
+				return f.Print(result, report.Options{Color: color, Fold: !o.noFold, MaxBytes: o.maxBytes, AcceptsTrailers: o.acceptTrailers})
 			}
 		}
 		return nil, errors.ErrUnsupported
@@ -134,41 +155,24 @@ func (a *app) reportReview(ctx context.Context, o *reviewOptions, result review.
 	if err != nil {
 		return err
 	}
-	return a.gateReview(o, result)
+	if fault := result.Diff.BaselineFault; fault != "" {
+		a.console.notice("warning", fault)
+	}
+	return a.conclude(result.Verdict)
 }
 
-func (a *app) post(ctx context.Context, o *reviewOptions, result review.Result, topic string) error {
-	text, err := report.ReviewMarkdown(result, report.Options{Fold: !o.noFold, MaxBytes: min(cmp.Or(o.maxBytes, forge.MaxBytes), forge.MaxBytes), FailOn: o.failOn})
+func (a *app) post(ctx context.Context, o *reviewOptions, result gate.Review, topic string) error {
+	text, err := report.ReviewMarkdown(result, report.Options{Fold: !o.noFold, MaxBytes: min(cmp.Or(o.maxBytes, forge.MaxBytes), forge.MaxBytes), AcceptsTrailers: o.acceptTrailers})
 	if err != nil {
 		return err
 	}
-	isUnknown := result.Diff.HasOutcome(pairing.Failed, pairing.Skipped, pairing.BaselineFailed)
-	hasNews := result.Diff.Differs() || isUnknown || len(result.Test.Findings) > 0
 	pull, err := forge.Find(os.Getenv)
 	if err == nil {
-		err = pull.Post(ctx, topic, string(text), hasNews)
+		err = pull.Post(ctx, topic, string(text), result.Verdict.Level != gate.Unchanged)
 	}
 	if errors.Is(err, forge.ErrReadOnly) || errors.Is(err, forge.ErrNoRequest) {
 		a.console.notice("warning", "no comment was posted: "+err.Error())
 		return nil
 	}
 	return err
-}
-
-func (a *app) gateReview(o *reviewOptions, result review.Result) error {
-	warned := o.test.strict && result.Test.Warnings > 0
-	if result.Test.Errors > 0 {
-		return statusFindings
-	}
-	if err := a.gate(&o.diffOptions, result.Diff); err != nil {
-		return err
-	}
-	if at := slices.IndexFunc(o.failOn, result.Has); at >= 0 {
-		a.console.notice("--fail-on "+o.failOn[at], "this change has that effect")
-		return statusFindings
-	}
-	if warned {
-		return statusFindings
-	}
-	return nil
 }

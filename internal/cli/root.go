@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
@@ -48,7 +50,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // Run runs a command and returns its exit status. When it returns, no process or temporary file is left.
 func Run(ctx context.Context, invocation Invocation) int {
 	a := &app{
-		options: &options{}, workspace: tempfs.New(""), version: tools.Version(invocation.Version),
+		options: &options{}, job: forge.JobOf(os.Getenv), workspace: tempfs.New(""), version: tools.Version(invocation.Version),
 		console: &console{ctx: ctx, stdout: invocation.Stdout, stderr: invocation.Stderr},
 	}
 	program := filepath.Base(invocation.Args[0])

@@ -22,9 +22,17 @@ type request struct {
 	// path and cluster come from arguments, and win over any setting.
 	path, cluster string
 	// traced commands name the file of each object.
-	traced  bool
-	offline bool
-	staged  bool
+	traced bool
+	// isCheck has the config file read from a pull request's target, so that a change cannot silence its own findings.
+	isCheck bool
+	// base is the revision that test is to compare with, or "".
+	base string
+	// isReview makes the command a gate, whatever its flags.
+	isReview bool
+	// judgesReleases has the releases of the selected Kustomizations judged too, since a gate must see what they delete.
+	judgesReleases bool
+	offline        bool
+	staged         bool
 	// revealsSecrets is true if the values of Secrets will be printed.
 	revealsSecrets bool
 }
@@ -33,7 +41,7 @@ type request struct {
 func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	o := a.options
 	s := engine.Settings{
-		Fetch:    engine.Network{Offline: o.offline || r.offline, Refresh: o.refresh, Timeout: o.timeout},
+		Fetch:    engine.Network{Offline: o.offline || r.offline, Refresh: o.refresh, Timeout: o.timeout, Untrusted: a.isUntrusted()},
 		Clusters: slices.Clone(o.clusters),
 	}
 	if r.cluster != "" {
@@ -49,6 +57,7 @@ func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	if s.Selection, err = o.selection(r.kind, r.name); err != nil {
 		return s, err
 	}
+	s.Selection.WithReleases = r.judgesReleases
 	if err := a.checkLegacy(); err != nil {
 		return s, err
 	}
@@ -60,11 +69,20 @@ func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	}
 	s.Rehearse = o.rehearse
 	s.Walk.Trace = r.traced
+	s.Walk.NoCharts = !o.legacy.enableHelm
 	s.Walk.RevealAssumed = r.revealsSecrets
 	s.Walk.Helm.Offline = s.Fetch.Offline
 	revealsAssumed := r.revealsSecrets && len(s.Walk.Assumed) > 0
 	s.Tools.Forgetful = s.Walk.Helm.EnableDNS || revealsAssumed
 	return s, nil
+}
+
+// isUntrusted lets the flag, in either direction, win over what CI says.
+func (a *app) isUntrusted() bool {
+	if a.command.Flags().Changed("untrusted") {
+		return a.options.untrusted
+	}
+	return a.job.IsFork
 }
 
 func (o *options) selection(kind, name string) (model.Selection, error) {

@@ -51,7 +51,7 @@ func (a *app) testCommand() *cobra.Command {
 		formats = append(formats, format.Name)
 	}
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, nil)
-	o.addFlags(flags)
+	o.addFlags(flags, &o.strict)
 	flags.BoolVar(&o.staged, "staged", false, "judge what is staged, and not the working tree")
 	flags.BoolVar(&a.options.rehearse, "rehearse", false, "also apply everything to a private API server")
 	flags.StringVar(&o.base, "base", "", "report only what has changed since this revision")
@@ -60,8 +60,8 @@ func (a *app) testCommand() *cobra.Command {
 	return command
 }
 
-func (o *testOptions) addFlags(flags *pflag.FlagSet) {
-	flags.BoolVar(&o.strict, "strict", false, "fail on warnings too")
+func (o *testOptions) addFlags(flags *pflag.FlagSet, strict *bool) {
+	flags.BoolVar(strict, "strict", false, "fail on warnings too")
 	listFlag(flags, &o.silences, "silence", "", "CHECK[=GLOB]: silence a check, everywhere or for some files")
 	flags.StringArrayVar(&o.schemaLocations, "schema-location", nil, "a path or URL of JSON schemas, as a template in kubeconform's syntax")
 	flags.StringArrayVar(&o.references, "reference", nil, "a row for the table of what makes and uses what: KIND.GROUP makes|uses TARGET PATH")
@@ -114,7 +114,7 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	r, err := a.begin(ctx, a.withPathInPlaceOfName(request{kind: kind, name: name, traced: true, staged: o.staged}))
+	r, err := a.begin(ctx, a.withPathInPlaceOfName(request{kind: kind, name: name, traced: true, staged: o.staged, isCheck: true, base: o.base}))
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 		return err
 	}
 	if o.base != "" {
-		baseline, err := a.readBaseline(ctx, r.repo, &baselineOptions{base: o.base})
+		baseline, err := a.readBaseline(ctx, r.repo, &baselineOptions{base: o.base}, false)
 		if err != nil {
 			return err
 		}

@@ -56,7 +56,8 @@ func Compute(options Options, pairings ...*pairing.Pairing) Cluster {
 	lifecycle.Sort(c.result.Risks)
 	c.count()
 	c.result.Ignored = len(c.ignored) > 0
-	c.result.Refuses = c.result.Refuses || slices.ContainsFunc(c.result.Risks, lifecycle.Risk.IsRefusal)
+	c.result.Deletes = slices.ContainsFunc(c.result.AllRisks(), lifecycle.Risk.Destroys)
+	c.result.Refuses = slices.ContainsFunc(c.result.AllRisks(), lifecycle.Risk.IsRefusal)
 	c.result.Notices = append(c.result.Notices, slices.Concat(model.NoteLines(selected), c.notices, c.hiddenNotices(masked))...)
 	c.hideNames()
 	return c.result
@@ -70,7 +71,11 @@ func (c *comparison) compare() (selected []*model.Unit) {
 	}
 	for _, pair := range c.Compared {
 		if pair.Selected {
-			selected = append(selected, pair.Latest())
+			noted := *pair.Latest()
+			noted.Notes = slices.Concat(noted.Notes, c.Answers[model.Question{Unit: pair.ID, Upgrade: true}].Notes)
+			selected = append(selected, &noted)
+		}
+		if c.IsShown(pair.ID) {
 			c.compareCharts(pair)
 		}
 	}
@@ -82,11 +87,10 @@ func (c *comparison) compare() (selected []*model.Unit) {
 	if c.options.NoVerdicts {
 		return selected
 	}
-	for _, risk := range c.Reinstalls() {
-		c.result.Deletes = true
-		if !c.options.Filter.SkipsKind(manifest.HelmRelease) {
-			c.result.Risks = append(c.result.Risks, risk)
-		}
+	if c.options.Filter.SkipsKind(manifest.HelmRelease) {
+		c.hideRisks(c.Reinstalls())
+	} else {
+		c.result.Risks = append(c.result.Risks, c.Reinstalls()...)
 	}
 	c.result.Risks = append(c.result.Risks, c.Refusals()...)
 	c.notices = append(c.notices, c.Notices()...)
@@ -94,6 +98,8 @@ func (c *comparison) compare() (selected []*model.Unit) {
 }
 
 func (c *comparison) isSelected(it *pairing.Item) bool { return it != nil && c.IsSelected(it.Unit.ID) }
+
+func (c *comparison) isShown(it *pairing.Item) bool { return it != nil && c.IsShown(it.Unit.ID) }
 
 func objectOf(it *pairing.Item) manifest.Object {
 	if it == nil {
@@ -120,21 +126,28 @@ func (c *comparison) compareObjects(match pairing.Match) {
 	if c.options.NoVerdicts {
 		risks, change.Verdict = nil, ""
 	}
-	c.result.Refuses = c.result.Refuses || slices.ContainsFunc(risks, lifecycle.Risk.IsRefusal)
-	c.result.Deletes = c.result.Deletes || slices.ContainsFunc(risks, lifecycle.Risk.Destroys)
+	if !differs && len(risks) == 0 {
+		return
+	}
+	was, is = c.withoutCopies(match) // which also records how its name is shown
 	if c.options.Filter.SkipsKind(subject.ID.Kind) || c.options.Filter.SkipsTemplate(subject.Unit, subject.Origin) {
-		if differs || len(risks) > 0 {
-			c.result.Summary.Hidden++
-		}
+		c.result.Summary.Hidden++
+		c.hideRisks(risks)
 		return
 	}
 	c.result.Risks = append(c.result.Risks, risks...)
-	if differs || len(risks) > 0 {
-		was, is = c.withoutCopies(match)
-	}
-	if differs {
+	isShown := c.isShown(match.Before) || c.isShown(match.After)
+	if differs && isShown {
 		c.compareImages(change.Object, was, is)
 		c.describe(change, was, is)
+	}
+}
+
+func (c *comparison) hideRisks(risks []lifecycle.Risk) {
+	for _, risk := range risks {
+		if risk.Destroys() || risk.IsRefusal() {
+			c.result.HiddenRisks = append(c.result.HiddenRisks, risk)
+		}
 	}
 }
 

@@ -41,8 +41,7 @@ func TestChanges(t *testing.T) {
 
 func TestNoFilterHidesADeletionFromTheGate(t *testing.T) {
 	cluster := compute("@pvc a", "", Options{Filter: model.Filter{SkipKinds: []string{"persistentvolumeclaim"}}})
-	result := Result{Clusters: []Cluster{cluster}}
-	if !result.Deletes() || result.HasChanges() || result.HasOutcome(pairing.Failed) || cluster.Summary != (Summary{Hidden: 1}) {
+	if !cluster.Deletes || cluster.HasChanges() || len(cluster.HiddenRisks) != 1 || len(cluster.NotCompared) > 0 || cluster.Summary != (Summary{Hidden: 1}) {
 		t.Errorf("got %+v", cluster)
 	}
 }

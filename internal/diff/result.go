@@ -16,10 +16,12 @@ const Version = 1
 
 // Result is a whole diff. Its JSON field names are a public interface.
 type Result struct {
-	Version  int       `json:"version"`
-	Baseline string    `json:"baseline"`
-	Clusters []Cluster `json:"clusters"`
-	Notices  []string  `json:"notices"`
+	Version  int    `json:"version"`
+	Baseline string `json:"baseline"`
+	// BaselineFault says why the sides are not those that a merge would give, and what to do. It is "" if they are.
+	BaselineFault string    `json:"baselineFault,omitempty"`
+	Clusters      []Cluster `json:"clusters"`
+	Notices       []string  `json:"notices"`
 }
 
 // Cluster is the diff of one cluster.
@@ -43,7 +45,9 @@ type Cluster struct {
 	// Refuses is true if the API server will refuse any object, shown or not.
 	Refuses bool `json:"refuses"`
 	// Ignored is true if --ignore-field hides a change.
-	Ignored bool `json:"-"`
+	Ignored bool `json:"ignored,omitempty"`
+	// HiddenRisks are the deletions and refusals that a filter keeps out of Risks. Gates see them all the same.
+	HiddenRisks []lifecycle.Risk `json:"hiddenRisks,omitempty"`
 }
 
 // Summary counts the objects that are shown.
@@ -107,24 +111,23 @@ func (c Cluster) Removes() bool {
 // HasChanges reports whether any cluster has something to show.
 func (r Result) HasChanges() bool { return slices.ContainsFunc(r.Clusters, Cluster.HasChanges) }
 
-// Differs is HasChanges, and also counts the changes that --ignore-field hides.
+// Differs is HasChanges, and also counts the changes that --ignore-field hides and the units that only the change makes build.
 func (r Result) Differs() bool {
-	return r.HasChanges() || slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Ignored })
-}
-
-// Deletes reports whether any object will be deleted or may be, shown or not.
-func (r Result) Deletes() bool {
-	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Deletes })
-}
-
-// Refuses reports whether the API server will refuse any object, shown or not.
-func (r Result) Refuses() bool {
-	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Refuses })
-}
-
-// HasOutcome reports whether a unit was not compared, with one of these outcomes.
-func (r Result) HasOutcome(outcomes ...string) bool {
+	isRepaired := func(obstacle pairing.Obstacle) bool { return obstacle.Outcome == pairing.BaselineFailed }
 	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool {
-		return slices.ContainsFunc(c.NotCompared, func(n pairing.Obstacle) bool { return slices.Contains(outcomes, n.Outcome) })
+		return c.HasChanges() || c.Ignored || slices.ContainsFunc(c.NotCompared, isRepaired)
 	})
+}
+
+// AllRisks lists the risks, shown or not. A stored result may say that it has hidden ones without naming them.
+func (c Cluster) AllRisks() []lifecycle.Risk {
+	risks := slices.Concat(c.Risks, c.HiddenRisks)
+	unnamed := manifest.ID{Kind: manifest.Hidden, Name: manifest.Hidden}
+	if c.Deletes && !slices.ContainsFunc(risks, lifecycle.Risk.Destroys) {
+		risks = append(risks, lifecycle.Risk{Type: lifecycle.Deleted, Object: unnamed})
+	}
+	if c.Refuses && !slices.ContainsFunc(risks, lifecycle.Risk.IsRefusal) {
+		risks = append(risks, lifecycle.Risk{Type: lifecycle.Refused, Object: unnamed})
+	}
+	return risks
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
@@ -71,9 +72,11 @@ func (c *comparison) hideNames() {
 		}
 	}
 	r := &c.result
-	for i := range r.Risks {
-		id(&r.Risks[i].Object, &r.Risks[i].Owner)
-		sentence(&r.Risks[i].Reason, &r.Risks[i].Advice)
+	for _, risks := range [][]lifecycle.Risk{r.Risks, r.HiddenRisks} {
+		for i := range risks {
+			id(&risks[i].Object, &risks[i].Owner)
+			sentence(&risks[i].Reason, &risks[i].Advice)
+		}
 	}
 	for i := range r.Changes {
 		id(&r.Changes[i].Object, &r.Changes[i].Owner)

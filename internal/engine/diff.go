@@ -23,6 +23,8 @@ type Baseline struct {
 	// Description names it for people, and Notices says what else they should know of it.
 	Description string
 	Notices     []string
+	// Fault says why the comparison does not show what the merge will do, or is "".
+	Fault string
 	// Refs are the branches and tags that the baseline stands for, as far as that is known.
 	Refs []string
 	// Ahead is the baseline's name if it has commits that the working tree lacks, and else "".
@@ -77,7 +79,7 @@ func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Base
 		}
 		scope.Unread = e.unread(baseline.Side, scope.Change, sidesOf(reaches))
 	}
-	outcome := Diff{Result: diff.Result{Version: diff.Version, Baseline: baseline.Description}}
+	outcome := Diff{Result: diff.Result{Version: diff.Version, Baseline: baseline.Description, BaselineFault: baseline.Fault}}
 	rehearsals := map[*reach.Reach]*model.Rehearsal{}
 	for i, r := range reaches {
 		if rehearser == nil || len(r.Comparison().Reached) == 0 {
@@ -128,21 +130,22 @@ func (e *Engine) unread(baseline *walk.Side, change reach.Change, clusters []mod
 }
 
 func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.Rehearsal, baseline Baseline, options diff.Options) (Diff, error) {
-	earlier, remarks, err := e.lookBack(ctx, r, baseline.History)
+	past, err := e.lookBack(ctx, r, baseline.History)
 	if err != nil {
 		return Diff{}, err
 	}
-	layers := reach.Layers(r, earlier)
+	layers := reach.Layers(r, past.earlier)
 	layers[0].Rehearsal = rehearsal
 	var pairings []*pairing.Pairing
 	for _, layer := range layers {
 		pairings = append(pairings, pairing.Of(layer))
 	}
+	pairings[0].Doubt(past.unknown)
 	result := diff.Compute(options, pairings...)
 	if result.HasChanges() || len(result.NotCompared) > 0 {
 		result.Caveats = append(result.Caveats, caveats(r.Sides, baseline, result)...)
 	}
-	result.Caveats = append(result.Caveats, remarks...)
+	result.Caveats = append(result.Caveats, past.remarks...)
 	return Diff{Result: diff.Result{Clusters: []diff.Cluster{result}}, pairings: pairings}, nil
 }
 

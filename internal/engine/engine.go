@@ -32,6 +32,8 @@ type Settings struct {
 type Network struct {
 	Offline, Refresh bool
 	Timeout          time.Duration
+	// Untrusted holds the URLs that the baseline does not use to public addresses, with no login. Vouch must then come first.
+	Untrusted bool
 }
 
 // Engine runs one command.
@@ -48,6 +50,9 @@ func New(settings Settings) *Engine {
 	kit := tools.NewKit(settings.Tools)
 	network := settings.Fetch
 	fetcher := &fetch.Client{Kit: kit, Offline: network.Offline, Refresh: network.Refresh, Timeout: network.Timeout}
+	if network.Untrusted {
+		fetcher.Trust = &fetch.Trust{}
+	}
 	return &Engine{settings: settings, kit: kit, fetcher: fetcher, schemas: &schema.Catalog{}, walker: walk.New(fetcher, settings.Walk)}
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
@@ -23,25 +23,34 @@ type History struct {
 	Side    func(commit string) (*walk.Side, error)
 }
 
-// lookBack finds the revisions that the cluster runs for the units that the change repairs or resumes, and says what it found.
-func (e *Engine) lookBack(ctx context.Context, baseline *reach.Reach, history *History) (earlier []*reach.Reach, remarks []string, err error) {
+// lookedBack is what history says of the units that a change repairs or resumes.
+type lookedBack struct {
+	// earlier has the revisions that the cluster runs for them, and remarks says which those are.
+	earlier []*reach.Reach
+	remarks []string
+	// unknown has the units for which none was found, although there may be one.
+	unknown []pairing.Obstacle
+}
+
+// lookBack finds the revisions that the cluster runs for the units that the change repairs or resumes.
+func (e *Engine) lookBack(ctx context.Context, baseline *reach.Reach, history *History) (found lookedBack, err error) {
 	sought := baseline.Stale()
 	if len(sought) == 0 {
-		return nil, nil, nil
+		return found, nil
+	}
+	if history == nil {
+		found.unknown = withoutHistory(sought, "the second copy has no history")
+		return found, nil
 	}
 	remark := func(stale reach.Stale, text string) {
 		if len(stale) > 0 {
-			remarks = append(remarks, describeStale(baseline.Sides, stale)+text)
+			found.remarks = append(found.remarks, describeStale(stale)+text)
 		}
 	}
-	const unknown = ", so what it deletes is not known"
-	if history == nil {
-		remark(sought, ", and a second checkout has no history"+unknown)
-		return nil, remarks, nil
-	}
+	const neverRan = ", and no earlier revision could be applied either, so there is nothing to delete"
 	commits, shallow, err := history.Commits()
 	if err != nil {
-		return nil, nil, err
+		return found, err
 	}
 	for _, commit := range commits {
 		if len(sought) == 0 {
@@ -49,7 +58,7 @@ func (e *Engine) lookBack(ctx context.Context, baseline *reach.Reach, history *H
 		}
 		r, err := e.reachFrom(ctx, history, commit, baseline.Name, sought)
 		if err != nil {
-			return nil, nil, fmt.Errorf("at %.10s: %w", commit, err)
+			return found, fmt.Errorf("at %.10s: %w", commit, err)
 		}
 		var ran reach.Stale
 		absent := sought
@@ -57,22 +66,38 @@ func (e *Engine) lookBack(ctx context.Context, baseline *reach.Reach, history *H
 			ran, absent = r.Ran()
 		}
 		if len(ran) > 0 {
-			earlier = append(earlier, r.For(ran))
+			found.earlier = append(found.earlier, r.For(ran))
 		}
 		remark(ran, fmt.Sprintf("; compared with %.10s, the last revision that Flux could apply", commit))
-		remark(absent, ", and no earlier revision could be applied either, so there is nothing to delete")
+		remark(absent, neverRan)
 		sought = maps.Clone(sought)
 		maps.DeleteFunc(sought, func(id manifest.ID, _ reach.StaleUnit) bool { return ran.Has(id) || absent.Has(id) })
 	}
 	switch {
-	case len(commits) == HistoryLimit:
-		remark(sought, fmt.Sprintf(", and no revision in the %d commits before it could be applied", HistoryLimit)+unknown)
+	case len(commits) >= HistoryLimit:
+		found.unknown = withoutHistory(sought, fmt.Sprintf("Flux could apply none of the %d commits before it", HistoryLimit))
 	case shallow:
-		remark(sought, ", and this shallow clone has no earlier revision that could be applied"+unknown+"; fetch more history")
+		found.unknown = withoutHistory(sought, "this shallow clone has no earlier revision that Flux could apply (fetch more history)")
 	default:
-		remark(sought, ", and no earlier revision could be applied either, so there is nothing to delete")
+		remark(sought, neverRan)
 	}
-	return earlier, remarks, nil
+	return found, nil
+}
+
+func withoutHistory(stale reach.Stale, why string) []pairing.Obstacle {
+	var obstacles []pairing.Obstacle
+	for _, id := range slices.SortedFunc(maps.Keys(stale), manifest.ID.Compare) {
+		reason := fmt.Sprintf("it is %s in the baseline, and %s, so what it deletes is not known", stateOf(stale[id]), why)
+		obstacles = append(obstacles, pairing.Obstacle{Unit: id, Outcome: pairing.Skipped, Reason: reason})
+	}
+	return obstacles
+}
+
+func stateOf(stale reach.StaleUnit) string {
+	if stale.Resumed {
+		return "suspended"
+	}
+	return "broken"
 }
 
 // reachFrom compares one cluster of the working tree with an earlier commit. It is nil if neither has that cluster.
@@ -94,14 +119,10 @@ func (e *Engine) reachFrom(ctx context.Context, history *History, commit, name s
 	return nil, nil
 }
 
-func describeStale(sides model.Sides, stale reach.Stale) string {
+func describeStale(stale reach.Stale) string {
 	var names manifest.Groups[string]
 	for _, id := range slices.SortedFunc(maps.Keys(stale), manifest.ID.Compare) {
-		state := "broken"
-		if stale[id].Resumed {
-			state = "suspended"
-		}
-		names.Add(state, sides.Pair(id).Latest().ShownID().String())
+		names.Add(stateOf(stale[id]), id.String())
 	}
 	var parts []string
 	for state, units := range names.All() {

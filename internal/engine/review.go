@@ -16,7 +16,8 @@ import (
 )
 
 // Review renders each side once and whole, and gives that to the diff, the checks and the effects.
-func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, error) {
+// With a fleet, the result also says which other clusters a merge of it must have.
+func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Options, settings TestSettings, fleet *Fleet) (review.Result, error) {
 	e.askHelmVersion(ctx, settings.rendered())
 	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
 	if err != nil {
@@ -51,23 +52,20 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 		return review.Result{}, err
 	}
 	input.Baseline = &old
-	result := review.Result{Version: 1, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input), Effects: []review.Effect{}, Causes: []review.Cause{}}
+	result := review.Result{
+		Version: review.Version, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input),
+		Effects: []review.Effect{}, Causes: []review.Cause{}, StillFailing: []review.Failing{},
+	}
+	if result.Clusters, err = e.coverage(ctx, baseline, clusters, fleet); err != nil {
+		return review.Result{}, err
+	}
 	for _, paired := range outcome.pairings {
 		result.Effects = append(result.Effects, review.EffectsOf(paired, settings.Table)...)
 		if !paired.Earlier {
 			at := slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == paired.Name })
 			result.Causes = append(result.Causes, review.CausesOf(paired, outcome.Clusters[at].Changes)...)
+			result.StillFailing = append(result.StillFailing, review.StillFailing(paired.Sides, e.settings.Selection)...)
 		}
 	}
 	return result, nil
-}
-
-// Matrix names the clusters of either side.
-func (e *Engine) Matrix(ctx context.Context, baseline Baseline) ([]string, error) {
-	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
-	var names []string
-	for _, cluster := range clusters {
-		names = append(names, cluster.Snapshot().Name)
-	}
-	return names, err
 }

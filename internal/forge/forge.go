@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,7 +53,7 @@ func Find(getenv func(string) string) (Request, error) {
 	if repository == "" {
 		return Request{}, errors.New("--post works in GitHub Actions, GitLab CI, and Forgejo or Gitea Actions, and none of their variables is set")
 	}
-	number := numberOf(first("FORGEJO_EVENT_PATH", "GITHUB_EVENT_PATH"), first("FORGEJO_REF", "GITHUB_REF"))
+	number := numberOf(eventOf(getenv), first("FORGEJO_REF", "GITHUB_REF"))
 	r := Request{
 		api: cmp.Or(first("FORGEJO_API_URL", "GITHUB_API_URL"), "https://api.github.com"), token: first("FORGEJO_TOKEN", "GITEA_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"),
 		comments: "/repos/" + repository + "/issues/" + number + "/comments", comment: "/repos/" + repository + "/issues/comments/",
@@ -77,10 +76,7 @@ func (r Request) check(number, tokenVariable string) error {
 	return nil
 }
 
-func numberOf(eventFile, ref string) string {
-	var event manifest.Object
-	data, _ := os.ReadFile(eventFile) // without one, the ref may still tell
-	_ = manifest.FromJSON(data, &event)
+func numberOf(event manifest.Object, ref string) string {
 	number := cmp.Or(manifest.Scalar(event.Get("pull_request", "number")), manifest.Scalar(event["number"]))
 	if rest, isPull := strings.CutPrefix(ref, "refs/pull/"); isPull && number == "" {
 		number, _, _ = strings.Cut(rest, "/")

@@ -35,6 +35,8 @@ type Risk struct {
 	// File and Line are where an object is written that a rehearsal refused.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Accepted is true if the user says that it is meant.
+	Accepted bool `json:"accepted,omitempty"`
 
 	weight weight
 }
@@ -114,9 +116,6 @@ func (j *Judge) Notices() []string {
 	var lines []string
 	for remark, objects := range j.remarks.All() {
 		lines = append(lines, manifest.FirstNames(objects, 5)+": "+remark)
-	}
-	for _, id := range j.AsInstalls {
-		lines = append(lines, id.String()+": compared as an install, since its chart needs a cluster to render an upgrade")
 	}
 	if j.Rehearsal != nil && len(j.Rehearsal.Verdicts) > 0 {
 		lines = append(lines, j.Rehearsal.Gaps(j.isReported)...)

@@ -348,7 +348,7 @@ func TestTheOldSpecMayMeetTheNewFiles(t *testing.T) {
 			t.Errorf("%s asks %v", c.spec, questions)
 		}
 		if c.races {
-			comparison.Answers[questions[0]] = model.Answer{Rendered: true, Objects: modeltest.Objects("@cm other a: b")}
+			comparison.Answers[questions[0]] = model.Answer{Reply: model.Renders, Objects: modeltest.Objects("@cm other a: b")}
 			wantRisks(t, c.spec, comparison, "at-risk data: .* may run its old spec .*\nat-risk web: .*")
 			if !RacesOf(comparison.Sides).MayRemove(modeltest.Named(before, "web")) {
 				t.Error("the release is safe from its owner's race")
@@ -364,7 +364,7 @@ func TestAnEditedChartWaitsForItsNextVersion(t *testing.T) {
 		modeltest.Named(side, "web").Chart = model.Chart{Name: "echo", Version: "1.0.0", InGit: true, Sum: cache.KeyOf("chart", i)}
 	}
 	comparison := modeltest.Comparison(before, after)
-	comparison.Answers[Questions(comparison.Pair(modeltest.Named(after, "web").ID))[0]] = model.Answer{Rendered: true, Objects: modeltest.Objects("@cm a k: new")}
+	comparison.Answers[Questions(comparison.Pair(modeltest.Named(after, "web").ID))[0]] = model.Answer{Reply: model.Renders, Objects: modeltest.Objects("@cm a k: new")}
 	wantRisks(t, "only the values land", comparison, "not-applied b: chart echo is edited .*")
 }
 

@@ -45,7 +45,7 @@ type Races struct {
 func RacesOf(sides model.Sides) *Races {
 	r := &Races{sides: sides, kept: map[manifest.ID]model.IDs{}, rootLeaves: rootLeaves(sides)}
 	for question, answer := range sides.Answers {
-		if question.WhatIf != model.OldSpec || !answer.Rendered { // if the build fails, Flux prunes nothing
+		if question.WhatIf != model.OldSpec || answer.Reply != model.Renders { // a refusal prunes nothing, and an unknown is an obstacle
 			continue
 		}
 		kept := model.IDs{}

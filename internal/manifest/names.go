@@ -2,18 +2,6 @@ package manifest
 
 import "strings"
 
-// WithoutLogin removes a user and password from a URL, even from one that does not parse.
-func WithoutLogin(address string) string {
-	scheme, rest, found := strings.Cut(address, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	at := strings.LastIndex(authority, "@")
-	isSSHUser := at >= 0 && scheme == "ssh" && !strings.Contains(authority[:at], ":")
-	if found && at >= 0 && !isSSHUser {
-		return scheme + "://" + rest[at+1:]
-	}
-	return address
-}
-
 // IsName reports whether text has only the characters of an object's name, and cannot pass for a flag.
 func IsName(text string) bool {
 	return text != "" && text[0] != '-' && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""

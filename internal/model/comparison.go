@@ -40,6 +40,8 @@ type Pair struct {
 	Before, After *Unit
 	// Selected units are reported. Judged ones are reported if they could not be compared.
 	Selected, Judged bool
+	// OnlyRisks marks a selected unit whose changes are not shown.
+	OnlyRisks bool
 	// Through is a changed file or object that only something hidden below the unit may read, or "".
 	Through string
 }

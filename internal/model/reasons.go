@@ -22,6 +22,9 @@ type SkipCause int
 const (
 	NotCached         SkipCause = iota + 1 // the URL Name, under --offline
 	AddressUnknown                         // the URL Name, or its version, holds a stand-in
+	AddressRefused                         // the URL Name is never fetched, for the reason Detail
+	AddressUntrusted                       // the URL Name comes from an untrusted change, and gives the error Detail
+	SchemaUntrusted                        // the chart Name comes from an untrusted change, and its schema refers to a URL
 	SourceUnfetchable                      // Object is of a kind that cannot be fetched
 	SourceUndeclared                       // nothing declares Object
 	SourceUnrendered                       // the unit that declares Object did not render
@@ -33,6 +36,8 @@ const (
 	InputsFromCluster                      // the provider Object has the type Name
 	StandInRefused                         // the build refuses a stand-in, with the message Detail
 	ChartLacksValues                       // the chart Name refuses what is known of its values, with the message Detail
+	ChartNeedsCluster                      // the chart Name refuses an upgrade in which lookup finds nothing, with the message Detail
+	ChartsOff                              // the user asked for no chart to be rendered
 )
 
 // Failure is why a unit does not render.
@@ -98,6 +103,7 @@ const (
 	ChartUnitUnfollowed                         // Object comes from a chart
 	SchemaRefusesGuess                          // so the chart's schema was not applied
 	SchemaRefersOutside                         // likewise
+	UpgradeUnchecked                            // its chart needs a cluster to check an upgrade
 	FieldUnknown                                // the field Name, which may be meant as Detail
 	LinkLeftOut                                 // the file Name
 )

@@ -15,10 +15,18 @@ type Selection struct {
 	Namespace string
 	Name      string
 	Labels    manifest.Selector
+	// WithReleases adds the releases that a selected unit applies. Only their risks are reported.
+	WithReleases bool
 }
 
 // Has reports whether the unit is selected.
-func (s Selection) Has(u *Unit) bool { return s.hasKindOf(u) && s.Matches(u.ID, u.Manifest) }
+func (s Selection) Has(u *Unit) bool {
+	isAdded := s.WithReleases && u.IsRelease() && u.Parent != nil && s.Has(u.Parent)
+	return isAdded || s.Names(u)
+}
+
+// Names reports whether the unit is selected for its own sake.
+func (s Selection) Names(u *Unit) bool { return s.hasKindOf(u) && s.Matches(u.ID, u.Manifest) }
 
 func (s Selection) hasKindOf(u *Unit) bool {
 	return s.Kind == "" || u.IsRelease() == (s.Kind == manifest.HelmRelease)
@@ -32,7 +40,7 @@ func (s Selection) Matches(id manifest.ID, object manifest.Object) bool {
 }
 
 // WantsReleases reports whether a release can be selected.
-func (s Selection) WantsReleases() bool { return s.Kind != manifest.Kustomization }
+func (s Selection) WantsReleases() bool { return s.Kind != manifest.Kustomization || s.WithReleases }
 
 // Concerns reports whether the unit is selected, or could be hiding units that would be.
 // A selection by name is concerned only with what it finds.

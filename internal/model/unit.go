@@ -54,6 +54,8 @@ type Inputs struct {
 	Tainted bool
 	// Sealed has a hash of each encrypted value that it uses, by the stand-in or the name that takes its place.
 	Sealed map[string]string
+	// Mapped has the address and version that each mapped source stands for, by the mapping's name.
+	Mapped map[string]string
 	Notes  []Note
 
 	// Survey and Variables are set for a Kustomization whose source could be read.

@@ -33,10 +33,36 @@ type Question struct {
 	Values string
 }
 
-// Answer is the output of a what-if. Rendered is false if it fails, or if the question does not arise.
+// Reply is what comes of a what-if.
+type Reply int
+
+// The replies. A question that was never answered has the first.
+const (
+	// Unknown says that it could not be tried here, so Flux may do anything.
+	Unknown Reply = iota
+	// Refuses says that Flux would fail the unit, and so apply and prune nothing.
+	Refuses
+	Renders
+)
+
+// Answer is the outcome of a what-if. It has objects if it renders, and else says why not.
 type Answer struct {
-	Rendered bool
-	Objects  []Object
+	Reply   Reply
+	Objects []Object
+	Why     string
+	// Notes says what was guessed for it.
+	Notes []Note
+}
+
+// AnswerOf turns the outcome of a unit into the answer to a what-if.
+func AnswerOf(u *Unit) Answer {
+	switch {
+	case u.State == Rendered:
+		return Answer{Reply: Renders, Objects: u.Objects}
+	case u.IsBroken():
+		return Answer{Reply: Refuses, Why: u.Why()}
+	}
+	return Answer{Reply: Unknown, Why: u.Why()}
 }
 
 // Answers holds the answers for one cluster.

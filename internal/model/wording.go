@@ -17,6 +17,12 @@ func (s Skip) cause() string {
 		return s.Name + " is not in the cache, and --offline is set"
 	case AddressUnknown:
 		return fmt.Sprintf("the address or version of %s comes from a value that is not in Git", s.Name)
+	case AddressRefused:
+		return s.Name + " is not fetched: " + s.Detail
+	case AddressUntrusted:
+		return fmt.Sprintf("%s is new in an untrusted change, so it gets no login and no private address, and could not be fetched: %s", s.Name, s.Detail)
+	case SchemaUntrusted:
+		return fmt.Sprintf("the schema of chart %s is new in an untrusted change, and would have helm fetch a URL", s.Name)
 	case SourceUnfetchable:
 		return fmt.Sprintf("%s cannot be fetched from here; give it a directory with --map-source %s=DIR", s.Object, s.Object.Name)
 	case SourceUndeclared:
@@ -37,6 +43,10 @@ func (s Skip) cause() string {
 		return fmt.Sprintf("its inputs come from %s, whose type %s is known only in a cluster", s.Object, s.Name)
 	case StandInRefused:
 		return "it depends on a value that is not in Git: " + s.Detail
+	case ChartNeedsCluster:
+		return fmt.Sprintf("chart %s looks up objects in the cluster, and fails without them: %s", s.Name, s.Detail)
+	case ChartsOff:
+		return "--no-enable-helm leaves its chart unrendered"
 	case ChartLacksValues:
 		return fmt.Sprintf("chart %s needs values that are not in Git: %s", s.Name, s.Detail)
 	}
@@ -77,6 +87,8 @@ func (n Note) String() string {
 		return "rendered without the chart's schema, which refuses the stand-ins or missing values"
 	case SchemaRefersOutside:
 		return "rendered without the chart's schema, which refers to files outside the chart"
+	case UpgradeUnchecked:
+		return "its upgrade is rendered without the chart's own checks, which look things up in the cluster"
 	case FieldUnknown:
 		return fmt.Sprintf("spec.%s is not a known field, and is left out of the build%s", n.Name, manifest.Suggesting(n.Detail))
 	case LinkLeftOut:
@@ -102,6 +114,19 @@ func inPlaceOfValues(targetPath string) string {
 		return "its values are left out"
 	}
 	return targetPath + " is a stand-in"
+}
+
+// Doubt words what stays unknown if a question has no answer.
+func (q Question) Doubt() string {
+	switch q.WhatIf {
+	case OldSpec:
+		return "it may run its old spec on the new files, and what that prunes is not known"
+	case OldChart:
+		return "it may run its new values on the old chart, and what that gives is not known"
+	case Frozen:
+		return "its random values may hide an edit, since it does not render with them held still"
+	}
+	return "what an upgrade of it gives is not known"
 }
 
 // Why says why a unit did not render, or is "". A failure that names no file is given the file that declares the unit.
@@ -143,7 +168,7 @@ func ReasonLines(units []*Unit) []string {
 func ledByNames(groups manifest.Groups[string], limit int) []string {
 	var lines []string
 	for text, names := range groups.All() {
-		lines = append(lines, manifest.FirstNames(names, limit)+": "+text)
+		lines = append(lines, manifest.FirstNames(slices.Compact(names), limit)+": "+text)
 	}
 	return lines
 }

@@ -20,6 +20,12 @@ type Obstacle struct {
 	Unit    manifest.ID `json:"unit"`
 	Outcome string      `json:"outcome"`
 	Reason  string      `json:"reason"`
+	// Accepted is true if the user lets the unit pass unseen.
+	Accepted bool `json:"accepted,omitempty"`
+}
+
+func newObstacle(unit manifest.ID, outcome, reason string) Obstacle {
+	return Obstacle{Unit: unit, Outcome: outcome, Reason: reason}
 }
 
 // ObstacleOf says why a unit's own two sides cannot be compared.
@@ -28,17 +34,17 @@ func ObstacleOf(sides model.Sides, pair model.Pair) (Obstacle, bool) {
 	is := func(u *model.Unit, state model.State) bool { return u != nil && u.State == state }
 	switch {
 	case is(after, model.Failed):
-		return Obstacle{pair.ID, Failed, after.Why()}, true
+		return newObstacle(pair.ID, Failed, after.Why()), true
 	case is(before, model.Failed) && !before.IsBroken():
-		return Obstacle{pair.ID, Failed, "in the baseline: " + before.Why()}, true
+		return newObstacle(pair.ID, Failed, "in the baseline: "+before.Why()), true
 	case is(after, model.Skipped):
-		return Obstacle{pair.ID, Skipped, after.Why()}, true
+		return newObstacle(pair.ID, Skipped, after.Why()), true
 	case is(before, model.Skipped):
-		return Obstacle{pair.ID, Skipped, "in the baseline: " + before.Why()}, true
+		return newObstacle(pair.ID, Skipped, "in the baseline: "+before.Why()), true
 	case is(before, model.Failed):
-		return Obstacle{pair.ID, BaselineFailed, "it does not build in the baseline: " + before.Why()}, true
+		return newObstacle(pair.ID, BaselineFailed, "it does not build in the baseline: "+before.Why()), true
 	case is(before, model.Pending) || is(after, model.Pending):
-		return Obstacle{pair.ID, Skipped, "its references never settle, so it was not built"}, true
+		return newObstacle(pair.ID, Skipped, "its references never settle, so it was not built"), true
 	case !pair.HasBoth():
 		return Obstacle{}, false
 	}
@@ -51,7 +57,7 @@ func oneSidedGuess(sides model.Sides, pair model.Pair) (Obstacle, bool) {
 	for _, was := range slices.SortedFunc(slices.Values(pair.Before.References), byID) {
 		is, stillAsked := pair.After.Reference(was.ID)
 		found := func(outcome, why string) (Obstacle, bool) {
-			return Obstacle{pair.ID, outcome, fmt.Sprintf("it needs %s, %s", was.ID, why)}, true
+			return newObstacle(pair.ID, outcome, fmt.Sprintf("it needs %s, %s", was.ID, why)), true
 		}
 		switch {
 		case !stillAsked || was.Found == is.Found || was.ID == sides.After.Self:
@@ -84,7 +90,7 @@ func anotherSource(sides model.Comparison) (Obstacle, bool) {
 	was, is := sides.Before.Follows, sides.After.Follows
 	reason := fmt.Sprintf("the cluster will follow %s in place of %s, and the working tree may not be what that holds", is, was)
 	bothKnown := was.URL != "" && is.URL != ""
-	return Obstacle{sides.After.Self, Skipped, reason}, bothKnown && was != is
+	return newObstacle(sides.After.Self, Skipped, reason), bothKnown && was != is
 }
 
 // doubts knows the units that cannot be compared, themselves or because of one above them.

@@ -44,18 +44,7 @@ func question(pair model.Pair, u *model.Unit, upgrade bool, whatIf model.WhatIf)
 
 func drawsOnChance(pair model.Pair, u *model.Unit, answers model.Answers) bool {
 	second := answers[question(pair, u, false, model.Again)]
-	return second.Rendered && !reflect.DeepEqual(model.Plain(second.Objects), model.Plain(u.Objects))
-}
-
-func dependsOnAction(pair model.Pair) bool {
-	return pair.Before != nil && pair.Either(func(u *model.Unit) bool { return u.Chart.ByAction })
-}
-
-// hasUpgrades reports whether each side renders as an upgrade. A chart may refuse to without a cluster to look things up in.
-func (p *Pairing) hasUpgrades(pair model.Pair) bool {
-	return !pair.Either(func(u *model.Unit) bool {
-		return u.Chart.ByAction && !p.Answers[question(pair, u, true, model.AsItIs)].Rendered
-	})
+	return second.Reply == model.Renders && !reflect.DeepEqual(model.Plain(second.Objects), model.Plain(u.Objects))
 }
 
 // items gives a release that exists its upgrade. The baseline may have been either action, so it has the objects of both.
@@ -64,10 +53,11 @@ func (p *Pairing) items(pair model.Pair, u *model.Unit) []Item {
 		return nil
 	}
 	installed := p.itemsOf(pair, u, false, u.Objects)
-	if !u.Chart.ByAction || !dependsOnAction(pair) || !p.hasUpgrades(pair) {
+	upgrade := p.Answers[question(pair, u, true, model.AsItIs)]
+	if !u.Chart.ByAction || pair.Before == nil || upgrade.Reply != model.Renders {
 		return installed
 	}
-	upgraded := p.itemsOf(pair, u, true, p.Answers[question(pair, u, true, model.AsItIs)].Objects)
+	upgraded := p.itemsOf(pair, u, true, upgrade.Objects)
 	if u == pair.After {
 		return upgraded
 	}

@@ -57,8 +57,6 @@ type Pairing struct {
 	Owners map[Place][]*model.Unit
 	// Masked is true if values that came from chance were left out.
 	Masked bool
-	// AsInstalls are the releases whose charts treat an upgrade differently, and could only be rendered as an install.
-	AsInstalls []manifest.ID
 
 	reached  map[manifest.ID]model.Pair
 	compared model.IDs
@@ -82,9 +80,6 @@ func Of(comparison model.Comparison) *Pairing {
 		}
 		p.compared[pair.ID] = true
 		p.Compared = append(p.Compared, pair)
-		if dependsOnAction(pair) && !p.hasUpgrades(pair) && pair.Selected {
-			p.AsInstalls = append(p.AsInstalls, pair.ID)
-		}
 		before = append(before, p.items(pair, pair.Before)...)
 		after = append(after, p.items(pair, pair.After)...)
 	}
@@ -97,11 +92,26 @@ func Of(comparison model.Comparison) *Pairing {
 	return p
 }
 
+// Doubt adds obstacles that lie outside the two sides. Each replaces the milder one of a unit that is broken in the baseline.
+func (p *Pairing) Doubt(obstacles []Obstacle) {
+	for _, obstacle := range obstacles {
+		at := slices.IndexFunc(p.Obstacles, func(own Obstacle) bool { return own.Unit == obstacle.Unit })
+		if at < 0 {
+			p.Obstacles = append(p.Obstacles, obstacle)
+		} else if p.Obstacles[at].Outcome == BaselineFailed {
+			p.Obstacles[at] = obstacle
+		}
+	}
+}
+
 // IsCompared reports whether a unit is among Compared.
 func (p *Pairing) IsCompared(id manifest.ID) bool { return p.compared[id] }
 
 // IsSelected reports whether a unit is reached, and to be reported.
 func (p *Pairing) IsSelected(id manifest.ID) bool { return p.reached[id].Selected }
+
+// IsShown reports whether a unit's changes are to be reported, and not only its risks.
+func (p *Pairing) IsShown(id manifest.ID) bool { return p.IsSelected(id) && !p.reached[id].OnlyRisks }
 
 // owners also looks at the units that the change does not reach, which may apply an object too.
 func (p *Pairing) owners(after []Item) map[Place][]*model.Unit {

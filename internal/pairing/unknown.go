@@ -1,6 +1,7 @@
 package pairing
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -16,13 +17,13 @@ func (p *Pairing) unknowns() []Obstacle {
 		found = append(found, obstacle)
 	}
 	for _, pair := range p.Compared {
-		if name := changedSeal(pair); name != "" && pair.Judged {
-			found = append(found, Obstacle{pair.ID, Skipped, "an encrypted value that it uses changes (" + name + "), and what comes of that is not known"})
+		if obstacle, isUnknown := p.unknownOf(pair); isUnknown && pair.Judged {
+			found = append(found, obstacle)
 		}
 	}
 	for _, match := range p.Matches {
 		if it := match.Latest(); p.reached[it.Unit.ID].Judged && changesUnfollowed(match) {
-			found = append(found, Obstacle{it.ID, Skipped, notFollowed(it.Unit.ID) + ", and it changes"})
+			found = append(found, newObstacle(it.ID, Skipped, notFollowed(it.Unit.ID)+", and it changes"))
 		}
 	}
 	for _, unit := range p.Unfollowed {
@@ -31,10 +32,61 @@ func (p *Pairing) unknowns() []Obstacle {
 			reason = "the Kustomizations below it went on while it was broken, and " + unit.File + " was edited meanwhile"
 		}
 		if !slices.ContainsFunc(found, func(other Obstacle) bool { return other.Unit == unit.ID }) {
-			found = append(found, Obstacle{unit.ID, Skipped, reason})
+			found = append(found, newObstacle(unit.ID, Skipped, reason))
 		}
 	}
 	return found
+}
+
+// unknownOf says what is left open about a unit whose two sides both rendered.
+func (p *Pairing) unknownOf(pair model.Pair) (Obstacle, bool) {
+	skipped := func(reason string) (Obstacle, bool) { return newObstacle(pair.ID, Skipped, reason), true }
+	if name := changedSeal(pair); name != "" {
+		return skipped("an encrypted value that it uses changes (" + name + "), and what comes of that is not known")
+	}
+	if name := changedMapping(pair); name != "" {
+		return skipped(fmt.Sprintf("its source %s changes from %s to %s, and one mapped directory cannot stand for both; leave out the mapping to fetch them",
+			name, pair.Before.Mapped[name], pair.After.Mapped[name]))
+	}
+	upgrade, isAsked := p.Answers[model.Question{Unit: pair.ID, Upgrade: true}]
+	if isAsked && upgrade.Reply == model.Refuses && pair.Before.Key != pair.After.Key {
+		return newObstacle(pair.ID, Failed, "it installs, but cannot be upgraded: "+upgrade.Why), true
+	}
+	for _, question := range decidingQuestions(pair) {
+		answer, isAsked := p.Answers[question]
+		// A refusal of the made-up draws says nothing about Flux.
+		refusesDraws := question.WhatIf == model.Frozen && answer.Reply == model.Refuses
+		isOpen := answer.Reply == model.Unknown || refusesDraws
+		if isAsked && isOpen {
+			return skipped(question.Doubt() + ": " + answer.Why)
+		}
+	}
+	return Obstacle{}, false
+}
+
+// decidingQuestions are those that a verdict may rest on. The others only hide noise and Secrets.
+func decidingQuestions(pair model.Pair) []model.Question {
+	return []model.Question{
+		{Unit: pair.ID, Baseline: true, WhatIf: model.OldSpec},
+		{Unit: pair.ID, WhatIf: model.OldChart},
+		{Unit: pair.ID, Upgrade: true},
+		{Unit: pair.ID, Upgrade: true, Baseline: true},
+		{Unit: pair.ID, WhatIf: model.Frozen},
+		{Unit: pair.ID, WhatIf: model.Frozen, Baseline: true},
+	}
+}
+
+// changedMapping names a mapped source that stands for another repository or version on each side, or returns "".
+func changedMapping(pair model.Pair) string {
+	if !pair.HasBoth() {
+		return ""
+	}
+	for _, name := range manifest.SortedKeys(pair.After.Mapped) {
+		if was, isOld := pair.Before.Mapped[name]; isOld && was != pair.After.Mapped[name] {
+			return name
+		}
+	}
+	return ""
 }
 
 func notFollowed(emitter manifest.ID) string {

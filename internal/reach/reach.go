@@ -166,6 +166,7 @@ func (r *Reach) Comparison() model.Comparison {
 	for _, pair := range r.pairs {
 		if !r.isSame(pair) {
 			pair.Selected = pair.Either(r.selects)
+			pair.OnlyRisks = pair.Selected && !pair.Either(r.scope.Selection.Names)
 			pair.Judged = aboveSelected[pair.ID] || pair.Either(concerns)
 			if !r.reached[pair.ID] {
 				pair.Through = r.through(pair.ID)

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,7 +39,14 @@ func (b *Builder) render(ctx context.Context, job Job) (Output, error) {
 	values := manifest.Encode(job.Values.Map)
 	chart := b.traitsOf(job.Chart.files, 0).or(textTraits(values))
 	output := Output{UsesCapabilities: chart.capabilities, Volatile: chart.chance, ByAction: chart.action && !b.Settings.IsUpgrade}
+	if !b.mayFetchSchema(job, chart) {
+		return output, model.Skip{Cause: model.SchemaUntrusted, Name: job.Chart.Name}
+	}
 	result, err := b.template(ctx, job, values, chart)
+	if err != nil && job.Upgrade && chart.lookup {
+		output.Notes = append(output.Notes, model.Note{Kind: model.UpgradeUnchecked})
+		result, err = b.templateWithoutCluster(ctx, job, values, chart)
+	}
 	if err != nil {
 		return output, err
 	}
@@ -71,6 +79,17 @@ func (b *Builder) render(ctx context.Context, job Job) (Output, error) {
 		output.Notes = append(output.Notes, model.Note{Kind: model.ValuesPreserved})
 	}
 	return output, nil
+}
+
+// templateWithoutCluster is for a chart that refuses an upgrade because it cannot look up what the install made, such as a password.
+// In a cluster it finds that, so its checks are left out. If it still fails, that says nothing about Flux.
+func (b *Builder) templateWithoutCluster(ctx context.Context, job Job, values []byte, chart traits) (templated, error) {
+	job.withoutChecks = true
+	result, err := b.template(ctx, job, values, chart)
+	if _, isRefusal := errors.AsType[*manifest.FileError](err); isRefusal {
+		return result, model.Skip{Cause: model.ChartNeedsCluster, Name: job.Chart.Name, Detail: err.Error()}
+	}
+	return result, err
 }
 
 func sortDocuments(documents []document) (crds, stream, hooks []document) {

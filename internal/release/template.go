@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -15,6 +17,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
@@ -48,6 +51,8 @@ type Job struct {
 	Upgrade, Unvalidated bool
 
 	variant variant
+	// withoutChecks turns the chart's calls of fail and required into nothing.
+	withoutChecks bool
 }
 
 // Builder runs each distinct helm command once. It is safe for concurrent use.
@@ -55,6 +60,8 @@ type Builder struct {
 	Kit       *tools.Kit
 	Kustomize *kustomization.Builder
 	Settings  Settings
+	// Trust says which schemas may make helm fetch what they refer to.
+	Trust *fetch.Trust
 
 	results      cache.Memo[cache.Key, templated]
 	traits       cache.Memo[fileKind, traits]
@@ -124,10 +131,25 @@ func (b *Builder) cannotValidate(chart traits) bool {
 	return chart.fileSchema || unreachable
 }
 
+// mayFetchSchema is false for a schema that an untrusted change brings, since helm would ask any host that it names.
+func (b *Builder) mayFetchSchema(job Job, chart traits) bool {
+	if b.Trust == nil || !chart.remoteSchema || slices.Contains(b.flags(job, chart), skipValidation) {
+		return true
+	}
+	for name, file := range job.Chart.files {
+		one := b.traitsOf(map[string]*source.File{name: file}, 0)
+		sum := file.Sum()
+		if one.remoteSchema && !b.Trust.Allows("schema "+hex.EncodeToString(sum[:])) {
+			return false
+		}
+	}
+	return true
+}
+
 func (b *Builder) template(ctx context.Context, job Job, values []byte, chart traits) (templated, error) {
 	name := manifest.ReleaseNameOf(job.ID, job.Spec.ReleaseName, job.Spec.TargetNamespace)
 	flags := b.flags(job, chart)
-	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.variant, job.Values.Incomplete)
+	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.variant, job.withoutChecks, job.Values.Incomplete)
 	compute := func() (output templated, err error) {
 		if manifest.FromJSON(b.Kit.Helm.Stored(ctx, key), &output) == nil {
 			b.Kit.Log.Debug("reused", "unit", job.ID, "why", "the cache has its key", "key", key.String())
@@ -184,17 +206,31 @@ func (j Job) files() map[string]*source.File {
 		metadata, _ := files[chartFile].DecodeMap() // it was read with the chart
 		files[chartFile] = source.NewFile(manifest.Encode(metadata.With(kept, "dependencies")))
 	}
+	isRewritten := j.variant != asWritten || j.withoutChecks
 	for name, file := range files {
 		switch data, err := file.Read(); {
 		case err != nil: // staging the chart reports it
 		case manifest.InCRDsDir(name) && bytes.Contains(data, []byte("---\n# Source: ")):
 			// Helm prints such a file as it is, and its comments would pass for Helm's own.
 			files[name] = source.NewFile(bytes.ReplaceAll(data, []byte("---\n# Source: "), []byte("---\n# source: ")))
-		case j.variant != asWritten && strings.Contains("/"+name, "/templates/"):
-			files[name] = source.NewFile(rewriteCalls(data, j.variant.rewrite))
+		case isRewritten && strings.Contains("/"+name, "/templates/"):
+			files[name] = source.NewFile(rewriteCalls(data, j.rewrite))
 		}
 	}
 	return files
+}
+
+// rewrite is what a word of a template becomes for this render.
+func (j Job) rewrite(word string) string {
+	switch {
+	case j.withoutChecks && word == "fail":
+		return "and ``"
+	case j.withoutChecks && word == "required": // and gives its last argument
+		return "and"
+	case j.variant == asWritten:
+		return word
+	}
+	return j.variant.rewrite(word)
 }
 
 // Origin returns the path in this repository of one of the chart's files, or "".

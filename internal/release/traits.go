@@ -3,11 +3,14 @@ package release
 import (
 	"bytes"
 	"encoding/json"
+	"net/netip"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 )
 
 // traits are what a chart's text says it may depend on, besides its values.
@@ -15,8 +18,9 @@ type traits struct {
 	capabilities bool
 	chance       bool // or the clock
 	action       bool // whether this is an install or an upgrade
+	lookup       bool // objects of the cluster, which are never found here
 	remoteSchema bool
-	fileSchema   bool // a schema refers to a file on this machine
+	fileSchema   bool // a schema refers to a file on this machine, or to something else that is never loaded
 }
 
 func (t traits) or(other traits) traits {
@@ -24,6 +28,7 @@ func (t traits) or(other traits) traits {
 		capabilities: t.capabilities || other.capabilities,
 		chance:       t.chance || other.chance,
 		action:       t.action || other.action,
+		lookup:       t.lookup || other.lookup,
 		remoteSchema: t.remoteSchema || other.remoteSchema,
 		fileSchema:   t.fileSchema || other.fileSchema,
 	}
@@ -47,7 +52,7 @@ func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
 			if tree, err := source.Unpack(data); err == nil && depth < deepest {
 				return b.traitsOf(tree.Files("."), depth+1), nil
 			}
-			return traits{capabilities: true, chance: true, action: true, fileSchema: true}, nil
+			return traits{capabilities: true, chance: true, action: true, lookup: true, fileSchema: true}, nil
 		})
 		all = all.or(found)
 	}
@@ -58,6 +63,7 @@ func textTraits(data []byte) traits {
 	mentions := func(word string) bool { return bytes.Contains(data, []byte(word)) }
 	found := traits{capabilities: mentions("Capabilities"), action: mentions("IsInstall") || mentions("IsUpgrade")}
 	if mentions("{{") {
+		found.lookup = mentions("lookup")
 		readsClock := mentions("now") && !bytes.Equal(rewriteCalls(data, shiftClock), data)
 		found.chance = readsClock || slices.ContainsFunc([]string{
 			"randAlpha", "randNumeric", "randAscii", "randBytes", "randInt", "uuidv4", "shuffle", "genCA", "genPrivateKey",
@@ -77,6 +83,16 @@ func refersOutside(key, target string) bool {
 	return strings.HasPrefix(key, "$") && strings.HasSuffix(strings.ToLower(key), "ref")
 }
 
+// isFetchable holds for a URL of the web that does not spell out a link-local address.
+func isFetchable(reference string) bool {
+	parsed, err := url.Parse(reference)
+	if err != nil || !strings.HasPrefix(reference, "http") {
+		return false
+	}
+	address, err := netip.ParseAddr(parsed.Hostname())
+	return err != nil || fetch.CheckAddress(address, false) == nil
+}
+
 // schemaTraits finds the references that Helm's validator would load.
 func schemaTraits(data []byte) traits {
 	var document any
@@ -90,13 +106,13 @@ func schemaTraits(data []byte) traits {
 			}
 		case map[string]any:
 			if id, ok := value["$id"].(string); ok && strings.Contains(id, ":") {
-				remoteBase = strings.HasPrefix(id, "http")
+				remoteBase = isFetchable(id)
 			}
 			for key, field := range value {
 				target, _ := field.(string)
 				if refersOutside(key, target) {
 					followsBase := remoteBase && !strings.Contains(target, ":")
-					isRemote := followsBase || strings.HasPrefix(target, "http")
+					isRemote := followsBase || isFetchable(target)
 					found = found.or(traits{remoteSchema: isRemote, fileSchema: !isRemote})
 				}
 				visit(field, remoteBase)

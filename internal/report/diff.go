@@ -18,8 +18,8 @@ type Options struct {
 	MaxBytes int
 	// Outside, if set, is what another differ printed. It takes the place of the hunks.
 	Outside []byte
-	// FailOn are the gates of a review.
-	FailOn []string
+	// AcceptsTrailers is true if a commit's trailers count as --accept.
+	AcceptsTrailers bool
 }
 
 // DiffFormat is one way to print a diff. To add one, list it in DiffFormats.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 )
@@ -15,7 +16,7 @@ import (
 // ReviewFormat is one way to print a review.
 type ReviewFormat struct {
 	Name  string
-	Print func(review.Result, Options) ([]byte, error)
+	Print func(gate.Review, Options) ([]byte, error)
 }
 
 // ReviewFormats lists the formats, the default first.
@@ -23,9 +24,9 @@ func ReviewFormats() []ReviewFormat {
 	return []ReviewFormat{
 		{"text", reviewText},
 		{"markdown", ReviewMarkdown},
-		{"json", func(result review.Result, _ Options) ([]byte, error) { return JSON(result) }},
-		{"sarif", func(result review.Result, _ Options) ([]byte, error) { return sarif(located(result)) }},
-		{"codequality", func(result review.Result, _ Options) ([]byte, error) { return codeQuality(located(result)) }},
+		{"json", func(result gate.Review, _ Options) ([]byte, error) { return JSON(result) }},
+		{"sarif", func(result gate.Review, _ Options) ([]byte, error) { return sarif(located(result.Result)) }},
+		{"codequality", func(result gate.Review, _ Options) ([]byte, error) { return codeQuality(located(result.Result)) }},
 	}
 }
 
@@ -42,6 +43,9 @@ func located(result review.Result) []check.Finding {
 				finding.Check = risk.Type
 				finding.Fix = cmp.Or(risk.Advice, "undo that part of the change")
 				finding.File, finding.Line = firstCause(result.Causes, cluster.Name, risk.Object)
+			}
+			if risk.Accepted {
+				finding.Severity = check.Warning
 			}
 			if finding.File != "" {
 				findings = append(findings, finding)
@@ -61,11 +65,10 @@ func firstCause(causes []review.Cause, cluster string, object manifest.ID) (file
 	return cluster, 0
 }
 
-func reviewText(result review.Result, options Options) ([]byte, error) {
+func reviewText(result gate.Review, options Options) ([]byte, error) {
 	color := painter(options.Color)
-	verdict, level := verdictOf(result, options.FailOn)
-	head := color.paint(bold+";"+[]string{green, yellow, red}[level], verdict) + "\n"
-	for _, part := range partsOf(result) {
+	head := color.paint(bold+";"+styleOf(result.Verdict.Level).color, firstLine(result.Verdict)) + "\n"
+	for _, part := range partsOf(result, options) {
 		head += "\n" + color.paint(bold, part.Title) + "\n"
 		for _, line := range part.Lines {
 			if line.Warning {
@@ -84,11 +87,10 @@ func reviewText(result review.Result, options Options) ([]byte, error) {
 }
 
 // ReviewMarkdown keeps all text from the repository in code. It always fits a comment, even if that cuts the summary.
-func ReviewMarkdown(result review.Result, options Options) ([]byte, error) {
+func ReviewMarkdown(result gate.Review, options Options) ([]byte, error) {
 	limit := cmp.Or(options.MaxBytes, defaultMarkdownBytes)
-	verdict, level := verdictOf(result, options.FailOn)
-	head := "### " + []string{":white_check_mark:", ":warning:", ":x:"}[level] + " " + verdict + "\n"
-	parts := partsOf(result)
+	head := "### " + styleOf(result.Verdict.Level).emoji + " " + firstLine(result.Verdict) + "\n"
+	parts := partsOf(result, options)
 	for i, part := range parts {
 		head += "\n#### " + part.Title + "\n\n"
 		const reserve, longestLine = 200, 1500

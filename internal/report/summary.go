@@ -33,6 +33,9 @@ type summaryLine struct {
 // summarise leaves out the clusters with nothing to say.
 func summarise(result diff.Result) []summary {
 	var summaries []summary
+	if fault := result.BaselineFault; fault != "" {
+		summaries = append(summaries, summary{Title: "the baseline is wrong", Lines: []summaryLine{{manifest.Printable(fault), true}}})
+	}
 	for _, cluster := range result.Clusters {
 		if !cluster.HasChanges() && len(cluster.NotCompared)+len(cluster.Notices)+len(cluster.Caveats) == 0 {
 			continue
@@ -94,10 +97,11 @@ func addRisks(risks []lifecycle.Risk, add func(warning bool, texts ...string)) {
 	type line struct {
 		kind, reason, advice string
 		alone                manifest.ID
+		accepted             bool
 	}
 	var lines manifest.Groups[line]
 	for _, risk := range risks {
-		key := line{kind: risk.Type, reason: risk.Reason, advice: risk.Advice}
+		key := line{kind: risk.Type, reason: risk.Reason, advice: risk.Advice, accepted: risk.Accepted}
 		if risk.Critical {
 			key.alone = risk.Object
 		}
@@ -113,7 +117,8 @@ func addRisks(risks []lifecycle.Risk, add func(warning bool, texts ...string)) {
 	}
 	advised := map[string]bool{"": true}
 	for key, names := range lines.All() {
-		add(key.kind != lifecycle.Orphaned, fmt.Sprintf("%s %s (%s)", verbs[key.kind], manifest.FirstNames(names, namesShown), key.reason))
+		text := fmt.Sprintf("%s %s (%s)", verbs[key.kind], manifest.FirstNames(names, namesShown), key.reason)
+		add(key.kind != lifecycle.Orphaned, text+acceptedMark(key.accepted))
 		if !advised[key.advice] {
 			advised[key.advice] = true
 			add(false, "  what to do: "+key.advice)
@@ -128,7 +133,7 @@ func NotCompared(cluster diff.Cluster, outcomes ...string) []string {
 		var reasons manifest.Groups[string]
 		for _, unit := range cluster.NotCompared {
 			if unit.Outcome == outcome {
-				reasons.Add(unit.Reason, unit.Unit.String())
+				reasons.Add(unit.Reason+acceptedMark(unit.Accepted), unit.Unit.String())
 			}
 		}
 		for reason, names := range reasons.All() {

@@ -4,7 +4,6 @@ package review
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
@@ -16,6 +15,9 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 )
 
+// Version is the version of the JSON form of a Result.
+const Version = 1
+
 // Result is a whole review. Its JSON field names are a public interface.
 type Result struct {
 	Version int          `json:"version"`
@@ -23,6 +25,27 @@ type Result struct {
 	Test    check.Result `json:"test"`
 	Effects []Effect     `json:"effects"`
 	Causes  []Cause      `json:"causes"`
+	// StillFailing has the units that fail before the change and after it.
+	StillFailing []Failing `json:"stillFailing"`
+	Clusters     Coverage  `json:"clusters"`
+}
+
+// Failing is a unit that does not render.
+type Failing struct {
+	Cluster string      `json:"cluster"`
+	Unit    manifest.ID `json:"unit"`
+}
+
+// StillFailing lists the units of a cluster that fail on both sides.
+func StillFailing(sides model.Sides, selection model.Selection) []Failing {
+	var failing []Failing
+	for _, pair := range sides.Pairs() {
+		failsTwice := pair.HasBoth() && pair.Before.State == model.Failed && pair.After.State == model.Failed
+		if failsTwice && selection.Concerns(pair.After) {
+			failing = append(failing, Failing{Cluster: sides.Name, Unit: pair.ID})
+		}
+	}
+	return failing
 }
 
 // The types of an Effect.
@@ -40,37 +63,8 @@ type Effect struct {
 	Reason  string      `json:"reason"`
 	// Downtime says why a restart leaves no pod running, or is "".
 	Downtime string `json:"downtime,omitempty"`
-}
-
-// Has reports whether there is an effect of this type.
-func (r Result) Has(effect string) bool {
-	return slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Type == effect })
-}
-
-// Merge makes one result of those of several jobs. A cluster or a finding that recurs is kept once.
-func Merge(parts []Result) Result {
-	all := Result{Version: 1, Diff: diff.Result{Version: diff.Version, Clusters: []diff.Cluster{}, Notices: []string{}}, Effects: []Effect{}, Causes: []Cause{}}
-	var tests []check.Result
-	for _, part := range parts {
-		all.Diff.Baseline = part.Diff.Baseline
-		all.Diff.Clusters = appendNew(all.Diff.Clusters, part.Diff.Clusters)
-		all.Diff.Notices = appendNew(all.Diff.Notices, part.Diff.Notices)
-		all.Effects = appendNew(all.Effects, part.Effects)
-		all.Causes = appendNew(all.Causes, part.Causes)
-		tests = append(tests, part.Test)
-	}
-	slices.SortStableFunc(all.Diff.Clusters, func(a, b diff.Cluster) int { return strings.Compare(a.Name, b.Name) })
-	all.Test = check.Merge(tests)
-	return all
-}
-
-func appendNew[T any](list, more []T) []T {
-	for _, item := range more {
-		if !slices.ContainsFunc(list, func(other T) bool { return reflect.DeepEqual(item, other) }) {
-			list = append(list, item)
-		}
-	}
-	return list
+	// Accepted is true if the user says that it is meant.
+	Accepted bool `json:"accepted,omitempty"`
 }
 
 // effects is the work on one comparison.

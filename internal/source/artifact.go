@@ -64,6 +64,20 @@ func (t *Tree) explainBelow(dir, reason string) {
 	}
 }
 
+// InSubmodule returns the tree below a directory that is, or lies in, a submodule. It is nil for any other directory.
+func (t *Tree) InSubmodule(dir string) (*Tree, error) {
+	for name, open := range t.submodules {
+		if !manifest.Within(dir, name) {
+			continue
+		}
+		only := NewTree(nil)
+		only.AddSubmodule(name, open)
+		err := only.openSubmodules()
+		return only.Sub(dir), err
+	}
+	return nil, nil
+}
+
 func (t *Tree) openSubmodules() error {
 	for _, name := range manifest.SortedKeys(t.submodules) {
 		inner, err := t.submodules[name]()

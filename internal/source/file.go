@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
@@ -73,3 +74,6 @@ func (f *File) DecodeMap() (manifest.Object, error) {
 	}
 	return f.decoded.Clone(), nil
 }
+
+// ErrIncomplete marks what Git has but this checkout lacks, which says nothing about the repository.
+var ErrIncomplete = errors.New("this checkout is incomplete")

@@ -1,11 +1,15 @@
 package source
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
 
 // CanonicalURL gives one spelling to the HTTPS, SSH and scp forms of a
 // repository's address. It is "" for a path on this machine.
 func CanonicalURL(address string) string {
-	scheme, rest, found := strings.Cut(strings.ToLower(address), "://")
+	scheme, rest, found := strings.Cut(strings.ToLower(manifest.WithoutLogin(address)), "://")
 	if !found {
 		host, repository, isSCP := strings.Cut(scheme, ":")
 		if !isSCP || strings.Contains(host, "/") {

@@ -51,23 +51,6 @@ func (a asker) newArtifact(identity any, parts []artifact, open func(context.Con
 	return made
 }
 
-// mapping returns the mapping for a source, or nil. One that gives the namespace wins.
-func (s *Side) mapping(id manifest.ID) *Mapping {
-	for _, name := range []string{id.Path(), id.Name} {
-		for i, mapping := range s.Mappings {
-			if mapping.Name == name {
-				return &s.Mappings[i]
-			}
-		}
-	}
-	return nil
-}
-
-// allows reports whether Kustomizations may use a source.
-func (s *Side) allows(id manifest.ID) bool {
-	return s.mapping(id) != nil || !slices.ContainsFunc(s.Mappings, func(mapping Mapping) bool { return mapping.Exclusive })
-}
-
 // artifact resolves a source. Only this repository, or a mapped one, is ever read from this machine.
 func (a asker) artifact(ctx context.Context, id manifest.ID, depth int) (artifact, error) {
 	if depth > maxSourceDepth {
@@ -91,9 +74,10 @@ func (a asker) artifact(ctx context.Context, id manifest.ID, depth int) (artifac
 	noteOldVersion(a.unit, object)
 	switch {
 	case mapping != nil:
+		a.recordMapped(mapping, id, object, "")
 		return a.filtered(ctx, id, spec, depth, onThisMachine(mapping.Name, mapping.Tree))
 	case id == a.self || a.isThisRepository(id, spec):
-		return a.filtered(ctx, id, spec, depth, a.ownFiles())
+		return a.filtered(ctx, id, spec, depth, a.ownFiles(id))
 	case object == nil:
 		return artifact{}, a.undeclared(id)
 	}
@@ -227,10 +211,11 @@ func (a asker) login(id manifest.ID, spec manifest.SourceSpec) fetch.Login {
 	return fetch.LoginFrom(a.unit.StandIns, secrets...)
 }
 
-// ownFiles is this repository, or the directory of it from which the root's artifact is pushed. The root's own path is from the top.
-func (a asker) ownFiles() artifact {
+// ownFiles is this repository, or the directory of it from which the root's artifact is pushed.
+// Git always gives the whole repository, and the root's own path is from the top.
+func (a asker) ownFiles(id manifest.ID) artifact {
 	whole := onThisMachine("", a.side.Tree)
-	if a.pushedFrom == "" || a.unit.parent == nil {
+	if a.pushedFrom == "" || !manifest.MayBePushed(id.Kind) || a.unit.Parent == nil {
 		return whole
 	}
 	return a.newArtifact(a.pushedFrom, []artifact{whole}, func(context.Context) (*source.Tree, error) { return a.side.Tree.Sub(a.pushedFrom), nil })

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,6 +95,9 @@ func (a asker) chartFromSpec(ctx context.Context, spec manifest.ChartSpec, names
 	fromDirectory := mapping != nil && !mapping.Exclusive
 	if id.Kind == manifest.HelmRepository && !fromDirectory {
 		return a.chartFromRepository(id, spec)
+	}
+	if id.Kind == manifest.HelmRepository {
+		a.recordMapped(mapping, id, a.object(id), spec.Chart+" "+cmp.Or(spec.Version, "*"))
 	}
 	artifact, err := a.artifact(ctx, id, depth+1)
 	byRevision := spec.ReconcileStrategy == "Revision"

@@ -57,16 +57,42 @@ func (w *Walker) candidates(side *Side, names []string) ([]discover.Root, error)
 		return nil, nil
 	}
 	roots, err := w.index.Roots(side.Tree, side.Path)
-	if len(names) == 0 {
-		return roots, err
-	}
-	return slices.DeleteFunc(roots, func(root discover.Root) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return isNamed(root.Dir, name) })
-	}), err
+	return slices.DeleteFunc(roots, func(root discover.Root) bool { return !IsNamed(root.Dir, names) }), err
 }
 
-// isNamed reports whether a name is a cluster's directory, or its last steps.
-func isNamed(dir, name string) bool { return strings.HasSuffix("/"+dir, "/"+manifest.CleanPath(name)) }
+// IsNamed reports whether one of the names is a cluster's directory, or its last steps. With no names, every cluster is named.
+func IsNamed(dir string, names []string) bool {
+	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix("/"+dir, "/"+manifest.CleanPath(name)) })
+}
+
+func (c *Cluster) isNamed(names []string) bool { return c != nil && IsNamed(c.dir, names) }
+
+// DeclaredClusters lists, with no build, the clusters that both sides declare. It is false if only a walk can tell which there are.
+func (w *Walker) DeclaredClusters(before, after *Side, names []string) ([]string, bool) {
+	dirsOf := func(side *Side) (dirs []string, declared bool) {
+		roots, err := w.candidates(side, names)
+		for _, root := range roots {
+			dirs = append(dirs, root.Dir)
+		}
+		return dirs, err == nil && !slices.ContainsFunc(roots, func(root discover.Root) bool { return !root.Declared })
+	}
+	olds, wereDeclared := dirsOf(before)
+	news, areDeclared := dirsOf(after)
+	return news, wereDeclared && areDeclared && slices.Equal(olds, news)
+}
+
+// Covers reports whether a directory is this cluster's on either side, or one that a unit of it builds.
+func (s *Sides) Covers(dir string) bool {
+	buildsIt := func(u *unit) bool {
+		return u.Parent != nil && u.Survey != nil && u.Survey.Dir == dir && len(u.Files) > 0
+	}
+	return slices.ContainsFunc([]*Cluster{s.before, s.after}, func(c *Cluster) bool {
+		if c == nil {
+			return false
+		}
+		return c.dir == dir || slices.ContainsFunc(c.ordered, buildsIt)
+	})
+}
 
 // newCluster takes the same cluster in the baseline, or nil.
 func (w *Walker) newCluster(side *Side, root discover.Root, before *Cluster) *Cluster {

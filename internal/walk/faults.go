@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -42,6 +43,8 @@ func blameFor(err error) model.Blame {
 	}
 	_, unfetched := errors.AsType[*fetch.Error](err)
 	switch {
+	case errors.Is(err, source.ErrIncomplete):
+		return model.Machine
 	case errors.Is(err, tools.ErrMissing), errors.Is(err, tools.ErrCrashed), errors.Is(err, runner.ErrTimeout), errors.Is(err, runner.ErrKilled):
 		return model.Machine
 	case errors.Is(err, manifest.ErrLimit), errors.Is(err, runner.ErrOutputLimit):

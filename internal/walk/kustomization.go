@@ -3,6 +3,7 @@ package walk
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -113,7 +114,7 @@ func (a asker) atField(err error, field ...string) error {
 
 // sumsOfFiles hashes the files of this repository that a Kustomization would read.
 func (a asker) sumsOfFiles(spec manifest.KustomizationSpec) map[string]cache.Key {
-	build := discover.Build{Dir: manifest.CleanPath(spec.Path), Components: spec.Components, IgnoreMissingComponents: true}
+	build := discover.Build{Dir: path.Join(a.pushedFrom, manifest.CleanPath(spec.Path)), Components: spec.Components, IgnoreMissingComponents: true}
 	inputs, _ := a.walker.index.Inputs(a.side.Tree, build) // what was found before a fault still counts
 	sums := map[string]cache.Key{}
 	for _, name := range inputs.Files {

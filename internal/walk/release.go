@@ -78,7 +78,7 @@ func (a asker) planRelease(ctx context.Context, capabilities model.Capabilities)
 		ID: u.ID, Spec: spec, Values: values, PostRenderStrategy: a.flux.PostRenderStrategy(),
 		APIVersions: capabilities.APIVersions, Scopes: capabilities.Scopes,
 	}
-	u.plan.inputs = cache.KeyOf("release", spec, values.Map, values.Incomplete, valuesErr != nil, from.identity, job.PostRenderStrategy, u.Destination(), u.Sealed)
+	u.plan.inputs = cache.KeyOf("release", spec, values.Map, values.Incomplete, valuesErr != nil, from.identity, job.PostRenderStrategy, u.Destination(), u.Sealed, u.Mapped)
 	u.Chart.Values = values.Map
 	if err := cmp.Or(valuesErr, chartErr); err != nil {
 		return err
@@ -161,6 +161,9 @@ func (c *Cluster) findLenders(ctx context.Context, namespace string) (func(conte
 }
 
 func (c *Cluster) renderRelease(ctx context.Context, u *unit) ([]model.Object, error) {
+	if c.walker.options.NoCharts {
+		return nil, model.Skip{Cause: model.ChartsOff}
+	}
 	planned := u.plan.release
 	chart, err := planned.load(ctx)
 	if _, unfetched := errors.AsType[*fetch.Error](err); unfetched {

@@ -151,7 +151,7 @@ func (c *Cluster) prepareAll(ctx context.Context, units []*unit) {
 			return
 		}
 		decrypts := u.Manifest.Get("spec", "decryption") != nil
-		key := cache.KeyOf("unit", job.Key(), u.plan.common, u.Destination(), decrypts, u.Sealed)
+		key := cache.KeyOf("unit", job.Key(), u.plan.common, u.Destination(), decrypts, u.Sealed, u.Mapped)
 		if key != u.Key || u.State == model.Skipped {
 			u.Key = key
 			u.Outcome = model.Outcome{Objects: u.Objects} // the old output stands until there is a new one

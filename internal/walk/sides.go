@@ -42,7 +42,17 @@ func (w *Walker) OpenBoth(ctx context.Context, before, after *Side, names []stri
 	if len(olds)+len(news) == 0 {
 		return nil, w.nothingFound(after, names)
 	}
-	return w.pairClusters(ctx, olds, news, after)
+	isOnBothSides := len(olds) > 0 && len(news) > 0
+	if len(names) == 0 || isOnBothSides {
+		return w.pairClusters(ctx, olds, news, after)
+	}
+	// The cluster may have another name on the other side.
+	all, err := w.OpenBoth(ctx, before, after, nil)
+	named := slices.DeleteFunc(all, func(s *Sides) bool { return !IsNamed(s.name, names) && !s.before.isNamed(names) })
+	if err != nil || len(named) > 0 {
+		return named, err
+	}
+	return w.pairClusters(ctx, olds, news, after) // it is a part of another
 }
 
 func (w *Walker) newSides(before, after *Cluster, name string, newSide *Side) *Sides {

@@ -39,6 +39,8 @@ type Options struct {
 	// SkipMissingPaths and SkipMissingCharts turn those failures into skips.
 	SkipMissingPaths  bool
 	SkipMissingCharts bool
+	// NoCharts skips every release that is asked for.
+	NoCharts bool
 	// Trace builds every Kustomization, with its exact origins and Outcome.Written.
 	Trace bool
 }
@@ -67,7 +69,7 @@ func New(fetcher *fetch.Client, options Options) *Walker {
 	w.registries = &oci.Client{Client: fetcher, RegistryConfig: options.RegistryConfig}
 	w.charts = &helmrepo.Client{Client: fetcher, Registries: w.registries}
 	w.kustomize = &kustomization.Builder{Kit: w.kit, Index: w.index, Fetcher: fetcher}
-	w.helm = &release.Builder{Kit: w.kit, Kustomize: w.kustomize, Settings: options.Helm}
+	w.helm = &release.Builder{Kit: w.kit, Kustomize: w.kustomize, Settings: options.Helm, Trust: fetcher.Trust}
 	return w
 }
 

@@ -15,8 +15,10 @@ import (
 // A what-if is a unit's own job with one input changed. It goes through the same
 // builder as any other job, so it has a key of its own, and is cached and shared like them.
 
-// variant is the job that answers a question. It has neither kind if the question does not arise, or is answered already.
+// variant is the job that answers a question. It has neither kind if the question is answered already.
 type variant struct {
+	// unit is the one whose stand-ins and Secrets a failure may quote.
+	unit          *unit
 	kustomization *kustomization.Job
 	release       *release.Job
 	answer        model.Answer
@@ -34,7 +36,7 @@ func (s *Sides) variant(ctx context.Context, question model.Question) variant {
 	u := cluster.units[question.Unit]
 	switch question.WhatIf {
 	case model.OldSpec:
-		return variant{kustomization: s.oldSpecOnNewFiles(ctx, u)}
+		return s.oldSpecOnNewFiles(ctx, u)
 	case model.OtherSecrets:
 		return withOtherSecrets(u, s.decoyed[cluster].units[u.ID], question)
 	}
@@ -53,7 +55,7 @@ func (s *Sides) variant(ctx context.Context, question model.Question) variant {
 	case model.OldChart:
 		job.Chart = s.before.units[u.ID].plan.release.job.Chart
 	}
-	return variant{release: &job}
+	return variant{unit: u, release: &job}
 }
 
 // withOtherSecrets takes a unit from the walk in which Secrets have decoys. A release keeps its real chart.
@@ -62,14 +64,14 @@ func withOtherSecrets(u, twin *unit, question model.Question) variant {
 	case twin == nil:
 		return variant{}
 	case twin.plan.release == nil:
-		return variant{answer: model.Answer{Rendered: twin.State == model.Rendered, Objects: twin.Objects}}
+		return variant{answer: model.AnswerOf(&twin.Unit)}
 	}
 	job := u.plan.release.job
 	job.Spec = twin.plan.release.job.Spec
 	job.Values = twin.plan.release.job.Values
 	job.Upgrade = question.Upgrade
 	job.Unvalidated = true
-	return variant{release: &job}
+	return variant{unit: u, release: &job}
 }
 
 // walkDecoys takes the walks in which Secrets have decoys as far as the questions need.
@@ -127,7 +129,7 @@ func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
 		_, answered := s.answers[question]
 		return answered
 	})
-	if err := s.walkDecoys(ctx, questions); err != nil {
+	if err := cmp.Or(s.walkDecoys(ctx, questions), s.buildSuppliersOfOldSpecs(ctx, questions)); err != nil {
 		return err
 	}
 	w := s.walker
@@ -140,7 +142,8 @@ func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
 		if job := variants[i].release; job != nil {
 			var output release.Output
 			output, errs[i] = w.helm.Render(ctx, *job)
-			answers[i] = model.Answer{Rendered: errs[i] == nil, Objects: output.Objects}
+			answers[i] = variants[i].unit.answerFrom(output.Objects, errs[i])
+			answers[i].Notes = output.Notes
 		}
 	})
 	// Kustomizations go in one call, so that they can share processes.
@@ -154,7 +157,7 @@ func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
 	}
 	for j, result := range w.build(ctx, jobs...) {
 		errs[places[j]] = result.Err
-		answers[places[j]] = model.Answer{Rendered: result.Err == nil, Objects: jobs[j].WithOrigins(result.Objects, nil)}
+		answers[places[j]] = variants[places[j]].unit.answerFrom(jobs[j].WithOrigins(result.Objects, nil), result.Err)
 	}
 	for i, question := range questions {
 		if errs[i] != nil && blameFor(errs[i]) == model.Machine {
@@ -165,22 +168,12 @@ func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
 	return context.Cause(ctx)
 }
 
-// oldSpecOnNewFiles is what a Kustomization of the baseline would build if it met the new revision before
-// its own new spec. It is nil if that cannot differ from the unit's own output, or cannot be known.
-func (s *Sides) oldSpecOnNewFiles(ctx context.Context, old *unit) *kustomization.Job {
-	mixed := *cmp.Or(s.after, s.before)
-	mixed.side = s.newSide
-	mixed.rootDir = s.before.rootDir
-	mixed.self = s.before.self
-	probe := &unit{Unit: old.Unit}
-	probe.startPlan()
-	if (asker{&mixed, probe}).planKustomization(ctx) != nil {
-		return nil
+// answerFrom tells a failure that Flux would have too from one that says nothing.
+func (u *unit) answerFrom(objects []model.Object, err error) model.Answer {
+	if err == nil {
+		return model.Answer{Reply: model.Renders, Objects: objects}
 	}
-	job, err := probe.plan.prepare(ctx)
-	newlyGuessed := probe.Guessed && !old.Guessed
-	if err != nil || newlyGuessed || job.Key() == old.job.Key() {
-		return nil
-	}
-	return job
+	failed := u.Unit
+	failed.Outcome = outcomeOf(u, err)
+	return model.AnswerOf(&failed)
 }

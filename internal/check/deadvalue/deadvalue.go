@@ -47,11 +47,11 @@ func search(c check.Cluster, u *model.Unit) *trial {
 	if len(suspects) == 0 {
 		return t
 	}
-	base := model.Answer{Rendered: true, Objects: u.Objects}
+	base := model.Answer{Reply: model.Renders, Objects: u.Objects}
 	if u.Chart.Volatile {
 		base, _ = t.render(manifest.Object{})
 	}
-	if base.Rendered {
+	if base.Reply == model.Renders {
 		t.try(suspects, model.Plain(base.Objects))
 	}
 	return t
@@ -77,7 +77,7 @@ func (t *trial) try(group []suspect, base []manifest.Object) {
 	}
 	switch answer, known := t.render(edits); {
 	case !known:
-	case answer.Rendered && reflect.DeepEqual(model.Plain(answer.Objects), base):
+	case answer.Reply == model.Renders && reflect.DeepEqual(model.Plain(answer.Objects), base):
 		t.dead = append(t.dead, group...)
 	case len(group) > 1:
 		t.try(group[:len(group)/2], base)

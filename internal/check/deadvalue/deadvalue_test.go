@@ -55,7 +55,10 @@ func TestAGroupIsSplitOnlyIfTheOutputMoves(t *testing.T) {
 			return
 		}
 		for _, question := range tried.asked {
-			answers[question] = model.Answer{Rendered: !strings.Contains(question.Values, "live")}
+			answers[question] = model.Answer{Reply: model.Renders}
+			if strings.Contains(question.Values, "live") {
+				answers[question] = model.Answer{Reply: model.Refuses}
+			}
 		}
 	}
 }

@@ -34,7 +34,8 @@ func run(c check.Cluster) []check.Finding {
 		standIns := u.StandIns.With(encrypted...)
 		if served, isServed := servedVersions(crds, object); !isServed && !standIns.In(object.APIVersion()) {
 			fix := "use one of the versions that it serves: " + strings.Join(served, ", ")
-			findings = append(findings, c.Finding(u, c.PlaceOf(u, written, "apiVersion"), fix, "%s: its CRD does not serve %s", object.ID(), object.APIVersion()))
+			finding := c.Finding(u, c.PlaceOf(u, written, "apiVersion"), fix, "%s: its CRD does not serve %s", object.ID(), object.APIVersion())
+			findings = append(findings, finding.BySchemaOf(object.ID()))
 			continue
 		}
 		violations, known := validate(object)
@@ -56,7 +57,7 @@ func run(c check.Cluster) []check.Finding {
 				violation.Fix = "give its Kustomization variables in postBuild, without which ${...} stays as it is written"
 			}
 			finding := c.Finding(u, c.PlaceOf(u, written, violation.Field...), violation.Fix, "%s: %s %s", object.ID(), field, violation.Problem)
-			findings = append(findings, finding.Because(fmt.Sprint(written.Origin, field, violation.Problem)))
+			findings = append(findings, finding.Because(fmt.Sprint(written.Origin, field, violation.Problem)).BySchemaOf(object.ID()))
 		}
 	}
 	return findings

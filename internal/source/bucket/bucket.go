@@ -57,7 +57,7 @@ func (s Spec) Credentials(login fetch.Login) aws.Credentials {
 	if own := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")); own != "" {
 		isOwn = strings.HasPrefix(s.URL(), strings.TrimRight(own, "/")+"/")
 	}
-	if !isOwn {
+	if !isOwn || login.Untrusted {
 		return aws.Credentials{}
 	}
 	return aws.Credentials{AccessKeyID: os.Getenv("AWS_ACCESS_KEY_ID"), SecretAccessKey: os.Getenv("AWS_SECRET_ACCESS_KEY"), SessionToken: os.Getenv("AWS_SESSION_TOKEN")}
@@ -76,8 +76,8 @@ type client struct {
 
 // Fetch returns every object below the prefix. Each is cached by its ETag.
 func Fetch(ctx context.Context, fetcher *fetch.Client, spec Spec, login fetch.Login) (*source.Tree, error) {
-	c := client{fetcher, spec, login}
-	return c.Once(ctx, spec.URL(), login, spec, func() (*source.Tree, error) {
+	return fetcher.Once(ctx, spec.URL(), login, spec, func(login fetch.Login) (*source.Tree, error) {
+		c := client{fetcher, spec, login}
 		listing, err := c.Resolve(cache.KeyOf("bucket", spec), login, fetch.ThisRun, func() (string, error) { return c.list(ctx) })
 		var objects []object
 		if err == nil {
@@ -87,7 +87,7 @@ func Fetch(ctx context.Context, fetcher *fetch.Client, spec Spec, login fetch.Lo
 			return nil, err
 		}
 		contents, err := tools.Map(c.Kit, objects, func(o object) ([]byte, error) {
-			return c.Content(cache.KeyOf("bucket object", spec.URL(), o), func() ([]byte, error) { return c.get(ctx, o.Key, nil) })
+			return c.Content(cache.KeyOf("bucket object", spec.URL(), o), login, func() ([]byte, error) { return c.get(ctx, o.Key, nil) })
 		})
 		tree := source.NewTree(nil)
 		for i, o := range objects {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -33,6 +34,8 @@ type Client struct {
 	Offline bool
 	Refresh bool          // resolve every reference again
 	Timeout time.Duration // for one request, retries included
+	// Trust is nil unless the change is untrusted.
+	Trust *Trust
 
 	trees   cache.Memo[cache.Key, *source.Tree]
 	answers cache.Memo[cache.Key, string]
@@ -57,10 +60,15 @@ func Lifetime(tag string) time.Duration {
 var errOffline = errors.New("offline")
 
 // Once gets a source once in a run. It names the source in any error, and keeps credentials out of it.
-func (c *Client) Once(ctx context.Context, address string, login Login, request any, get func() (*source.Tree, error)) (*source.Tree, error) {
+// get must use the login that it is handed, which says whether the address is trusted.
+func (c *Client) Once(ctx context.Context, address string, login Login, request any, get func(Login) (*source.Tree, error)) (*source.Tree, error) {
+	login.Untrusted = !c.Trust.Allows(address)
 	return c.trees.Do(cache.KeyOf("tree", address, request, login), func() (*source.Tree, error) {
 		shown := manifest.WithoutLogin(address)
-		tree, err := get()
+		if _, err := url.Parse(address); err != nil && shown != address {
+			return nil, &Error{shown, errors.New("it is no valid URL; percent-encode its password, or better move that to a secretRef")}
+		}
+		tree, err := get(login)
 		switch {
 		case err == nil:
 			return tree, nil
@@ -68,8 +76,15 @@ func (c *Client) Once(ctx context.Context, address string, login Login, request 
 			return nil, model.Skip{Cause: model.NotCached, Name: shown}
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
+		case errors.Is(err, ErrLinkLocal):
+			return nil, model.Skip{Cause: model.AddressRefused, Name: shown, Detail: ErrLinkLocal.Error()}
+		case errors.Is(err, ErrPrivate): // the rest of the message would name the address
+			err = ErrPrivate
 		}
 		cause := manifest.Redact(strings.ReplaceAll(err.Error(), address, shown), login.secrets(address))
+		if login.Untrusted { // Flux, with its own login and network, may well fetch it
+			return nil, model.Skip{Cause: model.AddressUntrusted, Name: shown, Detail: cause}
+		}
 		return nil, &Error{shown, errors.New(cause)}
 	})
 }
@@ -81,6 +96,7 @@ type storedAnswer struct {
 
 // Resolve answers a question about a remote. Offline, an answer of any age will do.
 func (c *Client) Resolve(question cache.Key, login Login, holdsFor time.Duration, ask func() (string, error)) (string, error) {
+	question = login.scoped(question)
 	return c.answers.Do(cache.KeyOf("answer", question, login), func() (string, error) {
 		var stored storedAnswer
 		if data, ok := c.Kit.Store.Get(cache.Downloads, question); ok && json.Unmarshal(data, &stored) == nil {
@@ -101,15 +117,15 @@ func (c *Client) Resolve(question cache.Key, login Login, holdsFor time.Duration
 }
 
 // Retract drops a stored answer that led to an error, so that the next run asks again and finds what the server has mended.
-func (c *Client) Retract(question cache.Key, err error) {
+func (c *Client) Retract(question cache.Key, login Login, err error) {
 	if err != nil && !c.Offline {
-		c.Kit.Store.Remove(cache.Downloads, question)
+		c.Kit.Store.Remove(cache.Downloads, login.scoped(question))
 	}
 }
 
 // Content returns content that never changes under its key. Only a whole download is stored.
-func (c *Client) Content(key cache.Key, get func() ([]byte, error)) ([]byte, error) {
-	if data, ok := c.Kit.Store.Get(cache.Downloads, key); ok {
+func (c *Client) Content(key cache.Key, login Login, get func() ([]byte, error)) ([]byte, error) {
+	if data, ok := c.Kit.Store.Get(cache.Downloads, login.scoped(key)); ok {
 		return data, nil
 	}
 	if c.Offline {
@@ -117,15 +133,20 @@ func (c *Client) Content(key cache.Key, get func() ([]byte, error)) ([]byte, err
 	}
 	data, err := get()
 	if err == nil {
-		c.Kit.Store.Put(cache.Downloads, key, data)
+		c.Keep(key, login, data)
 	}
 	return data, err
 }
 
+// Keep stores content that was downloaded on the way to something else.
+func (c *Client) Keep(key cache.Key, login Login, data []byte) {
+	c.Kit.Store.Put(cache.Downloads, login.scoped(key), data)
+}
+
 // Archive is Content for a .tar.gz. One that does not unpack is not stored.
-func (c *Client) Archive(key cache.Key, get func() ([]byte, error)) (*source.Tree, error) {
+func (c *Client) Archive(key cache.Key, login Login, get func() ([]byte, error)) (*source.Tree, error) {
 	var tree *source.Tree
-	archive, err := c.Content(key, func() ([]byte, error) {
+	archive, err := c.Content(key, login, func() ([]byte, error) {
 		archive, err := get()
 		if err == nil {
 			tree, err = source.Unpack(archive)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"syscall"
 	"time"
@@ -27,15 +28,12 @@ const StallTimeout = 20 * time.Second
 
 // HTTP returns the client that trusts, and presents, the certificates of a login.
 func (c *Client) HTTP(login Login) (*http.Client, error) {
-	return c.clients.Do(cache.KeyOf("client", login.CA, login.Cert, login.Key, login.SkipVerify), func() (*http.Client, error) {
+	return c.clients.Do(cache.KeyOf("client", login.CA, login.Cert, login.Key, login.SkipVerify, login.Untrusted), func() (*http.Client, error) {
 		secure, err := tlsConfig(login)
 		if err != nil {
 			return nil, err
 		}
-		transport := &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: dialImpatiently, TLSClientConfig: secure,
-			ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: StallTimeout / 2,
-		}
+		transport := newTransport(secure, login.Untrusted, func(to netip.AddrPort) error { return CheckAddress(to.Addr(), login.Untrusted) })
 		policy := &retry.GenericPolicy{
 			Retryable: worthRetrying, Backoff: retry.DefaultBackoff,
 			MinWait: 100 * time.Millisecond, MaxWait: 10 * time.Second, MaxRetry: 4,
@@ -46,6 +44,18 @@ func (c *Client) HTTP(login Login) (*http.Client, error) {
 			Timeout:       c.Timeout,
 		}, nil
 	})
+}
+
+func newTransport(secure *tls.Config, untrusted bool, check func(netip.AddrPort) error) guardedTransport {
+	through := func(dialer *net.Dialer) *http.Transport {
+		return &http.Transport{
+			DialContext: impatiently(dialer), TLSClientConfig: secure.Clone(),
+			ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: StallTimeout / 2,
+		}
+	}
+	proxied := through(&net.Dialer{Timeout: StallTimeout})
+	proxied.Proxy = http.ProxyFromEnvironment
+	return guardedTransport{direct: through(guardedDialer(check)), proxied: proxied, untrusted: untrusted}
 }
 
 func tlsConfig(login Login) (*tls.Config, error) {
@@ -93,12 +103,14 @@ func keepLoginAtHome(request *http.Request, via []*http.Request) error {
 // SameOrigin reports whether two URLs have one scheme, host and port.
 func SameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
 
-func dialImpatiently(ctx context.Context, network, address string) (net.Conn, error) {
-	connection, err := (&net.Dialer{Timeout: StallTimeout}).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
+func impatiently(dialer *net.Dialer) func(ctx context.Context, network, address string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		connection, err := dialer.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return impatientConn{connection}, nil
 	}
-	return impatientConn{connection}, nil
 }
 
 // impatientConn gives up when nothing moves in either direction.
@@ -129,7 +141,7 @@ func (c *Client) get(ctx context.Context, address string, login Login, limit int
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, manifest.WithoutLogin(address), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, Anonymous(address), nil)
 	if err != nil {
 		return nil, errors.New("not a valid URL")
 	}

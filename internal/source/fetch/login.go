@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
@@ -20,6 +22,8 @@ type Login struct {
 	CA, Cert, Key        string
 	SkipVerify           bool
 	AnyHost              bool // a Helm repository's login also goes to the hosts of its charts
+	// Untrusted marks a URL that gets none of the user's credentials, no private address and nothing that was cached with those.
+	Untrusted bool
 }
 
 // LoginFrom reads the keys of a source's Secrets. Encrypted values and stand-ins count as absent.
@@ -56,9 +60,33 @@ func (l Login) OrFrom(address string) Login {
 	return l
 }
 
+// Anonymous is a URL to request, without its login. One that does not parse stays as it is, and fails.
+func Anonymous(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil {
+		return address
+	}
+	if _, hasPassword := parsed.User.Password(); parsed.Scheme == "ssh" && !hasPassword {
+		return address
+	}
+	parsed.User = nil
+	return parsed.String()
+}
+
+// secrets are what an error must not quote. A password that is not escaped may have been taken for a part of the path.
 func (l Login) secrets(address string) []string {
 	inURL := Login{}.OrFrom(address)
-	return []string{l.Password, l.BearerToken, l.Username + ":" + l.Password, cmp.Or(inURL.Password, inURL.Username)}
+	_, written, _ := manifest.SplitLogin(address)
+	_, password, _ := strings.Cut(written, ":")
+	return append(strings.Split(cmp.Or(password, written), "/"), l.Password, l.BearerToken, l.Username+":"+l.Password, cmp.Or(inURL.Password, inURL.Username))
+}
+
+// scoped keeps what an untrusted URL gives apart from what the same URL gave with more rights.
+func (l Login) scoped(key cache.Key) cache.Key {
+	if l.Untrusted {
+		return cache.KeyOf("untrusted", key)
+	}
+	return key
 }
 
 // HelmConfig is the path of one of Helm's files for this user, unless the variable names another.

@@ -85,7 +85,7 @@ func (c *Checkout) WorkingTree(ctx context.Context) (*source.Tree, error) {
 		case info.Mode()&fs.ModeSymlink != 0:
 			tree.AddSymlink(name)
 		case info.IsDir() && len(staged) > 0 && staged[0] == submoduleMode:
-			tree.AddSubmodule(name, c.submodule(name, func(inner *Checkout) (*source.Tree, error) { return inner.WorkingTree(ctx) }))
+			tree.AddSubmodule(name, c.submoduleOnDisk(ctx, name, staged[1]))
 		case info.Mode().IsRegular():
 			load := asCommitted(source.DiskLoader(filepath.Join(c.Root, name), info), name, converted)
 			tree.Add(name, source.LazyFile(path.Join(c.prefix, name), source.IsExecutable(info), load))
@@ -115,18 +115,6 @@ func realDirs(root string) func(dir string) bool {
 		return known[dir]
 	}
 	return isReal
-}
-
-func (c *Checkout) submodule(name string, read func(*Checkout) (*source.Tree, error)) func() (*source.Tree, error) {
-	return sync.OnceValues(func() (*source.Tree, error) {
-		root := filepath.Join(c.Root, name)
-		if Root(root) != root || !realDirs(c.Root)(name) {
-			return nil, errors.New(`it is not checked out; run "git submodule update --init --recursive"`)
-		}
-		inner := NewCheckout(c.git.kit, root, true)
-		inner.prefix, inner.Offline = path.Join(c.prefix, name), c.Offline
-		return read(inner)
-	})
 }
 
 // asCommitted undoes the CRLF line ends that Git would undo on commit.

@@ -16,6 +16,7 @@ import (
 type gitDir struct {
 	kit *tools.Kit
 	dir string
+	// env has assignments, and the bare names of variables to unset.
 	env []string
 }
 
@@ -32,10 +33,17 @@ func (g gitDir) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 	})
 	env = append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
 		"GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never")
+	for _, variable := range g.env {
+		if strings.Contains(variable, "=") {
+			env = append(env, variable)
+		} else {
+			env = slices.DeleteFunc(env, func(other string) bool { return strings.HasPrefix(other, variable+"=") })
+		}
+	}
 	result, err := g.kit.Git.Run(ctx, runner.Command{
 		Args:  append([]string{"-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...),
 		Dir:   g.dir,
-		Env:   append(env, g.env...),
+		Env:   env,
 		Stdin: stdin,
 	})
 	return result.Stdout, err

@@ -3,13 +3,14 @@ package git
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// Ancestors lists the commits before one on its line of first parents, the latest first.
-func (c *Checkout) Ancestors(ctx context.Context, commit string, limit int) ([]string, error) {
-	listing, err := c.git.text(ctx, "rev-list", "--first-parent", "--skip=1", "--max-count="+strconv.Itoa(limit), commit, "--")
+// FirstParents lists a commit and those before it on its line of first parents.
+func (c *Checkout) FirstParents(ctx context.Context, commit string, limit int) ([]string, error) {
+	listing, err := c.git.text(ctx, "rev-list", "--first-parent", "--max-count="+strconv.Itoa(limit), commit, "--")
 	return strings.Fields(listing), err
 }
 
@@ -38,4 +39,24 @@ func (c *Checkout) RefOf(ctx context.Context, revision string) string {
 		}
 	}
 	return ""
+}
+
+// Trailers lists the values of one trailer in the commits that the change adds to a baseline.
+func (c *Checkout) Trailers(ctx context.Context, baseline, key string) ([]string, error) {
+	if baseline == "" {
+		return nil, nil
+	}
+	head := cmp.Or(c.Head, "HEAD")
+	commits := []string{baseline + ".." + head}
+	// Where history is cut off, the range may run on into the target's own commits, whose trailers were for other changes.
+	oldest, err := c.git.text(ctx, "rev-list", "--max-parents=0", commits[0], "--")
+	if err != nil {
+		return nil, err
+	}
+	if oldest != "" && c.IsShallow(ctx) {
+		commits = []string{"--no-walk", "--ignore-missing", head, head + "^2"}
+	}
+	format := "--format=%(trailers:key=" + key + ",valueonly,unfold)"
+	listing, err := c.git.text(ctx, slices.Concat([]string{"rev-list", "--no-commit-header", format}, commits, []string{"--"})...)
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == '\n' }), err
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,9 +22,15 @@ import (
 func (r remoteGit) loginEnv(file func(name, content string) string) []string {
 	var env []string
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT")) // the user's own settings come first
+	if r.login.Untrusted {
+		count = 0
+	}
 	set := func(key, value string) {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
 		count++
+	}
+	for pair := range slices.Chunk(r.settings, 2) {
+		set(pair[0], pair[1])
 	}
 	parsed, _ := url.Parse(r.url) // checkURL has parsed it
 	origin := parsed.Scheme + "://" + parsed.Host

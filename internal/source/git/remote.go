@@ -28,8 +28,8 @@ func Fetch(ctx context.Context, c *fetch.Client, spec manifest.SourceSpec, login
 	if len(spec.Include) > 0 || spec.Ignore == KeepEverything {
 		filter.Ignore = KeepEverything
 	}
-	return c.Once(ctx, spec.URL, login, []any{"git", spec.Ref, filter}, func() (*source.Tree, error) {
-		remote := remoteGit{Client: c, url: manifest.WithoutLogin(spec.URL), login: login.OrFrom(spec.URL)}
+	return c.Once(ctx, spec.URL, login, []any{"git", spec.Ref, filter}, func(login fetch.Login) (*source.Tree, error) {
+		remote := remoteGit{Client: c, url: fetch.Anonymous(spec.URL), login: login.OrFrom(spec.URL)}
 		if err := CheckURL(remote.url); err != nil {
 			return nil, err
 		}
@@ -37,10 +37,10 @@ func Fetch(ctx context.Context, c *fetch.Client, spec manifest.SourceSpec, login
 		if err != nil {
 			return nil, err
 		}
-		tree, err := c.Archive(cache.KeyOf("git", remote.url, commit, filter), func() ([]byte, error) {
+		tree, err := c.Archive(cache.KeyOf("git", remote.url, commit, filter), login, func() ([]byte, error) {
 			return remote.archive(ctx, commit, ref, filter)
 		})
-		c.Retract(remote.question(spec.Ref), err)
+		c.Retract(remote.question(spec.Ref), login, err)
 		if err == nil {
 			tree.Revision = commit
 		}
@@ -55,6 +55,8 @@ type remoteGit struct {
 	*fetch.Client
 	url   string
 	login fetch.Login
+	// settings are more of Git's configuration, as keys and values in turn.
+	settings []string
 }
 
 // CheckURL refuses what git could read as a flag, or as another transport.
@@ -128,7 +130,7 @@ func highestTag(commits map[string]string, wanted string) (string, error) {
 }
 
 func (r remoteGit) listRefs(ctx context.Context, patterns []string) (map[string]string, error) {
-	git, remove, err := r.open()
+	git, remove, err := r.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +151,7 @@ func (r remoteGit) listRefs(ctx context.Context, patterns []string) (map[string]
 }
 
 func (r remoteGit) archive(ctx context.Context, commit, ref string, filter manifest.SourceSpec) ([]byte, error) {
-	git, remove, err := r.open()
+	git, remove, err := r.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -225,7 +227,11 @@ func (r remoteGit) addSubmodules(ctx context.Context, git gitDir, commit string,
 
 // open returns a private directory in which git can reach the remote. The
 // login travels in variables and private files, never in arguments.
-func (r remoteGit) open() (git gitDir, remove func(), err error) {
+// It may change the URL to the one that it redirects to.
+func (r *remoteGit) open(ctx context.Context) (git gitDir, remove func(), err error) {
+	if err := r.guard(ctx); err != nil {
+		return git, nil, err
+	}
 	dir, err := r.Kit.Workspace.NewDir()
 	if err != nil {
 		return git, nil, err
@@ -235,6 +241,9 @@ func (r remoteGit) open() (git gitDir, remove func(), err error) {
 	file := func(name, content string) string {
 		err = errors.Join(err, dir.WriteFile(name, []byte(content+"\n"), 0o600))
 		return filepath.Join(dir.Path(), name)
+	}
+	if r.login.Untrusted {
+		git = git.with(anonymousEnv(dir.Path())...)
 	}
 	git = git.with(r.loginEnv(file)...)
 	return git, dir.Remove, err

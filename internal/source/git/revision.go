@@ -118,7 +118,7 @@ func (c *Checkout) addEntry(ctx context.Context, tree *source.Tree, blobs *blobs
 	case symlinkMode:
 		tree.AddSymlink(name)
 	case submoduleMode:
-		tree.AddSubmodule(name, c.submodule(name, func(inner *Checkout) (*source.Tree, error) { return inner.Revision(ctx, object, nil) }))
+		tree.AddSubmodule(name, c.submoduleAt(ctx, name, object))
 	default:
 		tree.Add(name, source.LazyFile(path.Join(c.prefix, name), mode == "100755", blobs.loader(name, object)))
 	}
@@ -139,16 +139,15 @@ func (c *Checkout) readObjects(ctx context.Context, stdin []byte, args ...string
 		return out, err
 	}
 	if c.Offline {
-		return nil, errors.New("this partial clone lacks files of the baseline, and --offline forbids fetching them")
+		return nil, fmt.Errorf("%w: it is a partial clone, and --offline forbids fetching the files of the baseline", source.ErrIncomplete)
 	}
-	borrowing, err := c.privateObjects(ctx)
-	if err != nil {
+	if _, err := c.privateObjects(ctx); err != nil {
 		return nil, err
 	}
-	c.borrowing.CompareAndSwap(nil, &borrowing)
 	return c.readObjects(ctx, stdin, args...)
 }
 
+// privateObjects returns a git that reads the checkout's objects, and writes new ones elsewhere. All later reads go through it.
 func (c *Checkout) privateObjects(ctx context.Context) (gitDir, error) {
 	objects, err := c.git.text(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects")
 	if err != nil {
@@ -158,8 +157,12 @@ func (c *Checkout) privateObjects(ctx context.Context) (gitDir, error) {
 	if err != nil {
 		return gitDir{}, err
 	}
-	return c.git.with("GIT_NO_LAZY_FETCH=0", allowedProtocols, "GIT_OBJECT_DIRECTORY="+dir.Path(),
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(objects)), nil
+	borrowing := c.git.with("GIT_OBJECT_DIRECTORY="+dir.Path(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(objects))
+	if !c.Offline {
+		borrowing = borrowing.with("GIT_NO_LAZY_FETCH=0", allowedProtocols)
+	}
+	c.borrowing.CompareAndSwap(nil, &borrowing)
+	return *c.borrowing.Load(), nil
 }
 
 // blobs reads a revision's files in groups, since each read starts two processes:
@@ -176,7 +179,13 @@ type blobGroup struct {
 }
 
 func (c *Checkout) newBlobs(ctx context.Context) *blobs {
-	return &blobs{allAtOnce: c.readWhole, groups: map[string]*blobGroup{}, read: func(objects []string) (map[string][]byte, error) { return c.readBlobs(ctx, objects) }}
+	return &blobs{allAtOnce: c.readWhole, groups: map[string]*blobGroup{}, read: func(objects []string) (map[string][]byte, error) {
+		content, err := c.readBlobs(ctx, objects)
+		if err != nil && !errors.Is(err, source.ErrIncomplete) {
+			err = fmt.Errorf("%w: %w", source.ErrIncomplete, err)
+		}
+		return content, err
+	}}
 }
 
 func (b *blobs) loader(name, object string) func() ([]byte, error) {
@@ -255,4 +264,10 @@ func blobHeader(line string) (object string, size int, err error) {
 		}
 	}
 	return "", 0, fmt.Errorf("git cannot read an object: %s", strings.TrimSpace(line))
+}
+
+// FileAt is one file of a commit, or nil if it cannot be read.
+func (c *Checkout) FileAt(ctx context.Context, commit, name string) []byte {
+	data, _ := c.readObjects(ctx, nil, "cat-file", "blob", commit+":"+name)
+	return data
 }

@@ -58,16 +58,17 @@ func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, logi
 	if strings.HasPrefix(repository.URL, "oci://") {
 		return c.Registries.Chart(ctx, strings.TrimRight(repository.URL, "/")+"/"+name, version, repository.Insecure, login)
 	}
-	if login.AnyHost = repository.PassCredentials; login == (fetch.Login{AnyHost: login.AnyHost}) {
-		// The user's own login follows the user's setting, not the manifest's.
-		login = helmLogin(repository.URL)
-	}
-	return c.Once(ctx, repository.URL, login, []string{"chart", name, version}, func() (*source.Tree, error) {
-		base, err := url.Parse(manifest.WithoutLogin(repository.URL))
+	login.AnyHost = repository.PassCredentials
+	return c.Once(ctx, repository.URL, login, []string{"chart", name, version}, func(login fetch.Login) (*source.Tree, error) {
+		if hasNone := login == (fetch.Login{AnyHost: login.AnyHost}); hasNone && !login.Untrusted {
+			// The user's own login follows the user's setting, not the manifest's.
+			login = helmLogin(repository.URL)
+		}
+		base, err := url.Parse(fetch.Anonymous(repository.URL))
 		if err != nil {
 			return nil, errors.New("not a valid URL")
 		}
-		login := login.OrFrom(repository.URL)
+		login = login.OrFrom(repository.URL)
 		question := cache.KeyOf("chart entry", base.String(), name, version)
 		found, err := c.Resolve(question, login, fetch.Lifetime(version), func() (string, error) {
 			return c.findChart(ctx, base, login, name, version)
@@ -80,7 +81,7 @@ func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, logi
 			return nil, fmt.Errorf("chart %s: %w", name, err)
 		}
 		tree, err := c.downloadChart(ctx, base, login, entry)
-		c.Retract(question, err)
+		c.Retract(question, login, err)
 		return tree, err
 	})
 }
@@ -135,7 +136,7 @@ func (c *Client) downloadChart(ctx context.Context, base *url.URL, login fetch.L
 		return nil, fmt.Errorf("the index gives a bad URL for version %s", entry.Version)
 	}
 	if !fetch.SameOrigin(address, base) && !login.AnyHost {
-		login = fetch.Login{CA: login.CA}
+		login = fetch.Login{CA: login.CA, Untrusted: login.Untrusted}
 	} else if address.RawQuery == "" && fetch.SameOrigin(address, base) {
 		address.RawQuery = base.RawQuery
 	}
@@ -143,7 +144,7 @@ func (c *Client) downloadChart(ctx context.Context, base *url.URL, login fetch.L
 		return nil, fmt.Errorf("the index points at %s, which Flux cannot pull from an HTTP repository; use a HelmRepository of type oci", address.Redacted())
 	}
 	// Flux never checks the entry's digest, and indexes do go stale.
-	return c.Archive(cache.KeyOf("chart", address.String(), entry), func() ([]byte, error) {
+	return c.Archive(cache.KeyOf("chart", address.String(), entry), login, func() ([]byte, error) {
 		return c.GetArchive(ctx, address.String(), login)
 	})
 }

@@ -37,6 +37,9 @@ func (c *Client) registryLogin(ctx context.Context, login fetch.Login, host stri
 	if json.Unmarshal([]byte(login.DockerConfig), &inSecret) == nil && inSecret.stored(host) != auth.EmptyCredential {
 		return inSecret.stored(host), nil
 	}
+	if login.Untrusted {
+		return auth.EmptyCredential, nil
+	}
 	return c.logins.Do(host, func() (auth.Credential, error) {
 		home, _ := os.UserHomeDir()
 		docker := filepath.Join(cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker")), "config.json")

@@ -52,7 +52,7 @@ func (c *Client) Artifact(ctx context.Context, spec manifest.SourceSpec, login f
 func (c *Client) artifact(ctx context.Context, spec manifest.SourceSpec, login fetch.Login, mediaTypes ...string) (*source.Tree, error) {
 	login.SkipVerify = spec.Insecure && login.CA == ""
 	request := []any{"oci", spec.Ref, spec.LayerSelector, spec.Ignore, spec.Insecure, mediaTypes}
-	return c.Once(ctx, spec.URL, login, request, func() (*source.Tree, error) {
+	return c.Once(ctx, spec.URL, login, request, func(login fetch.Login) (*source.Tree, error) {
 		tree, err := c.pull(ctx, spec, login, mediaTypes)
 		if err != nil || spec.LayerSelector.Operation == "copy" {
 			return tree, describeRegistry(err)
@@ -83,11 +83,11 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch
 			return nil, err
 		}
 		question := cache.KeyOf("oci tag", spec.URL, tag)
-		defer func() { c.Retract(question, err) }()
+		defer func() { c.Retract(question, login, err) }()
 		found, err := c.Resolve(question, login, fetch.Lifetime(tag), func() (string, error) {
 			data, sum, err := fetchManifest(ctx, repository, tag)
 			if err == nil {
-				c.Kit.Store.Put(cache.Downloads, cache.KeyOf("oci content", spec.URL, sum), data)
+				c.Keep(cache.KeyOf("oci content", spec.URL, sum), login, data)
 			}
 			return sum.String(), err
 		})
@@ -97,7 +97,7 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch
 		sum = digest.Digest(found)
 	}
 	read := func(sum digest.Digest) ([]byte, error) {
-		return c.Content(cache.KeyOf("oci content", spec.URL, sum), func() ([]byte, error) {
+		return c.Content(cache.KeyOf("oci content", spec.URL, sum), login, func() ([]byte, error) {
 			data, _, err := fetchManifest(ctx, repository, sum.String())
 			return data, err
 		})
@@ -113,7 +113,7 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch
 	if err != nil {
 		return nil, err
 	}
-	tree, err := c.Archive(cache.KeyOf("oci content", spec.URL, layer.Digest), func() ([]byte, error) {
+	tree, err := c.Archive(cache.KeyOf("oci content", spec.URL, layer.Digest), login, func() ([]byte, error) {
 		c.Kit.Log.Debug("download", "url", spec.URL, "layer", layer.Digest)
 		return fetchLayer(ctx, repository, layer)
 	})

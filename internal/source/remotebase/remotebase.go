@@ -60,27 +60,27 @@ func remoteFile(ctx context.Context, c *fetch.Client, address string, anyText bo
 	} else if regexp.MustCompile(`//[^/]+/.*\d+\.\d+\.\d+`).MatchString(address) {
 		holdsFor = fetch.ADay
 	}
-	tree, err := c.Once(ctx, address, fetch.Login{}, []any{"file", anyText}, func() (*source.Tree, error) {
+	tree, err := c.Once(ctx, address, fetch.Login{}, []any{"file", anyText}, func(login fetch.Login) (*source.Tree, error) {
 		question := cache.KeyOf("url", address)
 		var fresh []byte
 		contentKey := func(sum string) cache.Key { return cache.KeyOf("url content", address, sum) }
-		get := func() ([]byte, error) { return c.Get(ctx, address, fetch.Login{}, source.MaxFileSize) }
-		sum, err := c.Resolve(question, fetch.Login{}, holdsFor, func() (sum string, err error) {
+		get := func() ([]byte, error) { return c.Get(ctx, address, login, source.MaxFileSize) }
+		sum, err := c.Resolve(question, login, holdsFor, func() (sum string, err error) {
 			if fresh, err = get(); err == nil {
 				sum = manifest.Fingerprint(string(fresh))
-				c.Kit.Store.Put(cache.Downloads, contentKey(sum), fresh)
+				c.Keep(contentKey(sum), login, fresh)
 			}
 			return sum, err
 		})
 		if err == nil && fresh == nil {
-			fresh, err = c.Content(contentKey(sum), get)
+			fresh, err = c.Content(contentKey(sum), login, get)
 		}
 		file := source.NewFile(fresh)
 		// A proxy may answer with a page of its own and status 200. The build says what is wrong with that, and the next run asks again.
 		isPage := len(fresh) == 0 || strings.HasPrefix(http.DetectContentType(fresh), "text/html")
 		mayBeText := anyText && !isPage
 		if !mayBeText && !isManifest(file) {
-			c.Retract(question, errors.ErrUnsupported)
+			c.Retract(question, login, errors.ErrUnsupported)
 		}
 		return source.NewTree(map[string]*source.File{name: file}), err
 	})

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+)
+
+// Vouch renders these units of a baseline before anything of an untrusted change, and so learns which URLs are the repository's own.
+// With a nil baseline, none is. What fails here is reported when the baseline is compared.
+func (e *Engine) Vouch(ctx context.Context, baseline *walk.Side, rendered model.Selection) {
+	trust := e.fetcher.Trust
+	if trust == nil {
+		return
+	}
+	defer trust.Seal()
+	if baseline == nil {
+		return
+	}
+	clusters, _ := e.walker.Open(ctx, baseline, e.settings.Clusters)
+	tools.Each(e.kit, clusters, func(_ int, cluster *walk.Cluster) {
+		_, _ = cluster.Render(ctx, rendered)
+		for _, source := range cluster.Snapshot().Sources { // which nothing may use yet
+			trust.Allows(source.Text("spec", "url"))
+		}
+	})
+}
