@@ -17,6 +17,7 @@ given api-versions "${INPUT_API_VERSIONS:-}"
 given sources "${INPUT_SOURCES:-}"
 given registry-config "${INPUT_REGISTRY_CONFIG:-}"
 given kustomize-build-flags "${INPUT_KUSTOMIZE_BUILD_FLAGS:-}"
+given untrusted "${INPUT_UNTRUSTED:-}"
 [[ ${INPUT_DEBUG:-} != true ]] || flags+=(--log-level=debug)
 
 event() { jq -r "$1 // empty" "${GITHUB_EVENT_PATH:-/dev/null}"; }
@@ -65,24 +66,48 @@ merged_into() {
   [[ -n $head && ${parents[1]:-} == "$head" ]] && echo "${parents[0]}"
 }
 
+# base_of DIR prints the commit on which the forge built what DIR has checked out, or nothing outside a pull request or a queue.
+# It fails if that is not the event's commit: the forge's merge ref may still hold the previous push.
+base_of() {
+  local head
+  head=$(event '.merge_group.head_sha // .pull_request.head.sha')
+  if [[ -z $head ]]; then
+    event .pull_request.base.sha
+  elif [[ $(event .merge_group.head_sha) == "$(git -C "$1" rev-parse HEAD)" ]]; then
+    event .merge_group.base_sha
+  elif ! merged_into "$1"; then
+    echo "::error::The checkout is not the merge of $head, which this run is for. Resolve any conflict, or run the job again." >&2
+    return 2
+  fi
+}
+
 # Without the action's two checkouts, the workspace is the pull request, and its base is fetched.
 choose_baseline() {
-  local base
-  if [[ -d pr && -d live ]]; then
-    if [[ $(event .pull_request.base.ref) == "${INPUT_LIVE_BRANCH:-main}" ]] && base=$(merged_into pr); then
+  local base target
+  if [[ -e pr/.git && -e live/.git ]]; then
+    base=$(base_of pr)
+    target=$(event '.merge_group.base_ref // .pull_request.base.ref')
+    if [[ -n $base && ${target#refs/heads/} == "${INPUT_LIVE_BRANCH:-main}" ]]; then
       flags+=("--path=pr/${INPUT_PATH:-}" "--base=$base")
-      return
+    else
+      flags+=("--path=pr/${INPUT_PATH:-}" "--path-orig=live/${INPUT_PATH:-}")
     fi
-    flags+=("--path=pr/${INPUT_PATH:-}" "--path-orig=live/${INPUT_PATH:-}")
     return
   fi
-  base=$(merged_into .) || base=$(event .pull_request.base.sha)
+  base=$(base_of .)
   if ! git cat-file -e "${base:-none}^{commit}" 2>/dev/null; then
     git fetch --quiet --no-tags --depth=1 -- origin "${base:-${INPUT_LIVE_BRANCH:-main}}"
     base=$(git rev-parse FETCH_HEAD)
   fi
   given path "${INPUT_PATH:-}"
   flags+=("--base=$base")
+}
+
+# The gate of diff and review.
+add_gate() {
+  given fail-on "${INPUT_FAIL_ON:-}"
+  given accept "${INPUT_ACCEPT:-}"
+  [[ ${INPUT_ACCEPT_TRAILERS:-} != true ]] || flags+=(--accept-trailers)
 }
 
 run_diff() {
@@ -93,7 +118,7 @@ run_diff() {
     "--skip-secrets=${INPUT_SKIP_SECRETS:-true}" "--skip-crds=${INPUT_SKIP_CRDS:-true}"
     ${INPUT_STRIP_ATTRS+"--strip-attrs=$INPUT_STRIP_ATTRS"}
   )
-  given fail-on "${INPUT_FAIL_ON:-}"
+  add_gate
   # A job's output may hold 1 MB, counted in UTF-16. The second run finds everything in the cache.
   kubectl-flux_local diff "${flags[@]}" --output=diff --max-bytes=450000 -- "${INPUT_RESOURCE:-kustomization}" >"$scratch/diff" || status=$?
   kubectl-flux_local diff "${flags[@]}" --output=markdown -- "${INPUT_RESOURCE:-kustomization}" >"$scratch/report" 2>/dev/null || true
@@ -115,9 +140,13 @@ run_diff() {
 }
 
 run_test() {
-  local status=0
+  local status=0 base
   [[ ${INPUT_STRICT:-} != true ]] || flags+=(--strict)
   given path "${INPUT_PATH:-}"
+  # The settings are the base's, which the default checkout of a merge lacks. The plugin says so if this fails.
+  if base=$(merged_into . 2>/dev/null) && ! git cat-file -e "$base^{commit}" 2>/dev/null; then
+    git fetch --quiet --no-tags --depth=1 -- origin "$base" || true
+  fi
   kubectl-flux_local test "${flags[@]}" --output=github "--report=text=$scratch/report" || status=$?
   # Indented text is a code block that nothing in it can close.
   {
@@ -130,7 +159,7 @@ run_test() {
 run_review() {
   local status=0 resume
   choose_baseline
-  given fail-on "${INPUT_FAIL_ON:-}"
+  add_gate
   given cluster "${INPUT_CLUSTER:-}"
   given report "${INPUT_REPORT:-}"
   [[ ${INPUT_STRICT:-} != true ]] || flags+=(--strict)

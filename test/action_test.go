@@ -121,3 +121,24 @@ func TestPackagingActionsCompareAMergeWithItsBase(t *testing.T) {
 		}
 	}
 }
+
+func TestPackagingActionsReviewTheEventsCommitOrFail(t *testing.T) {
+	s := newSandbox(t, map[string]string{"apps/all.yaml": "@cm web state: base", "apps/claim.yaml": "@pvc data"})
+	commitOf := func(revision string) string { return strings.TrimSpace(s.must("git", "rev-parse", revision)) }
+	s.must("sh", "-c", "git checkout -qb topic && git commit -q --allow-empty -m first && git checkout -qb merge main && git merge -q --no-ff -m merge topic")
+	s.must("sh", "-c", "git checkout -q topic && git rm -q apps/claim.yaml && git commit -qm second && git checkout -q merge")
+	s.env = append(s.env, "GITHUB_EVENT_PATH="+s.work+"/event.json", "INPUT_FAIL_ON=delete")
+
+	_ = writeFile(s.work+"/event.json", `{"pull_request": {"head": {"sha": "`+commitOf("topic")+`"}, "base": {"ref": "main", "sha": "`+commitOf("main")+`"}}}`)
+	if got := s.exec(inProject("action/run.sh"), "review"); got.status != 2 || !strings.Contains(got.stderr, "::error::The checkout is not the merge of") {
+		t.Errorf("with the merge of the previous push: %+v", got)
+	}
+
+	s.must("git", "checkout", "-q", "topic")
+	_ = writeFile(s.work+"/event.json", `{"merge_group": {"head_sha": "`+commitOf("topic")+`", "base_ref": "refs/heads/main", "base_sha": "`+commitOf("main")+`"}}`)
+	if got := s.exec(inProject("action/run.sh"), "review"); got.status != 1 {
+		t.Errorf("in a merge queue: %+v", got)
+	}
+	s.env = append(s.env, "INPUT_ACCEPT=delete=PersistentVolumeClaim/default/data")
+	wantText(t, s.must(inProject("action/run.sh"), "review"), "(accepted)")
+}

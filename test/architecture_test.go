@@ -17,7 +17,7 @@ const (
 	above = `cmd/kubectl-flux_local
 internal/cli
 internal/engine internal/report internal/install internal/schema/generate`
-	judges = `internal/check/all internal/gate
+	judges = `internal/check/all internal/gate internal/listing
 internal/check/* internal/review
 internal/check internal/diff internal/reach internal/provenance internal/why
 internal/lifecycle
@@ -82,6 +82,10 @@ func TestImportsPointDown(t *testing.T) {
 				imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module.Main.Path+"/")
 				if ours && layerOf(imported).depth <= own.depth {
 					t.Errorf("%s imports %s, which is not below it", name, imported)
+				}
+				// Only build prints objects as they are. Every other printer gets a result that the engine has masked.
+				if path.Dir(name) == "internal/report" && imported == "internal/model" && path.Base(name) != "objects.go" {
+					t.Errorf("%s can reach snapshots, whose Secrets are not masked", name)
 				}
 				if pure && (touchesWorld.MatchString(imported) || layerOf(imported).group == makers) {
 					t.Errorf("%s must be pure, but imports %s", name, imported)

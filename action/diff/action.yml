@@ -22,6 +22,9 @@ inputs:
   kustomize-build-flags:
     description: "Accepted if empty, or if it only turns the load restrictor off."
     default: ""
+  untrusted:
+    description: "Whether URLs that the baseline does not use get no login and no private address. Empty means true for a fork."
+    default: ""
   debug:
     description: "Whether to log each command line, and why each unit was built."
     default: "false"
@@ -52,6 +55,12 @@ inputs:
   token:
     description: "The token for the checkouts and the comment."
     default: "${{ github.token }}"
+  accept:
+    description: "The risks and effects that are meant, as TYPE=KIND/[NAMESPACE/]NAME with commas between."
+    default: ""
+  accept-trailers:
+    description: "Whether the Flux-Accept: trailers of the pull request's commits count too."
+    default: "false"
   comment:
     description: "Whether to keep one comment on the pull request up to date."
     default: "false"
@@ -90,8 +99,8 @@ runs:
   - uses: actions/checkout@v5
     with:
       path: pr
-      # Under pull_request_target the default is the base branch. Nothing from this checkout is run.
-      ref: ${{ github.event.pull_request.number && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
+      # The default is the event's own commit, but under pull_request_target it is the base branch. Nothing from this checkout is run.
+      ref: ${{ github.event_name == 'pull_request_target' && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
       fetch-depth: 52 # the merge, its base, and the history in which a repair is looked up
       persist-credentials: false
       token: ${{ inputs.token }}
@@ -99,6 +108,7 @@ runs:
     with:
       ref: ${{ inputs.live-branch }}
       path: live
+      fetch-depth: 51
       token: ${{ inputs.token }}
   - id: run
     shell: bash
@@ -112,6 +122,7 @@ runs:
       INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
       INPUT_SKIP_INVALID_KUSTOMIZATION_PATHS: ${{ inputs.skip-invalid-kustomization-paths }}
       INPUT_KUSTOMIZE_BUILD_FLAGS: ${{ inputs.kustomize-build-flags }}
+      INPUT_UNTRUSTED: ${{ inputs.untrusted }}
       INPUT_DEBUG: ${{ inputs.debug }}
       INPUT_LIVE_BRANCH: ${{ inputs.live-branch }}
       INPUT_RESOURCE: ${{ inputs.resource }}
@@ -123,3 +134,5 @@ runs:
       INPUT_TOKEN: ${{ inputs.token }}
       INPUT_COMMENT: ${{ inputs.comment }}
       INPUT_FAIL_ON: ${{ inputs.fail-on }}
+      INPUT_ACCEPT: ${{ inputs.accept }}
+      INPUT_ACCEPT_TRAILERS: ${{ inputs.accept-trailers }}

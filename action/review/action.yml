@@ -8,13 +8,19 @@ inputs:
     description: "The clusters to review, by name. Empty means all."
     default: ""
   fail-on:
-    description: "What fails the job besides a new error: delete, rejected, restart, stale-config or privilege, with commas between."
+    description: "What fails the job besides a new error or a refusal: delete, restart, stale-config or privilege, with commas between."
     default: ""
   strict:
     description: "Whether a new warning fails the job."
     default: "false"
   rehearse:
     description: "Whether to apply the change to a private API server."
+    default: "false"
+  accept:
+    description: "The risks and effects that are meant, as TYPE=KIND/[NAMESPACE/]NAME with commas between."
+    default: ""
+  accept-trailers:
+    description: "Whether the Flux-Accept: trailers of the pull request's commits count too."
     default: "false"
   comment:
     description: "Whether to keep one comment on the pull request up to date."
@@ -27,6 +33,9 @@ inputs:
     default: ""
   registry-config:
     description: "A file of registry logins."
+    default: ""
+  untrusted:
+    description: "Whether URLs that the baseline does not use get no login and no private address. Empty means true for a fork."
     default: ""
   debug:
     description: "Whether to log each command line, and why each unit was built."
@@ -63,8 +72,8 @@ runs:
         flux-local-cache-${{ runner.os }}-
   - uses: actions/checkout@v5
     with:
-      # Under pull_request_target the default is the base branch. Nothing from this checkout is run.
-      ref: ${{ github.event.pull_request.number && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
+      # The default is the event's own commit, but under pull_request_target it is the base branch. Nothing from this checkout is run.
+      ref: ${{ github.event_name == 'pull_request_target' && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
       fetch-depth: 52 # the merge, its base, and the history in which a repair is looked up
       persist-credentials: false
       token: ${{ inputs.token }}
@@ -75,11 +84,14 @@ runs:
       INPUT_PATH: ${{ inputs.path }}
       INPUT_CLUSTER: ${{ inputs.cluster }}
       INPUT_FAIL_ON: ${{ inputs.fail-on }}
+      INPUT_ACCEPT: ${{ inputs.accept }}
+      INPUT_ACCEPT_TRAILERS: ${{ inputs.accept-trailers }}
       INPUT_STRICT: ${{ inputs.strict }}
       INPUT_REHEARSE: ${{ inputs.rehearse }}
       INPUT_COMMENT: ${{ inputs.comment }}
       INPUT_REPORT: ${{ inputs.report }}
       INPUT_SOURCES: ${{ inputs.sources }}
       INPUT_REGISTRY_CONFIG: ${{ inputs.registry-config }}
+      INPUT_UNTRUSTED: ${{ inputs.untrusted }}
       INPUT_DEBUG: ${{ inputs.debug }}
       INPUT_TOKEN: ${{ inputs.token }}

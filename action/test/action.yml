@@ -22,6 +22,9 @@ inputs:
   kustomize-build-flags:
     description: "Accepted if empty, or if it only turns the load restrictor off."
     default: ""
+  untrusted:
+    description: "Whether URLs that the baseline does not use get no login and no private address. Empty means true for a fork."
+    default: ""
   debug:
     description: "Whether to log each command line, and why each unit was built."
     default: "false"
@@ -68,5 +71,6 @@ runs:
       INPUT_ENABLE_HELM: ${{ inputs.enable-helm }}
       INPUT_SKIP_INVALID_KUSTOMIZATION_PATHS: ${{ inputs.skip-invalid-kustomization-paths }}
       INPUT_KUSTOMIZE_BUILD_FLAGS: ${{ inputs.kustomize-build-flags }}
+      INPUT_UNTRUSTED: ${{ inputs.untrusted }}
       INPUT_DEBUG: ${{ inputs.debug }}
       INPUT_STRICT: ${{ inputs.strict }}

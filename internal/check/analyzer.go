@@ -154,10 +154,10 @@ func (c Cluster) Existing() model.IDs {
 	return ids
 }
 
-// Finding returns a finding on a unit of this cluster.
+// Finding returns a finding on a unit of this cluster. Its text has no value of a Secret, so it stays the same finding when that changes.
 func (c Cluster) Finding(u *model.Unit, at Place, fix, format string, args ...any) Finding {
 	return Finding{
 		File: cmp.Or(at.File, c.Dir), Line: at.Line, Message: u.Hide(fmt.Sprintf(format, args...)), Fix: u.Hide(fix),
-		Unit: u.ShownID(), Clusters: []string{c.Dir},
+		Unit: u.ID, Clusters: []string{c.Dir},
 	}
 }

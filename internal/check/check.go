@@ -154,8 +154,8 @@ func outcomes(input Input, findings []Finding) []Unit {
 				state = model.Skipped
 			}
 			units = append(units, Unit{
-				Cluster: cluster.Dir, Unit: u.ShownID(), State: state.String(), Reason: u.Why(),
-				Objects: len(u.Objects), Errors: errors[Unit{Cluster: cluster.Dir, Unit: u.ShownID()}],
+				Cluster: cluster.Dir, Unit: u.ID, State: state.String(), Reason: u.Why(),
+				Objects: len(u.Objects), Errors: errors[Unit{Cluster: cluster.Dir, Unit: u.ID}],
 			})
 		}
 	}

@@ -36,9 +36,9 @@ type Result struct {
 
 // Unit is the outcome of one unit.
 type Unit struct {
-	Cluster string      `json:"cluster"`
+	Cluster string      `json:"cluster" mask:"-"`
 	Unit    manifest.ID `json:"unit"`
-	State   string      `json:"state"`
+	State   string      `json:"state" mask:"-"`
 	Reason  string      `json:"reason"`
 	Objects int         `json:"objects"`
 	Errors  int         `json:"errors"`
@@ -46,14 +46,14 @@ type Unit struct {
 
 // Finding is one mistake. The same one in several clusters is given once.
 type Finding struct {
-	Check    string      `json:"check"`
-	Severity string      `json:"severity"`
-	File     string      `json:"file"`
+	Check    string      `json:"check" mask:"-"`
+	Severity string      `json:"severity" mask:"-"`
+	File     string      `json:"file" mask:"-"`
 	Line     int         `json:"line"`
 	Message  string      `json:"message"`
 	Fix      string      `json:"fix"`
 	Unit     manifest.ID `json:"unit"`
-	Clusters []string    `json:"clusters"`
+	Clusters []string    `json:"clusters" mask:"-"`
 	// AlsoIn has the other units that the same cause affects.
 	AlsoIn []manifest.ID `json:"alsoIn,omitempty"`
 

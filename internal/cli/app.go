@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -172,26 +173,25 @@ func (a *app) start(repo *repository, r request) (run, error) {
 	return run{started, settings, repo}, nil
 }
 
-// reportUnits says on stderr what was guessed, skipped or failed, and returns the status for any failure.
-func (a *app) reportUnits(clusters []*model.Snapshot, selection model.Selection) error {
-	var noted, skipped, failed []*model.Unit
-	for _, u := range model.UnitsOf(clusters) {
-		switch {
-		case !selection.Concerns(u):
-		case u.State == model.Failed:
-			failed = append(failed, u)
-		case u.State == model.Skipped:
-			skipped = append(skipped, u)
-		case selection.Has(u):
-			noted = append(noted, u)
-		}
-	}
-	a.console.notice("warning", model.UnmatchedMappings(clusters)...)
-	a.console.notice("note", model.NoteLines(noted)...)
-	a.console.notice("skipped", model.ReasonLines(skipped)...)
-	a.console.error(model.ReasonLines(failed)...)
-	if len(failed) > 0 {
+// remark says on stderr what was guessed, skipped or failed, and returns the status for any failure.
+func (a *app) remark(remarks listing.Remarks) error {
+	a.console.notice("warning", remarks.Warnings...)
+	a.console.notice("note", remarks.Notes...)
+	a.console.notice("skipped", remarks.Skipped...)
+	a.console.error(remarks.Failed...)
+	if len(remarks.Failed) > 0 {
 		return statusIncomplete
 	}
 	return nil
+}
+
+// printListed prints a result that is formatted already, and then its remarks.
+func (a *app) printListed(printed []byte, err error, remarks listing.Remarks) error {
+	if err == nil {
+		err = a.print(printed)
+	}
+	if err != nil {
+		return err
+	}
+	return a.remark(remarks)
 }

@@ -51,7 +51,7 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	clusters, err := r.Build(ctx)
+	clusters, remarks, err := r.Build(ctx)
 	if err == nil {
 		err = o.filter.CheckFound(clusters)
 	}
@@ -78,5 +78,5 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 		flag := map[string]string{manifest.Secret: "; --no-skip-secrets prints them", manifest.CRD: "; --no-skip-crds prints them"}[kind]
 		a.console.notice("note", "left out "+manifest.Count(leftOut[kind], kind)+flag)
 	}
-	return a.reportUnits(clusters, r.Selection)
+	return a.remark(remarks)
 }

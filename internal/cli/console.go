@@ -17,6 +17,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
 )
 
 // console is stderr: notices, errors and progress. After a signal it stays silent, so that the cause is the last word.
@@ -57,7 +58,7 @@ func (c *console) erase() {
 
 func (c *console) say(label string, texts []string) {
 	for _, text := range texts {
-		fmt.Fprintln(c, label+manifest.Printable(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }), " ")))
+		fmt.Fprintln(c, label+manifest.Printable(strings.Join(strings.FieldsFunc(redact.Logins(text), func(r rune) bool { return r == '\n' }), " ")))
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -88,5 +87,5 @@ func (a *app) reportDiff(outcome engine.Diff, onStdout, onScreen bool) {
 		}
 		a.console.error(named(report.NotCompared(cluster, pairing.Failed))...)
 	}
-	a.console.notice("not rendered, but unchanged", model.ReasonLines(outcome.Unrendered)...)
+	a.console.notice("not rendered, but unchanged", outcome.Unrendered...)
 }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -50,37 +48,42 @@ func (a *app) get(ctx context.Context, kind, name string, output *string) error 
 	if err != nil {
 		return err
 	}
-	onlyImages := kind == "images" || a.options.legacy.onlyImages
-	images := onlyImages || a.options.legacy.enableImages
-	clusters, err := r.Get(ctx, images)
-	if err == nil && kind != "sources" && wanted.name != "" {
-		err = r.Selection.CheckFound(clusters)
+	if a.options.legacy.onlyImages {
+		kind = "images"
 	}
+	listed, err := r.Get(ctx, kind, a.options.legacy.enableImages)
 	if err != nil {
 		return err
 	}
-	list := map[string]func([]*model.Snapshot, model.Selection) report.Table{
-		"ks": report.Kustomizations, "hr": report.Releases, "sources": report.Sources, "images": report.Images, "clusters": report.Clusters,
-	}[kind]
-	table := list(clusters, r.Selection)
-	if kind == "sources" && name != "" && len(table.Rows) == 0 {
+	if kind == "sources" && name != "" && len(listed.Result.Rows) == 0 {
 		return usagef("no source is named %q", name)
 	}
-	if images && !onlyImages {
-		table = report.WithImages(table, clusters, r.Selection)
+	format := report.Table
+	if kind == "images" {
+		format = report.ImageList
 	}
-	printed, err := table.Print(*output)
-	if onlyImages {
-		printed, err = report.ImageList(report.Images(clusters, r.Selection), *output)
-	}
-	if err == nil {
-		err = a.print(printed)
-	}
+	printed, err := format(listed.Result, *output)
+	return a.printListed(printed, err, listed.Remarks)
+}
+
+// getInputs serves get values and get variables.
+func (a *app) getInputs(ctx context.Context, what, name string, output *string) error {
+	r, err := a.begin(ctx, request{kind: map[string]string{"values": "hr", "variables": "ks"}[what], name: name})
 	if err != nil {
 		return err
 	}
-	if kind == "sources" {
-		return a.reportUnits(clusters, model.Selection{Kind: manifest.Kustomization})
+	if what == "values" {
+		listed, err := r.Values(ctx)
+		if err != nil {
+			return err
+		}
+		printed, err := report.Values(listed.Result, *output == "json")
+		return a.printListed(printed, err, listed.Remarks)
 	}
-	return a.reportUnits(clusters, r.Selection)
+	listed, err := r.Variables(ctx)
+	if err != nil {
+		return err
+	}
+	printed, err := report.Table(listed.Result, *output)
+	return a.printListed(printed, err, listed.Remarks)
 }

@@ -24,9 +24,9 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 )
 
@@ -52,8 +52,8 @@ func TestPublicInterface(t *testing.T) {
 			lines = append(lines, line)
 		}
 	}
-	for kind, list := range map[string]func([]*model.Snapshot, model.Selection) report.Table{
-		"ks": report.Kustomizations, "hr": report.Releases, "sources": report.Sources, "clusters": report.Clusters,
+	for kind, list := range map[string]func([]*model.Snapshot, model.Selection) listing.Table{
+		"ks": listing.Kustomizations, "hr": listing.Releases, "sources": listing.Sources, "clusters": listing.Clusters,
 	} {
 		for _, column := range list(nil, model.Selection{}).Columns {
 			lines = append(lines, "json get "+kind+" []."+column)

@@ -16,7 +16,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -131,20 +130,20 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 			return err
 		}
 	}
-	result, clusters, err := r.Test(ctx, settings)
+	tested, err := r.Test(ctx, settings)
 	if err != nil {
 		return err
 	}
-	a.console.notice("warning", model.UnmatchedMappings(clusters)...)
+	a.console.notice("warning", tested.Remarks.Warnings...)
 	for _, silence := range settings.Silences {
 		if names := r.Work.Tree.Names(); !slices.ContainsFunc(names, silence.Covers) {
 			a.console.notice("warning", "--silence: no file matches "+silence.Glob+manifest.DidYouMean(silence.Glob, slices.Concat(names, r.Work.Tree.Dirs())))
 		}
 	}
-	return a.reportTest(o, result, slices.DeleteFunc(model.UnitsOf(clusters), func(u *model.Unit) bool { return !r.Selection.Has(u) }))
+	return a.reportTest(o, tested.Result, tested.Remarks.Notes)
 }
 
-func (a *app) reportTest(o *testOptions, result check.Result, noted []*model.Unit) error {
+func (a *app) reportTest(o *testOptions, result check.Result, notes []string) error {
 	format := func(name string, color bool) ([]byte, error) {
 		for _, f := range report.TestFormats() {
 			if f.Name == name {
@@ -161,7 +160,7 @@ func (a *app) reportTest(o *testOptions, result check.Result, noted []*model.Uni
 		return err
 	}
 	if !o.quiet {
-		a.console.notice("note", slices.Concat(model.NoteLines(noted), result.Notices)...)
+		a.console.notice("note", slices.Concat(notes, result.Notices)...)
 	}
 	if err := a.print(printed); err != nil {
 		return err

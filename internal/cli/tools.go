@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
@@ -34,23 +35,23 @@ func (a *app) showTools(ctx context.Context) error {
 		return err
 	}
 	kit := tools.NewKit(equipment)
-	table := report.Table{Columns: []string{"name", "version", "path"}, Narrow: 3}
+	table := listing.Table{Columns: []string{"name", "version", "path"}, Narrow: 3}
 	var missing []string
 	for _, tool := range []*tools.Tool{kit.Flux, kit.Helm, kit.Git, kit.Etcd, kit.APIServer} {
 		path, _ := tool.Path() // asking for the version gives the same error
 		if version, err := tool.SemVer(ctx); err == nil {
-			table.Rows = append(table.Rows, report.Row{tool.Name, version.String(), path})
+			table.Rows = append(table.Rows, listing.Row{tool.Name, version.String(), path})
 			if oldest := oldestVersion(tool.Name); version.LessThan(oldest) {
 				a.console.notice("warning", fmt.Sprintf("%s %s is older than %s, the oldest that is known to work", tool.Name, version, oldest))
 			}
 		} else if tool == kit.Etcd || tool == kit.APIServer {
-			table.Rows = append(table.Rows, report.Row{tool.Name, "missing", "only --rehearse needs it"})
+			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", "only --rehearse needs it"})
 		} else {
-			table.Rows = append(table.Rows, report.Row{tool.Name, "missing", path})
+			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", path})
 			missing = append(missing, err.Error())
 		}
 	}
-	printed, err := table.Print("table")
+	printed, err := report.Table(table, "table")
 	if err == nil {
 		err = a.print(printed)
 	}
@@ -63,7 +64,7 @@ func (a *app) showTools(ctx context.Context) error {
 	// Outside a Flux repository there is nothing to suit.
 	var clusters []*model.Snapshot
 	if r, err := a.begin(ctx, request{kind: "ks", offline: true}); err == nil {
-		clusters, _ = r.Get(ctx, false)
+		clusters, _, _ = r.Build(ctx)
 	}
 	for _, c := range clusters {
 		a.console.notice("warning", mismatches(ctx, kit, c)...)

@@ -11,9 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -36,37 +35,20 @@ func (a *app) trace(ctx context.Context, subject string) error {
 	if err != nil {
 		return err
 	}
-	file, isFile := r.repo.file(subject)
-	var clusters []*model.Snapshot
-	if isFile {
-		clusters, err = r.TraceFile(ctx, file)
-	} else {
-		clusters, err = r.Trace(ctx)
+	var listed engine.Listed[[]string]
+	if file, isFile := r.repo.file(subject); isFile {
+		listed, err = r.TraceFile(ctx, file)
+	} else if wanted, isObject := parseObject(subject, r.Selection.Namespace); isObject {
+		listed, err = r.TraceObject(ctx, wanted)
 	}
 	if err != nil {
 		return err
 	}
-	var printed []byte
-	if isFile {
-		printed = traceFile(clusters, file)
-	} else if wanted, ok := parseObject(subject, r.Selection.Namespace); ok {
-		printed = report.TraceObject(provenance.OfObject(clusters, wanted))
-	}
-	if err := a.print(printed); err != nil {
-		return err
-	}
-	err = a.reportUnits(clusters, model.Selection{})
-	if printed == nil {
+	err = a.printListed(report.Lines(listed.Result), nil, listed.Remarks)
+	if len(listed.Result) == 0 {
 		return fmt.Errorf("%s is neither a file of this repository nor the KIND/NAME of an object that was rendered", subject)
 	}
 	return err
-}
-
-func traceFile(clusters []*model.Snapshot, file string) []byte {
-	if feeds := provenance.OfFile(clusters, file); len(feeds) > 0 {
-		return report.TraceFile(feeds)
-	}
-	return report.TraceUnread(file, provenance.WhyUnread(clusters, file))
 }
 
 // parseObject reads KIND/[NAMESPACE/]NAME.

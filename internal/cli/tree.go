@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -28,15 +28,9 @@ func (a *app) treeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			clusters, err := r.Tree(command.Context(), objects && a.options.legacy.enableHelm)
-			if err != nil {
-				return err
-			}
-			draw := map[string]func([]*model.Snapshot, model.Selection, bool) []byte{"text": report.Tree, "mermaid": report.Mermaid}[output]
-			if err := a.print(draw(clusters, r.Selection, objects)); err != nil {
-				return err
-			}
-			return a.reportUnits(clusters, r.Selection)
+			listed, err := r.Tree(command.Context(), objects)
+			draw := map[string]func([]*listing.Node) []byte{"text": report.Tree, "mermaid": report.Mermaid}[output]
+			return a.printListed(draw(listed.Result), err, listed.Remarks)
 		},
 	}
 	a.options.addRenderFlags(command.Flags())

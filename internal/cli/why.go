@@ -10,7 +10,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/why"
 )
 
 func (a *app) whyCommand() *cobra.Command {
@@ -61,42 +60,11 @@ func (a *app) completeObjects(command *cobra.Command, args []string, _ string) (
 	if err != nil || len(args) > 1 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	clusters, _ := r.Build(command.Context()) // with none, there is nothing to offer
-	var names []string
-	for _, cluster := range clusters {
-		if len(args) == 0 {
-			names = append(names, why.Names(cluster)...)
-			continue
-		}
-		wanted, _ := parseObject(args[0], r.Selection.Namespace)
-		for _, subject := range why.Find(cluster, wanted) {
-			for _, line := range manifest.Lines(subject.Object.Object) {
-				names = append(names, subject.Unit.Hide(line.Field.String()))
-			}
-		}
+	var wanted manifest.ID
+	if len(args) == 1 {
+		wanted, _ = parseObject(args[0], r.Selection.Namespace)
 	}
+	names, _ := r.Complete(command.Context(), wanted) // with none, there is nothing to offer
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || name != manifest.Printable(name) }), cobra.ShellCompDirectiveNoFileComp
-}
-
-// getInputs serves get values and get variables.
-func (a *app) getInputs(ctx context.Context, what, name string, output *string) error {
-	r, err := a.begin(ctx, request{kind: map[string]string{"values": "hr", "variables": "ks"}[what], name: name})
-	if err != nil {
-		return err
-	}
-	clusters, err := r.Inputs(ctx)
-	if err != nil {
-		return err
-	}
-	var printed []byte
-	if what == "values" {
-		printed, err = report.Values(clusters, r.Selection, *output == "json")
-	} else {
-		printed, err = report.Variables(clusters, r.Selection).Print(*output)
-	}
-	if err = cmp.Or(err, a.print(printed)); err != nil {
-		return err
-	}
-	return a.reportUnits(clusters, r.Selection)
 }

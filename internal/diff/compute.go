@@ -33,14 +33,16 @@ type comparison struct {
 	*lifecycle.Judge
 	options           Options
 	stripped, ignored map[string]bool
-	masks             redact.Masks
-	notices           []string
-	result            Cluster
+	// blind names the units whose values are all masked.
+	blind   map[string]bool
+	masks   redact.Masks
+	notices []string
+	result  Cluster
 }
 
 // Compute returns the diff of one cluster. Each pairing after the first stands for some of its units.
 func Compute(options Options, pairings ...*pairing.Pairing) Cluster {
-	c := &comparison{options: options, stripped: map[string]bool{}, ignored: map[string]bool{}}
+	c := &comparison{options: options, stripped: map[string]bool{}, ignored: map[string]bool{}, blind: map[string]bool{}}
 	c.result = Cluster{
 		Name: pairings[0].Name, Caveats: []string{}, Risks: []lifecycle.Risk{}, Charts: []VersionChange{}, Images: []VersionChange{},
 		Changes: []Change{}, NotCompared: []pairing.Obstacle{}, Notices: []string{},
@@ -66,9 +68,6 @@ func Compute(options Options, pairings ...*pairing.Pairing) Cluster {
 // compare adds what the present judge finds, and returns the units that it covers.
 func (c *comparison) compare() (selected []*model.Unit) {
 	c.result.NotCompared = append(c.result.NotCompared, c.Obstacles...)
-	for _, pair := range c.Reached {
-		c.masks.Rename(pair.ID, pair.Latest().ShownID())
-	}
 	for _, pair := range c.Compared {
 		if pair.Selected {
 			noted := *pair.Latest()
@@ -246,6 +245,9 @@ func (c *comparison) hiddenNotices(masked bool) []string {
 	}
 	if hidden := c.result.Summary.Hidden; hidden > 0 {
 		notices = append(notices, manifest.Count(hidden, "changed object")+" hidden by --skip-kinds or --show-only")
+	}
+	if len(c.blind) > 0 {
+		notices = append(notices, manifest.FirstNames(manifest.SortedKeys(c.blind), 3)+": any value may come from a Secret and is hidden, since it does not render with other values in its Secrets")
 	}
 	if masked {
 		notices = append(notices, "values that a chart draws from chance or the clock are left out")

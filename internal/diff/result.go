@@ -17,16 +17,16 @@ const Version = 1
 // Result is a whole diff. Its JSON field names are a public interface.
 type Result struct {
 	Version  int    `json:"version"`
-	Baseline string `json:"baseline"`
+	Baseline string `json:"baseline" mask:"-"`
 	// BaselineFault says why the sides are not those that a merge would give, and what to do. It is "" if they are.
-	BaselineFault string    `json:"baselineFault,omitempty"`
+	BaselineFault string    `json:"baselineFault,omitempty" mask:"-"`
 	Clusters      []Cluster `json:"clusters"`
 	Notices       []string  `json:"notices"`
 }
 
 // Cluster is the diff of one cluster.
 type Cluster struct {
-	Name string `json:"name"`
+	Name string `json:"name" mask:"-"`
 	// Caveats qualify all the rest.
 	Caveats     []string           `json:"caveats"`
 	Summary     Summary            `json:"summary"`
@@ -69,20 +69,20 @@ const (
 
 // Change is one object that differs.
 type Change struct {
-	Action string      `json:"action"`
+	Action string      `json:"action" mask:"-"`
 	Object manifest.ID `json:"object"`
 	Owner  manifest.ID `json:"owner"`
 	// Verdict says what becomes of a removed object.
-	Verdict string `json:"verdict,omitempty"`
+	Verdict string `json:"verdict,omitempty" mask:"-"`
 	// Brief stands in for the hunks of a Secret or a CRD.
 	Brief  string  `json:"brief,omitempty"`
-	Fields []Field `json:"fields"`
-	Diff   string  `json:"diff"`
+	Fields []Field `json:"fields" mask:"-"`
+	Diff   string  `json:"diff" mask:"-"`
 	// CutLines is how many lines the cap on one object's diff left out.
 	CutLines int `json:"cutLines,omitempty"`
 
-	Hunks         []textdiff.Hunk `json:"-"`
-	Before, After manifest.Object `json:"-"` // as shown: masked and stripped
+	Hunks         []textdiff.Hunk `json:"-" mask:"-"`
+	Before, After manifest.Object `json:"-" mask:"-"` // as shown: masked and stripped
 }
 
 // Field is one value that differs. The side that lacks it has null.

@@ -1,12 +1,8 @@
 package diff
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
 )
@@ -14,49 +10,20 @@ import (
 // This file keeps the values of Secrets out of the other objects of a diff, and out of its sentences.
 
 func (c *comparison) withoutCopies(match pairing.Match) (before, after manifest.Object) {
-	before, after = c.masks.Both(copyOf(match.Before), copyOf(match.After))
-	// The other way round: what a manifest hands to its unit, which makes a Secret of it.
-	var handedOn []string
-	for _, side := range c.Existing() {
-		for _, u := range receiversOf(side, match.Latest().ID) {
-			handedOn = append(handedOn, secretValues(u)...)
-		}
+	was, is := copyOf(match.Before), copyOf(match.After)
+	if subject := match.Latest(); was.IsBlind() || is.IsBlind() {
+		c.blind[subject.Unit.ID.String()] = true
 	}
-	return c.masks.Inputs(before, handedOn), c.masks.Inputs(after, handedOn)
+	before, after = c.masks.Both(was, is)
+	id := match.Latest().ID
+	return c.masks.HandedOn(before, id, c.Existing()...), c.masks.HandedOn(after, id, c.Existing()...)
 }
 
 func copyOf(it *pairing.Item) redact.Copy {
 	if it == nil {
 		return redact.Copy{}
 	}
-	if it.Unit.Survey.CopiesSecrets() {
-		return redact.Copy{Object: it.Object, Values: slices.Concat(it.Unit.Secrets, secretValues(it.Unit))}
-	}
-	return redact.Copy{Object: it.Object, Decoy: it.Decoy, Values: it.Unit.Secrets}
-}
-
-// receiversOf lists the units that take values from an object.
-func receiversOf(side *model.Snapshot, id manifest.ID) []*model.Unit {
-	if id.Group == manifest.OperatorGroup && !id.IsUnit() {
-		return side.Select(func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) })
-	}
-	if u := side.Unit(id); u != nil {
-		return []*model.Unit{u}
-	}
-	return nil
-}
-
-// secretValues lists what the Secrets of a unit hold, but for stand-ins and the names of its objects, which are no secrets.
-func secretValues(u *model.Unit) []string {
-	var values []string
-	public := slices.Clone(u.StandIns)
-	for _, object := range u.Objects {
-		public = append(public, object.ID().Name, object.ID().Namespace)
-		if object.IsSecret() && !object.IsEncrypted() {
-			values = slices.AppendSeq(values, maps.Values(object.Data()))
-		}
-	}
-	return slices.DeleteFunc(values, func(value string) bool { return slices.Contains(public, value) })
+	return redact.Copy{Object: it.Object, Unit: it.Unit, Decoy: it.Decoy}
 }
 
 // hideNames masks the names that were made from the values of Secrets.

@@ -17,7 +17,6 @@ func (c *comparison) compareCharts(pair model.Pair) {
 		change.From = was.Name + " " + was.Version
 	}
 	if change.From != change.To {
-		change.From, change.To = pair.Before.Hide(change.From), pair.After.Hide(change.To)
 		c.result.Charts = append(c.result.Charts, change)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
@@ -36,8 +37,8 @@ type Baseline struct {
 // Diff is a result, and what only stderr is told.
 type Diff struct {
 	diff.Result
-	// Unrendered are the units that did not render, but that the change cannot affect.
-	Unrendered []*model.Unit
+	// Unrendered words the units that did not render, but that the change cannot affect.
+	Unrendered []string
 
 	pairings []*pairing.Pairing
 }
@@ -49,9 +50,16 @@ func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Optio
 	if err != nil {
 		return Diff{}, err
 	}
-	return e.diff(ctx, clusters, baseline, options)
+	outcome, err := e.diff(ctx, clusters, baseline, options)
+	outcome, err = redact.Through(screenOfChange(outcome), outcome, err)
+	if e.settings.Rehearse && err == nil { // the server may refuse an object of any unit
+		_, news := bothSidesOf(clusters)
+		return screened(ctx, e, news, outcome, nil)
+	}
+	return outcome, err
 }
 
+// diff leaves the screening to its callers.
 func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Baseline, options diff.Options) (Diff, error) {
 	selection := e.settings.Selection
 	rehearser, stop, err := e.rehearser(ctx)
@@ -98,12 +106,16 @@ func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Base
 		outcome.pairings = append(outcome.pairings, part.pairings...)
 	}
 	var snapshots []*model.Snapshot
+	var unrendered []*model.Unit
+	others := &redact.Screen{} // these lines also name units that the change does not reach
 	for _, r := range reaches {
 		snapshots = append(snapshots, r.Existing()...)
-		outcome.Unrendered = append(outcome.Unrendered, e.sameButUnrendered(r)...)
+		unrendered = append(unrendered, e.sameButUnrendered(r)...)
+		others.Add(r.Latest(), r.Latest().Units, nil)
 	}
 	outcome.Notices = append(e.notices(baseline.Side, sidesOf(reaches), scope), baseline.Notices...)
-	return outcome, selection.CheckFound(snapshots)
+	outcome.Unrendered, err = redact.Through(others, model.ReasonLines(unrendered), selection.CheckFound(snapshots))
+	return outcome, err
 }
 
 func sidesOf(reaches []*reach.Reach) []model.Sides {

@@ -5,8 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
@@ -73,47 +74,28 @@ func (e *Engine) askHelmVersion(ctx context.Context, rendered model.Selection) {
 	}()
 }
 
-// snapshots walks the working tree's clusters, and renders these units of each.
-func (e *Engine) snapshots(ctx context.Context, rendered model.Selection) ([]*model.Snapshot, error) {
+// render walks a side's clusters, and renders these units of each.
+func (e *Engine) render(ctx context.Context, side *walk.Side, rendered model.Selection) ([]*walk.Cluster, error) {
 	e.askHelmVersion(ctx, rendered)
-	clusters, err := e.walker.Open(ctx, e.settings.Work, e.settings.Clusters)
+	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
 	if err != nil {
 		return nil, err
 	}
-	return tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, rendered) })
+	_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, rendered) })
+	return clusters, err
 }
 
-// Build renders the selected units.
-func (e *Engine) Build(ctx context.Context) ([]*model.Snapshot, error) {
-	snapshots, err := e.snapshots(ctx, e.settings.Selection)
+// Build renders the selected units. Their objects are the one result that is not masked, since they are what Flux applies.
+func (e *Engine) Build(ctx context.Context) ([]*model.Snapshot, listing.Remarks, error) {
+	clusters, err := e.render(ctx, e.settings.Work, e.settings.Selection)
 	if err != nil {
-		return nil, err
+		return nil, listing.Remarks{}, err
 	}
-	return snapshots, e.settings.Selection.CheckFound(snapshots)
-}
-
-// Get renders what a list needs: the selected units for their images, and otherwise every Kustomization and no chart.
-func (e *Engine) Get(ctx context.Context, images bool) ([]*model.Snapshot, error) {
-	if images {
-		return e.snapshots(ctx, e.settings.Selection)
+	snapshots := snapshotsOf(clusters)
+	screen := &redact.Screen{}
+	for _, snapshot := range snapshots {
+		screen.Add(snapshot, snapshot.Units, nil)
 	}
-	return e.snapshots(ctx, model.Selection{Kind: manifest.Kustomization})
-}
-
-// Tree renders every Kustomization and, if their objects are wanted, every release.
-func (e *Engine) Tree(ctx context.Context, charts bool) ([]*model.Snapshot, error) {
-	rendered := model.Selection{Kind: manifest.Kustomization}
-	if charts {
-		rendered = model.Selection{}
-	}
-	snapshots, err := e.snapshots(ctx, rendered)
-	if err != nil {
-		return nil, err
-	}
-	return snapshots, e.settings.Selection.CheckFound(snapshots)
-}
-
-// Trace renders every unit of the selected kind, since any may hold an object.
-func (e *Engine) Trace(ctx context.Context) ([]*model.Snapshot, error) {
-	return e.snapshots(ctx, model.Selection{Kind: e.settings.Selection.Kind})
+	remarks, err := redact.Through(screen, listing.RemarksOn(snapshots, e.settings.Selection), e.settings.Selection.CheckFound(snapshots))
+	return snapshots, remarks, err
 }

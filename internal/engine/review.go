@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
@@ -28,20 +29,22 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	if _, err := tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
 		return review.Result{}, err
 	}
+	result, outcome, err := e.review(ctx, clusters, baseline, options, settings)
+	if err == nil {
+		result.Clusters, err = e.coverage(ctx, baseline, clusters, fleet)
+	}
+	// Only the diff and the effects speak of the baseline's objects.
+	result, err = redact.Through(screenOfChange(outcome), result, err)
+	_, news := bothSidesOf(clusters)
+	return screened(ctx, e, news, result, err)
+}
+
+func (e *Engine) review(ctx context.Context, clusters []*walk.Sides, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {
 	outcome, err := e.diff(ctx, clusters, baseline, options)
 	if err != nil {
-		return review.Result{}, err
+		return review.Result{}, outcome, err
 	}
-	var olds, news []*walk.Cluster
-	for _, cluster := range clusters {
-		before, after := cluster.Clusters()
-		if before != nil {
-			olds = append(olds, before)
-		}
-		if after != nil {
-			news = append(news, after)
-		}
-	}
+	olds, news := bothSidesOf(clusters)
 	var old check.Input
 	var oldErr error
 	var inBaseline sync.WaitGroup
@@ -49,15 +52,12 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	input, err := e.inputOf(ctx, e.settings.Work, news, settings, nil)
 	inBaseline.Wait()
 	if err := cmp.Or(err, oldErr); err != nil {
-		return review.Result{}, err
+		return review.Result{}, outcome, err
 	}
 	input.Baseline = &old
 	result := review.Result{
 		Version: review.Version, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input),
 		Effects: []review.Effect{}, Causes: []review.Cause{}, StillFailing: []review.Failing{},
-	}
-	if result.Clusters, err = e.coverage(ctx, baseline, clusters, fleet); err != nil {
-		return review.Result{}, err
 	}
 	for _, paired := range outcome.pairings {
 		result.Effects = append(result.Effects, review.EffectsOf(paired, settings.Table)...)
@@ -67,5 +67,5 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 			result.StillFailing = append(result.StillFailing, review.StillFailing(paired.Sides, e.settings.Selection)...)
 		}
 	}
-	return result, nil
+	return result, outcome, nil
 }

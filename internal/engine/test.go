@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/schemastore"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
@@ -29,41 +30,45 @@ type TestSettings struct {
 }
 
 // Test runs the checks. It renders every unit, whichever are selected, since any may hold what another needs.
-func (e *Engine) Test(ctx context.Context, settings TestSettings) (check.Result, []*model.Snapshot, error) {
+func (e *Engine) Test(ctx context.Context, settings TestSettings) (Listed[check.Result], error) {
 	go e.schemas.Load()
 	rehearser, stop, err := e.rehearser(ctx)
 	if err != nil {
-		return check.Result{}, nil, err
+		return Listed[check.Result]{}, err
 	}
 	defer stop()
-	input, err := e.checkInput(ctx, e.settings.Work, settings, rehearser)
+	clusters, err := e.render(ctx, e.settings.Work, settings.rendered())
+	if err != nil {
+		return Listed[check.Result]{}, err
+	}
+	result, err := e.test(ctx, clusters, settings, rehearser)
+	snapshots := snapshotsOf(clusters)
+	selected := slices.DeleteFunc(model.UnitsOf(snapshots), func(u *model.Unit) bool { return !e.settings.Selection.Has(u) })
+	remarks := listing.Remarks{Warnings: model.UnmatchedMappings(snapshots), Notes: model.NoteLines(selected)}
+	return screened(ctx, e, clusters, Listed[check.Result]{result, remarks}, err)
+}
+
+func (e *Engine) test(ctx context.Context, clusters []*walk.Cluster, settings TestSettings, rehearser *rehearsal.Rehearser) (check.Result, error) {
+	input, err := e.inputOf(ctx, e.settings.Work, clusters, settings, rehearser)
 	if err == nil {
 		err = e.settings.Selection.CheckFound(input.Snapshots)
 	}
 	if err != nil {
-		return check.Result{}, nil, err
+		return check.Result{}, err
 	}
-	if settings.Baseline != nil {
-		old, err := e.checkInput(ctx, settings.Baseline, settings, rehearser)
-		if _, isNew := errors.AsType[walk.NoClusterError](err); err != nil && !isNew {
-			return check.Result{}, nil, fmt.Errorf("in the baseline: %w", err)
-		}
-		input.Baseline = &old
+	if settings.Baseline == nil {
+		return check.Run(all.Analyzers(), input), nil
 	}
-	return check.Run(all.Analyzers(), input), input.Snapshots, nil
-}
-
-// checkInput makes all that the checks need of one side.
-func (e *Engine) checkInput(ctx context.Context, side *walk.Side, settings TestSettings, rehearser *rehearsal.Rehearser) (check.Input, error) {
-	e.askHelmVersion(ctx, settings.rendered())
-	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
+	old := check.Input{Schemas: e.schemas}
+	olds, err := e.render(ctx, settings.Baseline, settings.rendered())
 	if err == nil {
-		_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, settings.rendered()) })
+		old, err = e.inputOf(ctx, settings.Baseline, olds, settings, rehearser)
 	}
-	if err != nil {
-		return check.Input{Schemas: e.schemas}, err
+	if _, isNew := errors.AsType[walk.NoClusterError](err); err != nil && !isNew {
+		return check.Result{}, fmt.Errorf("in the baseline: %w", err)
 	}
-	return e.inputOf(ctx, side, clusters, settings, rehearser)
+	input.Baseline = &old
+	return check.Run(all.Analyzers(), input), nil
 }
 
 func (s TestSettings) rendered() model.Selection {
@@ -79,9 +84,7 @@ func (e *Engine) inputOf(ctx context.Context, side *walk.Side, clusters []*walk.
 		Selection: e.settings.Selection, KubeMinor: e.settings.KubeMinor, Silences: settings.Silences, Table: settings.Table,
 		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: e.schemas,
 	}
-	for _, cluster := range clusters {
-		input.Snapshots = append(input.Snapshots, cluster.Snapshot())
-	}
+	input.Snapshots = snapshotsOf(clusters)
 	partial := e.isPartial()
 	for _, u := range model.UnitsOf(input.Snapshots) {
 		if u.Failure.Blame == model.Machine && input.Selection.Concerns(u) {

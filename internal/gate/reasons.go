@@ -101,7 +101,7 @@ func reasonOf(facts []fact) Reason {
 		reason.Level = higher(reason.Level, f.level)
 		reason.Status = max(reason.Status, f.status)
 		counted[f.about] = true
-		if f.status != Passes && f.accept != "" && !offered[f.about] {
+		if f.status != Passes && f.accept != "" && f.about.Kind != manifest.Hidden && !offered[f.about] {
 			offered[f.about] = true
 			reason.Accept = append(reason.Accept, valueFor(f.accept, f.about))
 		}

@@ -50,7 +50,7 @@ func (v *Inventory) AbsenceOf(name Name, except ...*model.Unit) Absence {
 		doubt("the part of the cluster outside "+v.Dir, false)
 	}
 	for _, u := range v.unrendered {
-		source := u.ShownID().String() + ", which did not render"
+		source := u.ID.String() + ", which did not render"
 		target := u.Manifest.Text("spec", "targetNamespace")
 		switch {
 		case slices.Contains(except, u):

@@ -25,7 +25,7 @@ const (
 
 // Risk is something that a reviewer should see before any hunk.
 type Risk struct {
-	Type   string      `json:"type"`
+	Type   string      `json:"type" mask:"-"`
 	Object manifest.ID `json:"object"`
 	Owner  manifest.ID `json:"owner"`
 	Reason string      `json:"reason"`
@@ -33,7 +33,7 @@ type Risk struct {
 	// Critical marks Flux's own root, Namespaces, CRDs and volumes.
 	Critical bool `json:"critical"`
 	// File and Line are where an object is written that a rehearsal refused.
-	File string `json:"file,omitempty"`
+	File string `json:"file,omitempty" mask:"-"`
 	Line int    `json:"line,omitempty"`
 	// Accepted is true if the user says that it is meant.
 	Accepted bool `json:"accepted,omitempty"`

@@ -39,7 +39,7 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 		return newVerdict(Immutable, "%s, so the apply fails", why).advising(howToReplace(after.ID, refusal))
 	}
 	if invalid := cluster.Invalid(before.Object, after.Object, after.Unit.StandIns); invalid.Reason != "" {
-		return newVerdict(Deleted, "%s, so force deletes the object, and cannot create it again", after.Unit.Hide(invalid.Reason))
+		return newVerdict(Deleted, "%s, so force deletes the object, and cannot create it again", invalid.Reason)
 	}
 	if why != "" {
 		return newVerdict(AtRisk, "%s, so force deletes the object and creates it again", why)

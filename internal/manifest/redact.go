@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,18 +18,21 @@ func IsTelling(value string) bool {
 	return len(value) >= shortest && !slices.Contains([]string{"true", "false", "null"}, value)
 }
 
-// Redact removes from a message what it quotes of these values: in any case, in base64, and in part,
+// window is the shortest part of a value that is looked for. A shorter one gives little away, and would shred a message.
+const window = 8
+
+// Redactor finds values in text: in any case, in base64 or hex, and in part,
 // since a parser may cut a value short or quote only what follows its first character.
-func Redact(message string, secrets []string) string {
-	const window = 8 // a shorter part of a value gives little away, and would shred the message
+type Redactor struct{ parts map[string]bool }
+
+// NewRedactor leaves out the values that are not telling.
+func NewRedactor(secrets []string) Redactor {
 	parts := map[string]bool{}
 	for _, secret := range secrets {
 		if !IsTelling(secret) {
 			continue
 		}
-		trimmed := strings.TrimSpace(secret)
-		bare := strings.TrimFunc(trimmed, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		for _, form := range []string{trimmed, bare, base64.StdEncoding.EncodeToString([]byte(secret)), base64.StdEncoding.EncodeToString([]byte(trimmed))} {
+		for _, form := range formsOf(secret) {
 			form = lowerASCII(form)
 			size := min(window, len(form))
 			for at := 0; IsTelling(form) && at+size <= len(form); at++ {
@@ -36,7 +40,26 @@ func Redact(message string, secrets []string) string {
 			}
 		}
 	}
-	if len(parts) == 0 {
+	return Redactor{parts}
+}
+
+// formsOf lists the ways in which a value may be written.
+func formsOf(secret string) []string {
+	trimmed := strings.TrimSpace(secret)
+	bare := strings.TrimFunc(trimmed, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	forms := []string{trimmed, bare, encode(secret), encode(trimmed), hex.EncodeToString([]byte(trimmed))}
+	// Inside a longer text, such as user:password, a value can start at any of three places in a group of base64.
+	for skipped := range 3 {
+		rest := trimmed[skipped:]
+		forms = append(forms, encode(rest[:len(rest)/3*3]))
+	}
+	return forms
+}
+
+// Redact removes from a message what it quotes of the values, but for the parts, in small letters, that are public.
+func (r Redactor) Redact(message string, isPublic func(part string) bool) string {
+	if len(r.parts) == 0 {
 		return message
 	}
 	lower := lowerASCII(message)
@@ -45,7 +68,7 @@ func Redact(message string, secrets []string) string {
 	for at := range len(message) {
 		wasHidden := at <= hiddenUntil
 		for size := 1; size <= window && at+size <= len(lower); size++ {
-			if parts[lower[at:at+size]] {
+			if part := lower[at : at+size]; r.parts[part] && !isPublic(part) {
 				hiddenUntil = max(hiddenUntil, at+size)
 			}
 		}
@@ -57,6 +80,11 @@ func Redact(message string, secrets []string) string {
 		}
 	}
 	return out.String()
+}
+
+// Redact removes from a message all that it quotes of these values.
+func Redact(message string, secrets []string) string {
+	return NewRedactor(secrets).Redact(message, func(string) bool { return false })
 }
 
 // lowerASCII keeps every byte in its place.

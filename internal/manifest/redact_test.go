@@ -7,6 +7,7 @@ func TestRedact(t *testing.T) {
 	for message, want := range map[string]string{
 		"unknown anchor 'copper-meadow-38' referenced": "unknown anchor '(hidden)' referenced",
 		"got COPPER-MEA... and s3cr3t":                 "got (hidden)... and (hidden)",
+		"Basic dTpzM2NyM3Q=, 733363723374":             "Basic dTpz(hidden)M3Q=, (hidden)",
 		"czNjcjN0 is not true, nor abc":                "(hidden) is not true, nor abc",
 	} {
 		if got := Redact(message, secrets); got != want {

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -29,28 +31,37 @@ func (s Secrets) FoundIn(value any) Secrets {
 	return Secrets(nil).With(found...)
 }
 
-// Hide removes from a sentence about a unit what it quotes of the values that the unit takes from Secrets.
+// Hide removes from a tool's message about a unit what it quotes of the values that the unit takes from Secrets.
 func (u *Unit) Hide(text string) string { return manifest.Redact(text, u.Secrets) }
 
-// Shown is the identity of one of the unit's objects, without what a Secret put into it.
-func (u *Unit) Shown(object Object) manifest.ID {
-	id := object.ID()
-	if written := object.Origin.Written; id.Name != written.Name {
-		id.Name = u.Hide(id.Name)
+// OwnSecrets lists what the unit's own Secrets hold, but for stand-ins and the names of its objects, which are no secrets.
+func (u *Unit) OwnSecrets() Secrets {
+	var values []string
+	public := slices.Clone(u.StandIns)
+	for _, object := range u.Objects {
+		public = append(public, object.ID().Name, object.ID().Namespace)
+		if object.IsSecret() && !object.IsEncrypted() {
+			values = slices.AppendSeq(values, maps.Values(object.Data()))
+		}
 	}
-	if strings.Contains(object.Origin.Written.Namespace, "$") {
-		id.Namespace = u.Hide(id.Namespace)
-	}
-	return id
+	return Secrets(nil).With(slices.DeleteFunc(values, func(value string) bool { return value == "" || slices.Contains(public, value) })...)
 }
 
-// ShownID is the unit's own identity, without what a Secret put into it.
-func (u *Unit) ShownID() manifest.ID {
-	if u.Parent == nil || len(u.Parent.Secrets) == 0 {
-		return u.ID
+// Literals has the unit's own name and the values that stand in its files as they are, which no Secret can have shaped.
+func (u *Unit) Literals() map[string]bool {
+	literals := map[string]bool{u.ID.Name: true, u.ID.Namespace: true}
+	if u.Survey == nil {
+		return literals
 	}
-	if object := u.Parent.Object(u.ID); object != nil {
-		return u.Parent.Shown(*object)
+	literals[u.Survey.Overlay.TargetNamespace] = true
+	for _, document := range u.Survey.Documents {
+		if fields, _ := document.Content.(map[string]any); manifest.Object(fields).IsSecret() {
+			continue
+		}
+		manifest.MapLeaves(document.Content, func(_ []string, leaf any) any {
+			literals[manifest.Scalar(leaf)] = true
+			return leaf
+		})
 	}
-	return u.ID
+	return literals
 }

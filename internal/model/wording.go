@@ -148,9 +148,7 @@ func NoteLines(units []*Unit) []string {
 	var lines manifest.Groups[string]
 	for _, u := range units {
 		for _, note := range u.Notes {
-			note.Object.Name = u.Hide(note.Object.Name)
-			note.Detail = u.Hide(note.Detail)
-			lines.Add(note.String(), u.ShownID().String())
+			lines.Add(note.String(), u.ID.String())
 		}
 	}
 	return ledByNames(lines, namesShown)
@@ -160,7 +158,7 @@ func NoteLines(units []*Unit) []string {
 func ReasonLines(units []*Unit) []string {
 	var lines manifest.Groups[string]
 	for _, u := range units {
-		lines.Add(u.Why(), u.ShownID().String())
+		lines.Add(u.Why(), u.ID.String())
 	}
 	return ledByNames(lines, len(units))
 }

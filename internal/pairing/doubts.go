@@ -18,7 +18,7 @@ const (
 // Obstacle is a unit that the change reaches, but whose objects are unknown on a side.
 type Obstacle struct {
 	Unit    manifest.ID `json:"unit"`
-	Outcome string      `json:"outcome"`
+	Outcome string      `json:"outcome" mask:"-"`
 	Reason  string      `json:"reason"`
 	// Accepted is true if the user lets the unit pass unseen.
 	Accepted bool `json:"accepted,omitempty"`

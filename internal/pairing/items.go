@@ -103,28 +103,12 @@ func (p *Pairing) itemsOf(pair model.Pair, u *model.Unit, upgrade bool, objects 
 	return items
 }
 
-// twins finds each object in another render: by its identity or, where that differs, by its turn among those of its kind.
+// twins finds each object in another render, in the form in which it is compared.
 func (p *Pairing) twins(objects, others []model.Object) []manifest.Object {
-	twins := make([]manifest.Object, len(objects))
-	if len(others) == 0 {
-		return twins
-	}
-	places := map[manifest.ID]int{}
-	for i, object := range objects {
-		places[object.ID()] = i
-	}
-	renamed := map[string][]manifest.Object{}
-	for _, other := range others {
-		if at, found := places[other.ID()]; found {
-			twins[at] = Normalise(other.Object, p.Scopes)
-		} else {
-			renamed[other.Kind()] = append(renamed[other.Kind()], other.Object)
-		}
-	}
-	for i, object := range objects {
-		if waiting := renamed[object.Kind()]; twins[i] == nil && len(waiting) > 0 {
-			twins[i] = Normalise(waiting[0], p.Scopes)
-			renamed[object.Kind()] = waiting[1:]
+	twins := redact.Twins(objects, others)
+	for i, twin := range twins {
+		if twin != nil {
+			twins[i] = Normalise(twin, p.Scopes)
 		}
 	}
 	return twins

@@ -66,7 +66,7 @@ func readBy(u *model.Unit, file string) Feed {
 func idsOf(u *model.Unit, objects []model.Object) []manifest.ID {
 	var ids []manifest.ID
 	for _, object := range objects {
-		ids = append(ids, u.Shown(object))
+		ids = append(ids, object.ID())
 	}
 	return ids
 }

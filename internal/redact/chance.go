@@ -14,6 +14,9 @@ import (
 // unstable stands for whatever two renders of one release disagree on.
 const unstable = "(random)"
 
+// edited is such a mask where it hides an edit.
+const edited = "(random, edited)"
+
 // Chance returns an object with each part masked that differs in a second render of it.
 func Chance(object, again manifest.Object) manifest.Object {
 	calm, _ := withoutNoise(map[string]any(object), map[string]any(again)).(map[string]any)
@@ -113,19 +116,24 @@ func maskWords(line, other string) string {
 // maskWord keeps the text around random strings, if the second render shows where those are.
 func maskWord(word, other string) string {
 	around := drawPattern().Split(other, -1)
-	rest, fits := strings.CutPrefix(word, around[0])
-	if len(around) < 2 || !fits {
-		return unstable
-	}
-	for _, part := range around[1 : len(around)-1] {
-		if _, rest, fits = strings.Cut(rest, part); !fits {
-			return unstable
-		}
-	}
-	if !strings.HasSuffix(rest, around[len(around)-1]) {
+	if len(around) < 2 || !fitsAround(around, word) {
 		return unstable
 	}
 	return strings.Join(around, unstable)
+}
+
+// fitsAround reports whether a text is these parts in order, with anything between them.
+func fitsAround(parts []string, text string) bool {
+	if len(parts) == 1 {
+		return text == parts[0]
+	}
+	rest, fits := strings.CutPrefix(text, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		if fits {
+			_, rest, fits = strings.Cut(rest, part)
+		}
+	}
+	return fits && strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
 // MarkEdits returns the new version of an object, with a mark on each mask that hides an edit.
@@ -139,6 +147,6 @@ func MarkEdits(before, after, frozenBefore, frozenAfter manifest.Object) manifes
 		if reflect.DeepEqual(frozenBefore.At(path...), frozenAfter.At(path...)) {
 			return leaf
 		}
-		return strings.ReplaceAll(text, unstable, "(random, edited)")
+		return strings.ReplaceAll(text, unstable, edited)
 	})
 }

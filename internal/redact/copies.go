@@ -2,15 +2,14 @@ package redact
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // This file masks the values of Secrets where they were copied to other objects.
@@ -25,34 +24,55 @@ type Masks struct {
 // Copy is an object that may hold values of Secrets.
 type Copy struct {
 	Object manifest.Object
+	Unit   *model.Unit
 	// Decoy is the same object made from other values. What differs in it came from a Secret.
-	// Without one, the text of Values is looked for instead.
-	Decoy  manifest.Object
-	Values []string
+	// If a unit that uses Secrets has none, any value may have.
+	Decoy manifest.Object
 }
+
+// IsBlind reports whether nothing shows which of the object's values came from a Secret.
+func (c Copy) IsBlind() bool { return c.Object != nil && c.Unit.Tainted && c.Decoy == nil }
 
 // hiding is the work on one object.
 type hiding struct {
 	*Masks
 	// values are the longest first, so that none is masked in part.
 	values []string
-	hidden []string
+	// literals gives the values that are not masked for want of a decoy. It is nil if only the text of values is looked for.
+	literals func() map[string]bool
+	hidden   []string
 }
 
 // Both masks two versions of an object. What one of them takes from a Secret is masked in the other too.
 func (m *Masks) Both(before, after Copy) (shownBefore, shownAfter manifest.Object) {
-	shownBefore, inBefore := m.hide(before)
-	shownAfter, inAfter := m.hide(after)
+	if before.IsBlind() || after.IsBlind() { // both alike, so that what stays the same looks the same
+		before.Decoy, after.Decoy = nil, nil
+		shownBefore, _ = m.hideCopy(before)
+		shownAfter, _ = m.hideCopy(after)
+		return shownBefore, shownAfter
+	}
+	shownBefore, shownAfter = before.Object, after.Object
+	var inBefore, inAfter []string
+	if before.Decoy != nil {
+		shownBefore, inBefore = m.hideCopy(before)
+	}
+	if after.Decoy != nil {
+		shownAfter, inAfter = m.hideCopy(after)
+	}
 	only := func(texts, others []string) []string {
 		return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return slices.Contains(others, text) })
 	}
-	shownBefore, _ = m.hide(Copy{Object: shownBefore, Values: only(inAfter, inBefore)})
-	shownAfter, _ = m.hide(Copy{Object: shownAfter, Values: only(inBefore, inAfter)})
-	return shownBefore, shownAfter
+	return m.hideTexts(shownBefore, only(inAfter, inBefore)), m.hideTexts(shownAfter, only(inBefore, inAfter))
 }
 
-// Inputs masks those inputs of a Flux object that are among these values.
-func (m *Masks) Inputs(object manifest.Object, values []string) manifest.Object {
+// HandedOn masks those inputs of a Flux object that its unit, on any of these sides, makes a Secret of.
+func (m *Masks) HandedOn(object manifest.Object, id manifest.ID, sides ...*model.Snapshot) manifest.Object {
+	var values []string
+	for _, side := range sides {
+		for _, u := range receiversOf(side, id) {
+			values = append(values, u.OwnSecrets()...)
+		}
+	}
 	if object == nil || len(values) == 0 {
 		return object
 	}
@@ -66,20 +86,61 @@ func (m *Masks) Inputs(object manifest.Object, values []string) manifest.Object 
 	})
 }
 
-func (m *Masks) hide(c Copy) (shown manifest.Object, hidden []string) {
-	hasNoSecret := c.Decoy == nil && len(c.Values) == 0
-	if c.Object == nil || hasNoSecret {
-		return c.Object, nil
+// receiversOf lists the units that take values from an object.
+func receiversOf(side *model.Snapshot, id manifest.ID) []*model.Unit {
+	if id.Group == manifest.OperatorGroup && !id.IsUnit() {
+		return side.Select(func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) })
 	}
-	h := &hiding{Masks: m, values: slices.Clone(c.Values)}
-	slices.SortFunc(h.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	shown, _ = h.value(map[string]any(c.Object), map[string]any(c.Decoy)).(map[string]any)
-	m.Rename(c.Object.ID(), shown.ID())
+	if u := side.Unit(id); u != nil {
+		return []*model.Unit{u}
+	}
+	return nil
+}
+
+func (m *Masks) hideCopy(c Copy) (shown manifest.Object, hidden []string) {
+	if c.Object == nil {
+		return nil, nil
+	}
+	h := &hiding{Masks: m, values: longestFirst(c.Unit.Secrets), literals: sync.OnceValue(c.Unit.Literals)}
+	decoy := c.Decoy
+	if decoy == nil {
+		decoy = h.identityOf(c.Object)
+	}
+	shown = h.object(c.Object, decoy)
 	return shown, h.hidden
 }
 
-// Rename records how an identity is shown.
-func (m *Masks) Rename(id, shown manifest.ID) {
+// identityOf stands for a decoy that is missing. It vouches only for what names the object, and for that only if it quotes no value.
+func (h *hiding) identityOf(object manifest.Object) manifest.Object {
+	identity := manifest.Object{"apiVersion": object["apiVersion"], "kind": object["kind"]}
+	for _, field := range []string{"name", "namespace"} {
+		if text := object.Text("metadata", field); text != "" && manifest.Redact(text, h.values) == text {
+			identity = identity.With(text, "metadata", field)
+		}
+	}
+	return identity
+}
+
+func (m *Masks) hideTexts(object manifest.Object, texts []string) manifest.Object {
+	if object == nil || len(texts) == 0 {
+		return object
+	}
+	return (&hiding{Masks: m, values: longestFirst(texts)}).object(object, nil)
+}
+
+func (h *hiding) object(object, decoy manifest.Object) manifest.Object {
+	var shown manifest.Object
+	shown, _ = h.value(map[string]any(object), map[string]any(decoy)).(map[string]any)
+	h.rename(object.ID(), shown.ID())
+	return shown
+}
+
+func longestFirst(values []string) []string {
+	return slices.SortedFunc(slices.Values(values), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+}
+
+// rename records how an identity is shown.
+func (m *Masks) rename(id, shown manifest.ID) {
 	if m.names == nil {
 		m.names = map[string]string{}
 	}
@@ -117,135 +178,5 @@ func (h *hiding) mask(text string) string {
 	return fmt.Sprintf("(hidden-%d)", h.numbers[text])
 }
 
-// value masks plain data. Its decoy is nil where there is none.
-func (h *hiding) value(value, decoy any) any {
-	if reflect.DeepEqual(value, decoy) {
-		return value
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		decoys, _ := decoy.(map[string]any)
-		return h.fields(value, decoys)
-	case []any:
-		decoys, _ := decoy.([]any)
-		kept := make([]any, len(value))
-		for i, item := range value {
-			if len(decoys) == len(value) {
-				kept[i] = h.value(item, decoys[i])
-			} else {
-				kept[i] = h.value(item, nil)
-			}
-		}
-		return kept
-	case string:
-		if other, isText := decoy.(string); isText && !strings.Contains(value, "(random") {
-			return h.text(value, other)
-		}
-		return h.byText(value)
-	}
-	text := manifest.Scalar(value)
-	isKnownValue := manifest.IsTelling(text) && slices.Contains(h.values, text)
-	isCopy := decoy != nil || isKnownValue
-	if value == nil || !isCopy {
-		return value
-	}
-	return h.mask(text)
-}
-
-func (h *hiding) fields(fields, decoys map[string]any) map[string]any {
-	// The keys that only the decoy has stand for those that it lacks.
-	strangers := slices.DeleteFunc(manifest.SortedKeys(decoys), func(key string) bool { return fields[key] != nil })
-	kept := make(map[string]any, len(fields))
-	for _, key := range manifest.SortedKeys(fields) {
-		decoy, isShared := decoys[key]
-		shown := key
-		if !isShared {
-			shown = h.byText(key)
-		}
-		if !isShared && len(strangers) > 0 {
-			decoy = decoys[strangers[0]]
-			if shown == key {
-				shown = h.text(key, strangers[0])
-			}
-			strangers = strangers[1:]
-		}
-		kept[shown] = h.value(fields[key], decoy)
-	}
-	return kept
-}
-
-// text masks what differs between a text and its decoy, and as little else as it can.
-func (h *hiding) text(text, decoy string) string {
-	for _, value := range h.values {
-		if strings.Contains(value, "\n") && strings.Contains(text, value) {
-			text = strings.ReplaceAll(text, value, h.mask(value))
-			decoy = strings.ReplaceAll(decoy, manifest.Decoy(value), h.mask(value))
-		}
-	}
-	lines, others := strings.Split(text, "\n"), strings.Split(decoy, "\n")
-	for i, line := range lines {
-		switch {
-		case len(lines) == len(others):
-			lines[i] = h.line(line, others[i])
-		case !slices.Contains(others, line):
-			lines[i] = h.line(line, "")
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-func (h *hiding) line(line, decoy string) string {
-	if line == decoy || strings.TrimSpace(line) == "" {
-		return line
-	}
-	if shown, arePlain := h.plainCopies(line, decoy); arePlain {
-		return shown
-	}
-	words, others := copyWord().FindAllString(line, -1), copyWord().FindAllString(decoy, -1)
-	head, tail := commonEnds(words, others)
-	middle := strings.Join(words[head:len(words)-tail], "")
-	if middle == "" {
-		return line
-	}
-	return strings.Join(words[:head], "") + h.mask(middle) + strings.Join(words[len(words)-tail:], "")
-}
-
-// plainCopies masks each value that lies where the decoy has that value's decoy. It is false if anything else differs.
-func (h *hiding) plainCopies(line, decoy string) (string, bool) {
-	var shown strings.Builder
-	for line != "" && decoy != "" {
-		copied := slices.IndexFunc(h.values, func(value string) bool {
-			return value != "" && strings.HasPrefix(line, value) && strings.HasPrefix(decoy, manifest.Decoy(value))
-		})
-		switch {
-		case copied >= 0:
-			value := h.values[copied]
-			shown.WriteString(h.mask(value))
-			line, decoy = line[len(value):], decoy[len(manifest.Decoy(value)):]
-		case line[0] == decoy[0]:
-			shown.WriteByte(line[0])
-			line, decoy = line[1:], decoy[1:]
-		default:
-			return "", false
-		}
-	}
-	return shown.String(), line == decoy
-}
-
-// byText masks the telling values that a text holds, as they are or in base64.
-func (h *hiding) byText(text string) string {
-	for _, value := range h.values {
-		for _, form := range []string{value, strings.TrimSpace(value), base64.StdEncoding.EncodeToString([]byte(value))} {
-			if manifest.IsTelling(value) && strings.Contains(text, form) {
-				text = strings.ReplaceAll(text, form, h.mask(form))
-			}
-		}
-	}
-	return text
-}
-
-// The patterns are compiled on first use, to keep start-up short.
-var (
-	copyWord    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[^\s"',:]+|.`) })
-	namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s/,;()]+`) })
-)
+// It is compiled on first use, to keep start-up short.
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s/,;()]+`) })

@@ -4,6 +4,7 @@ package redact
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -23,7 +24,7 @@ func conceal(value, other any, changed string) any {
 			return "(encrypted " + manifest.Fingerprint(value)[:8] + ")"
 		}
 		if partner, _ := other.(string); changed != "" { // a chart's values or a ConfigMap may hold a manifest
-			return concealText(value, partner, false, changed)
+			return concealLogins(concealText(value, partner, false, changed), partner, changed)
 		}
 	case []any:
 		others, _ := other.([]any)
@@ -47,7 +48,8 @@ func conceal(value, other any, changed string) any {
 		}
 		for _, key := range []string{"patch", "resourcesTemplate"} {
 			if text, ok := value[key].(string); ok {
-				kept[key] = concealText(text, manifest.Object(others).Text(key), mayPatchSecret(value), changed)
+				partner := manifest.Object(others).Text(key)
+				kept[key] = concealLogins(concealText(text, partner, mayPatchSecret(value), changed), partner, changed)
 			}
 		}
 		if manifest.Object(value).Kind() == manifest.ResourceSet {
@@ -56,6 +58,31 @@ func conceal(value, other any, changed string) any {
 		return kept
 	}
 	return value
+}
+
+// concealLogins masks, on a side of a diff, the password of each URL, or a token that stands in the place of the user.
+func concealLogins(text, other, changed string) string {
+	const shortestToken = 16
+	if changed == "" {
+		return text
+	}
+	return manifest.ReplaceLogins(text, func(login string) string {
+		user, password, hasPassword := strings.Cut(login, ":")
+		if !hasPassword {
+			user, password = "", login
+		} else {
+			user += ":"
+		}
+		isUser := !hasPassword && len(login) < shortestToken
+		isReference := slices.ContainsFunc([]string{"${", "$(", "{{", "<<", "(hidden", "(random"}, func(start string) bool { return strings.HasPrefix(password, start) })
+		switch {
+		case isUser || isReference || password == "":
+			return login
+		case strings.Contains(other, "@") && !strings.Contains(other, login+"@"):
+			return user + "(hidden, " + changed + " value)"
+		}
+		return user + manifest.Hidden
+	})
 }
 
 // isWholeSecret tells a Secret from a reference to one, which has its kind too.

@@ -89,7 +89,7 @@ func (j judge) verdict(s step, r reply) model.Verdict {
 			r.Message = messageOf(own)
 		}
 	}
-	v.Message = s.unit.Hide(r.Message)
+	v.Message = r.Message
 	if s.Object.IsSecret() {
 		v.Message = manifest.Redact(v.Message, slices.Collect(maps.Values(s.Object.Data())))
 	}

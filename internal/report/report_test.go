@@ -6,11 +6,11 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
 )
 
 func wantParts(t *testing.T, name string, printed []byte, err error, parts ...string) {
@@ -101,19 +101,19 @@ func sampleClusters() []*model.Snapshot {
 func TestLists(t *testing.T) {
 	clusters, all := sampleClusters(), model.Selection{}
 	for _, c := range []struct {
-		table        Table
+		table        listing.Table
 		format, want string
 	}{
-		{Kustomizations(clusters, all), "table", "flux-system   gone          gone            failed     0"},
-		{Releases(clusters, all), "wide", "GitRepository/flux-system/flux-system   web       flux-system/apps"},
-		{Sources(clusters, all), "json", `"self": true`},
-		{Images(clusters, all), "name", "web:1\n"},
-		{WithImages(Clusters(clusters, all), clusters, all), "yaml", "images:\n  - web:1"},
+		{listing.Kustomizations(clusters, all), "table", "flux-system   gone          gone            failed     0"},
+		{listing.Releases(clusters, all), "wide", "GitRepository/flux-system/flux-system   web       flux-system/apps"},
+		{listing.Sources(clusters, all), "json", `"self": true`},
+		{listing.Images(clusters, all), "name", "web:1\n"},
+		{listing.WithImages(listing.Clusters(clusters, all), clusters, all), "yaml", "images:\n  - web:1"},
 	} {
-		printed, err := c.table.Print(c.format)
+		printed, err := Table(c.table, c.format)
 		wantParts(t, c.format, printed, err, c.want)
 	}
-	printed, err := ImageList(Images(clusters, all), "json")
+	printed, err := ImageList(listing.Images(clusters, all), "json")
 	wantParts(t, "images", printed, err, "[\n  \"web:1\"\n]")
 }
 
@@ -131,9 +131,9 @@ func TestObjects(t *testing.T) {
 
 func TestTreesAndTraces(t *testing.T) {
 	clusters := sampleClusters()
-	wantParts(t, "tree", Tree(clusters, model.Selection{}, true), nil, "│   │   └── Deployment/default/web", "gone (failed)")
-	wantParts(t, "mermaid", Mermaid(clusters, model.Selection{}, false), nil, "n3 -. dependsOn .-> n5")
-	wantParts(t, "file", TraceFile(provenance.OfFile(clusters, "apps/a.yaml")), nil, "read by Kustomization flux-system/apps", "feeds HelmRelease default/web")
-	lineages := provenance.OfObject(clusters, manifest.ID{Kind: "Deployment", Name: "web"})
-	wantParts(t, "object", TraceObject(lineages), nil, "from        charts/echo/templates/a.yaml\n  applied by  HelmRelease default/web (apps/a.yaml)")
+	wantParts(t, "tree", Tree(listing.Trees(clusters, model.Selection{}, true)), nil, "│   │   └── Deployment/default/web", "gone (failed)")
+	wantParts(t, "mermaid", Mermaid(listing.Trees(clusters, model.Selection{}, false)), nil, "n3 -. dependsOn .-> n5")
+	wantParts(t, "file", Lines(listing.TraceFile(clusters, "apps/a.yaml")), nil, "read by Kustomization flux-system/apps", "feeds HelmRelease default/web")
+	lines := listing.TraceObject(clusters, manifest.ID{Kind: "Deployment", Name: "web"})
+	wantParts(t, "object", Lines(lines), nil, "from        charts/echo/templates/a.yaml\n  applied by  HelmRelease default/web (apps/a.yaml)")
 }

@@ -9,30 +9,31 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
-
-// Table is a list in the manner of kubectl get.
-type Table struct {
-	// Columns are the fields of each row, by their JSON names. Those after the first Narrow show only with -o wide.
-	Columns []string
-	Narrow  int
-	Rows    []Row
-}
-
-// Row has a value for each column.
-type Row []any
 
 // TableFormats lists the formats, the default first.
 func TableFormats() []string { return []string{"table", "wide", "name", "json", "yaml"} }
 
-// Print prints the table in one of TableFormats.
-func (t Table) Print(format string) ([]byte, error) {
+// ImageList prints a table of images. Programs get the bare list that existing workflows read.
+func ImageList(images listing.Table, format string) ([]byte, error) {
 	switch format {
 	case "json":
-		return JSON(t.records())
+		return JSON(listing.ImageNames(images))
 	case "yaml":
-		return YAML(t.records())
+		return YAML(listing.ImageNames(images))
+	}
+	return Table(images, format)
+}
+
+// Table prints a table in one of TableFormats.
+func Table(t listing.Table, format string) ([]byte, error) {
+	switch format {
+	case "json":
+		return JSON(records(t))
+	case "yaml":
+		return YAML(records(t))
 	case "name":
 		var out []byte
 		for _, row := range t.Rows {
@@ -42,16 +43,16 @@ func (t Table) Print(format string) ([]byte, error) {
 	}
 	var out bytes.Buffer
 	columns := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
-	header := Row{}
+	header := listing.Row{}
 	for _, column := range t.Columns {
 		header = append(header, strings.ToUpper(regexp.MustCompile(`[A-Z]`).ReplaceAllString(column, "-$0")))
 	}
 	// With one cluster, its name on every row says nothing.
 	first := 0
-	if format != "wide" && t.Columns[0] == "cluster" && !slices.ContainsFunc(t.Rows, func(row Row) bool { return row[0] != t.Rows[0][0] }) {
+	if format != "wide" && t.Columns[0] == "cluster" && !slices.ContainsFunc(t.Rows, func(row listing.Row) bool { return row[0] != t.Rows[0][0] }) {
 		first = 1
 	}
-	for _, row := range append([]Row{header}, t.Rows...) {
+	for _, row := range append([]listing.Row{header}, t.Rows...) {
 		if format != "wide" {
 			row = row[first:t.Narrow]
 		}
@@ -72,7 +73,7 @@ func cell(value any) string {
 	return strings.ReplaceAll(manifest.Printable(fmt.Sprint(value)), "\t", " ")
 }
 
-func (t Table) records() []map[string]any {
+func records(t listing.Table) []map[string]any {
 	records := []map[string]any{}
 	for _, row := range t.Rows {
 		record := map[string]any{}

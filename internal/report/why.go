@@ -8,9 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/why"
 )
 
@@ -73,38 +72,14 @@ func writeBlame(out io.Writer, answer why.Answer) {
 	}
 }
 
-// Variables lists those of the selected Kustomizations.
-func Variables(clusters []*model.Snapshot, selection model.Selection) Table {
-	table := Table{Columns: []string{"name", "value", "source", "kustomization", "cluster"}, Narrow: 3}
-	units := 0
-	for _, cluster := range clusters {
-		for _, u := range cluster.Select(selection.Has) {
-			units++
-			for _, v := range why.Variables(cluster, u) {
-				source := check.Finding{File: cmp.Or(v.File, "outside Git"), Line: v.Line}.Place()
-				table.Rows = append(table.Rows, Row{v.Name, v.Value, source, u.ShownID().Path(), cluster.Dir})
-			}
-		}
-	}
-	if units > 1 {
-		table.Narrow = len(table.Columns)
-	}
-	return table
-}
-
-// Values prints those of the selected releases, as YAML documents or as a JSON array.
-func Values(clusters []*model.Snapshot, selection model.Selection, asJSON bool) ([]byte, error) {
-	var out []byte
-	all := []object{}
-	for _, cluster := range clusters {
-		for _, u := range cluster.Select(selection.Has) {
-			values := why.Values(u)
-			all = append(all, object{"cluster": cluster.Dir, "release": u.ShownID(), "values": values})
-			out = fmt.Appendf(out, "---\n# %s\n%s", manifest.Printable(u.ShownID().String()+" in "+cluster.Dir), manifest.Encode(values))
-		}
-	}
+// Values prints those of releases, as YAML documents or as a JSON array.
+func Values(releases []listing.Values, asJSON bool) ([]byte, error) {
 	if asJSON {
-		return JSON(all)
+		return JSON(releases)
+	}
+	var out []byte
+	for _, r := range releases {
+		out = fmt.Appendf(out, "---\n# %s\n%s", manifest.Printable(r.Release.String()+" in "+r.Cluster), manifest.Encode(r.Values))
 	}
 	return out, nil
 }

@@ -11,9 +11,9 @@ import (
 
 // Cause has the changed lines of the repository behind one changed object.
 type Cause struct {
-	Cluster string            `json:"cluster"`
+	Cluster string            `json:"cluster" mask:"-"`
 	Object  manifest.ID       `json:"object"`
-	Lines   []provenance.Edit `json:"lines"`
+	Lines   []provenance.Edit `json:"lines" mask:"-"`
 	// Certain is false if the cause could only be narrowed to these lines.
 	Certain bool `json:"certain"`
 }

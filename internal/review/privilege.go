@@ -15,7 +15,7 @@ func (e *effects) findPrivileges(match pairing.Match) {
 	it := match.Latest()
 	if match.After == nil {
 		if strings.HasSuffix(it.ID.Kind, "NetworkPolicy") {
-			e.add(Privilege, it.Unit, objectOf(it), "it is removed", "")
+			e.add(Privilege, it.ID, "it is removed", "")
 		}
 		return
 	}
@@ -27,11 +27,11 @@ func (e *effects) findPrivileges(match pairing.Match) {
 	gained := slices.DeleteFunc(grantsOf(it.Object), func(grant string) bool { return slices.Contains(had, grant) })
 	gained = append(gained, widerRules(old, it.Object)...)
 	if len(gained) > 0 {
-		e.add(Privilege, it.Unit, objectOf(it), "it gains "+manifest.FirstNames(slices.Compact(gained), 4), "")
+		e.add(Privilege, it.ID, "it gains "+manifest.FirstNames(slices.Compact(gained), 4), "")
 	}
 	kept := guardsOf(it.Object)
 	if lost := slices.DeleteFunc(guardsOf(old), func(guard string) bool { return slices.Contains(kept, guard) }); len(lost) > 0 {
-		e.add(Privilege, it.Unit, objectOf(it), "it loses "+manifest.FirstNames(lost, 4), "")
+		e.add(Privilege, it.ID, "it loses "+manifest.FirstNames(lost, 4), "")
 	}
 }
 

@@ -47,7 +47,7 @@ func (e *effects) findRestart(match pairing.Match) {
 	}
 	e.restarted[it.ID] = rolls || !isRunning
 	if rolls && isRunning && e.IsSelected(it.Unit.ID) {
-		e.add(Restart, it.Unit, objectOf(it), why, downtimeOf(it.Object))
+		e.add(Restart, it.ID, why, downtimeOf(it.Object))
 	}
 }
 
@@ -87,7 +87,6 @@ func (e *effects) findStaleConfig(match pairing.Match, uses func() []inventory.U
 	if !slices.ContainsFunc(keys, differs) {
 		return
 	}
-	name := it.Unit.Shown(objectOf(it))
 	for _, use := range uses() {
 		workload := use.From.ID()
 		readsChange := len(use.Keys) == 0 || slices.ContainsFunc(use.Keys, differs)
@@ -97,11 +96,11 @@ func (e *effects) findStaleConfig(match pairing.Match, uses func() []inventory.U
 		}
 		switch {
 		case isReloaded(use.From.Object, it.Object):
-			e.add(Restart, use.Unit, use.From, "Reloader sees "+name.String()+" change", downtimeOf(use.From.Object))
+			e.add(Restart, workload, "Reloader sees "+it.ID.String()+" change", downtimeOf(use.From.Object))
 		case slices.Contains(use.Field, "volumes"):
-			e.add(StaleConfig, use.Unit, use.From, "it mounts "+name.String()+", which changes, and nothing restarts it", "")
+			e.add(StaleConfig, workload, "it mounts "+it.ID.String()+", which changes, and nothing restarts it", "")
 		default:
-			e.add(StaleConfig, use.Unit, use.From, "its environment comes from "+name.String()+", which changes, and nothing restarts it", "")
+			e.add(StaleConfig, workload, "its environment comes from "+it.ID.String()+", which changes, and nothing restarts it", "")
 		}
 	}
 }

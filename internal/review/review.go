@@ -27,12 +27,12 @@ type Result struct {
 	Causes  []Cause      `json:"causes"`
 	// StillFailing has the units that fail before the change and after it.
 	StillFailing []Failing `json:"stillFailing"`
-	Clusters     Coverage  `json:"clusters"`
+	Clusters     Coverage  `json:"clusters" mask:"-"`
 }
 
 // Failing is a unit that does not render.
 type Failing struct {
-	Cluster string      `json:"cluster"`
+	Cluster string      `json:"cluster" mask:"-"`
 	Unit    manifest.ID `json:"unit"`
 }
 
@@ -57,8 +57,8 @@ const (
 
 // Effect is something that a change does to a running cluster, beyond changing objects.
 type Effect struct {
-	Type    string      `json:"type"`
-	Cluster string      `json:"cluster"`
+	Type    string      `json:"type" mask:"-"`
+	Cluster string      `json:"cluster" mask:"-"`
 	Object  manifest.ID `json:"object"`
 	Reason  string      `json:"reason"`
 	// Downtime says why a restart leaves no pod running, or is "".
@@ -110,16 +110,9 @@ func (e *effects) lands(match pairing.Match) bool {
 	return surprise.Type != lifecycle.NotApplied && surprise.Type != lifecycle.Immutable && !e.IsNoChange(match)
 }
 
-func (e *effects) add(kind string, u *model.Unit, object model.Object, reason, downtime string) {
-	effect := Effect{Type: kind, Cluster: e.Name, Object: e.Scopes.Identify(u.Shown(object)), Reason: u.Hide(reason), Downtime: downtime}
-	if old := e.Before.Unit(u.ID); old != nil {
-		effect.Reason = old.Hide(effect.Reason)
-	}
+func (e *effects) add(kind string, object manifest.ID, reason, downtime string) {
+	effect := Effect{Type: kind, Cluster: e.Name, Object: e.Scopes.Identify(object), Reason: reason, Downtime: downtime}
 	if !slices.Contains(e.found, effect) {
 		e.found = append(e.found, effect)
 	}
-}
-
-func objectOf(it *pairing.Item) model.Object {
-	return model.Object{Object: it.Object, Origin: it.Origin}
 }

@@ -157,6 +157,7 @@ func (c *Cluster) prepareAll(ctx context.Context, units []*unit) {
 			u.Outcome = model.Outcome{Objects: u.Objects} // the old output stands until there is a new one
 		} else if u.State == model.Rendered {
 			noteOutput(u)
+			c.followCopies(u)
 		}
 	})
 }
@@ -172,6 +173,7 @@ func (c *Cluster) buildAll(ctx context.Context, units []*unit) {
 		u.Written = traces[i].Written
 		if u.State == model.Rendered {
 			noteOutput(u)
+			c.followCopies(u)
 		}
 	})
 }

@@ -30,7 +30,7 @@ func Names(cluster *model.Snapshot) []string {
 	var names []string
 	for _, u := range cluster.Units {
 		for _, object := range u.Objects {
-			names = append(names, object.Kind()+"/"+u.Shown(object).Name)
+			names = append(names, object.Kind()+"/"+object.ID().Name)
 		}
 	}
 	return names

@@ -33,26 +33,26 @@ type Subject struct {
 // Answer is why an object's fields have their values. Its JSON field names are a public interface.
 type Answer struct {
 	Version int         `json:"version"`
-	Cluster string      `json:"cluster"`
+	Cluster string      `json:"cluster" mask:"-"`
 	Object  manifest.ID `json:"object"`
 	Owner   manifest.ID `json:"owner"`
 	// Source is the file or the template in which the object is written.
 	Source string  `json:"source"`
 	Fields []Field `json:"fields"`
 
-	Shown manifest.Object `json:"-"`
+	Shown manifest.Object `json:"-" mask:"-"`
 }
 
 // Field is one value, and its writers in order. It has none if none could be established.
 type Field struct {
-	Path    string   `json:"path"`
-	Value   any      `json:"value"`
+	Path    string   `json:"path" mask:"-"`
+	Value   any      `json:"value" mask:"-"`
 	Writers []Writer `json:"writers"`
 }
 
 // Writer is a line that sets a field, or a part of it.
 type Writer struct {
-	File  string `json:"file"`
+	File  string `json:"file" mask:"-"`
 	Line  int    `json:"line"`
 	Value string `json:"value"`
 	Role  string `json:"role"`
@@ -87,11 +87,12 @@ func leavesOf(value any, path []string, at *manifest.Field) []leaf {
 func Explain(subject Subject, path string, try Try) (Answer, error) {
 	u := subject.Unit
 	answer := Answer{
-		Version: 1, Cluster: subject.Cluster.Dir, Object: u.Shown(subject.Object), Owner: u.ShownID(),
+		Version: 1, Cluster: subject.Cluster.Dir, Object: subject.Object.ID(), Owner: u.ID,
 		Source: cmp.Or(subject.Object.Origin.File, subject.Object.Origin.Template),
 	}
-	shown, _ := new(redact.Masks).Both(redact.Copy{Object: subject.Object.Object, Decoy: subject.Decoy, Values: u.Secrets}, redact.Copy{})
-	answer.Shown, _ = redact.SecretsOfBoth(shown, nil)
+	var masks redact.Masks
+	shown, _ := masks.Both(redact.Copy{Object: subject.Object.Object, Unit: u, Decoy: subject.Decoy}, redact.Copy{})
+	answer.Shown, _ = redact.SecretsOfBoth(masks.HandedOn(shown, subject.Object.ID(), subject.Cluster), nil)
 	all := leavesOf(map[string]any(answer.Shown), nil, nil)
 	leaves := slices.DeleteFunc(slices.Clone(all), func(l leaf) bool {
 		rest, found := strings.CutPrefix(l.name, path)

@@ -117,9 +117,6 @@ func missingParts(c check.Cluster, use inventory.Use, entry inventory.Entry) []c
 			return
 		}
 		fix := "use one that it has: " + manifest.FirstNames(has, 8)
-		if entry.Unit != nil {
-			fix = entry.Unit.Hide(fix)
-		}
 		finding := findingOn(c, use, part, fix, ", which has no %s %s", what, part)
 		if slices.Contains(had, part) {
 			finding = finding.As(check.Error)

@@ -133,7 +133,7 @@ func missingPods(c check.Cluster) []check.Finding {
 		if meant, found := meantPods(u, id, selector, all[id.Namespace]); found && !absence.Explained {
 			key := meant.misses(selector)[0]
 			fix := fmt.Sprintf("the pods of %s have %s: %s", meant.owner, key, cmp.Or(manifest.Scalar(meant.labels[key]), "(none)"))
-			findings = append(findings, c.Finding(u, at, meant.unit.Hide(fix), "%s selects no pod%s", id, absence.Doubting()).About(id))
+			findings = append(findings, c.Finding(u, at, fix, "%s selects no pod%s", id, absence.Doubting()).About(id))
 		}
 	}
 	return findings

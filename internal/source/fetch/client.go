@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ type Client struct {
 	Timeout time.Duration // for one request, retries included
 	// Trust is nil unless the change is untrusted.
 	Trust *Trust
+	// CheckAddress, if set, takes the place of the function of that name, so that a test's own server can count as public.
+	CheckAddress func(to netip.AddrPort, untrusted bool) error
 
 	trees   cache.Memo[cache.Key, *source.Tree]
 	answers cache.Memo[cache.Key, string]

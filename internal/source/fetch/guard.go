@@ -56,33 +56,41 @@ func isPublic(address netip.Addr) bool {
 
 // CheckHost looks a host up for a request that something else will make, and returns its addresses.
 // A name that only a proxy or SSH can resolve passes, unless it is untrusted.
-func CheckHost(ctx context.Context, host string, untrusted bool) ([]netip.Addr, error) {
+func (c *Client) CheckHost(ctx context.Context, host string, untrusted bool) ([]netip.Addr, error) {
 	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	if err != nil && untrusted {
 		return nil, fmt.Errorf("its host %s cannot be looked up", host)
 	}
 	for _, address := range addresses {
-		if err := CheckAddress(address, untrusted); err != nil {
+		if err := c.checkAddress(netip.AddrPortFrom(address, 0), untrusted); err != nil {
 			return nil, err
 		}
 	}
 	return addresses, nil
 }
 
+func (c *Client) checkAddress(to netip.AddrPort, untrusted bool) error {
+	if c.CheckAddress != nil {
+		return c.CheckAddress(to, untrusted)
+	}
+	return CheckAddress(to.Addr(), untrusted)
+}
+
 // guardedDialer checks the very address that it connects to, so neither a redirect nor a changing DNS answer gets past it.
-func guardedDialer(check func(netip.AddrPort) error) *net.Dialer {
+func (c *Client) guardedDialer(untrusted bool) *net.Dialer {
 	return &net.Dialer{Timeout: StallTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		parsed, err := netip.ParseAddrPort(address)
 		if err != nil {
 			return err
 		}
-		return check(parsed)
+		return c.checkAddress(parsed, untrusted)
 	}}
 }
 
 // guardedTransport sends a request directly, or through the user's proxy. That may be private itself, so the request's host is checked in its place.
 type guardedTransport struct {
 	direct, proxied *http.Transport
+	client          *Client
 	untrusted       bool
 }
 
@@ -90,7 +98,7 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if proxy, err := t.proxied.Proxy(request); err == nil && proxy == nil {
 		return t.direct.RoundTrip(request)
 	}
-	if _, err := CheckHost(request.Context(), request.URL.Hostname(), t.untrusted); err != nil {
+	if _, err := t.client.CheckHost(request.Context(), request.URL.Hostname(), t.untrusted); err != nil {
 		return nil, err
 	}
 	return t.proxied.RoundTrip(request)

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"syscall"
 	"time"
@@ -33,7 +32,7 @@ func (c *Client) HTTP(login Login) (*http.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		transport := newTransport(secure, login.Untrusted, func(to netip.AddrPort) error { return CheckAddress(to.Addr(), login.Untrusted) })
+		transport := c.newTransport(secure, login.Untrusted)
 		policy := &retry.GenericPolicy{
 			Retryable: worthRetrying, Backoff: retry.DefaultBackoff,
 			MinWait: 100 * time.Millisecond, MaxWait: 10 * time.Second, MaxRetry: 4,
@@ -46,7 +45,7 @@ func (c *Client) HTTP(login Login) (*http.Client, error) {
 	})
 }
 
-func newTransport(secure *tls.Config, untrusted bool, check func(netip.AddrPort) error) guardedTransport {
+func (c *Client) newTransport(secure *tls.Config, untrusted bool) guardedTransport {
 	through := func(dialer *net.Dialer) *http.Transport {
 		return &http.Transport{
 			DialContext: impatiently(dialer), TLSClientConfig: secure.Clone(),
@@ -55,7 +54,7 @@ func newTransport(secure *tls.Config, untrusted bool, check func(netip.AddrPort)
 	}
 	proxied := through(&net.Dialer{Timeout: StallTimeout})
 	proxied.Proxy = http.ProxyFromEnvironment
-	return guardedTransport{direct: through(guardedDialer(check)), proxied: proxied, untrusted: untrusted}
+	return guardedTransport{direct: through(c.guardedDialer(untrusted)), proxied: proxied, client: c, untrusted: untrusted}
 }
 
 func tlsConfig(login Login) (*tls.Config, error) {

@@ -21,7 +21,7 @@ import (
 func (r *remoteGit) guard(ctx context.Context) error {
 	parsed, _ := url.Parse(r.url) // CheckURL has parsed it
 	if !r.login.Untrusted {
-		_, err := fetch.CheckHost(ctx, parsed.Hostname(), false)
+		_, err := r.CheckHost(ctx, parsed.Hostname(), false)
 		return err
 	}
 	if parsed.Scheme == "ssh" {
@@ -31,7 +31,7 @@ func (r *remoteGit) guard(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	addresses, err := fetch.CheckHost(ctx, final.Hostname(), true)
+	addresses, err := r.CheckHost(ctx, final.Hostname(), true)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,14 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -13,19 +16,28 @@ import (
 )
 
 // Merge merges the change into a commit, as a forge would, and returns the tree for Revision.
-// Edits that are not committed yet count. Every new object goes to a private directory. A conflict is a Fault.
+// Edits that are not committed yet count. A conflict is a Fault.
+//
+// Git touches an object that it is asked to write again, also in another directory. So the merge runs
+// where it cannot see the repository's objects, on copies of the trees and with commits of its own.
 func (c *Checkout) Merge(ctx context.Context, into Baseline) (string, error) {
-	git, err := c.privateObjects(ctx)
+	head := cmp.Or(c.Head, "HEAD")
+	bases, err := c.git.text(ctx, "merge-base", "--all", head, into.Commit)
 	if err != nil {
 		return "", err
 	}
-	change := c.Head
-	if change == "" {
-		if change, err = c.commitWorkingTree(ctx, git); err != nil {
-			return "", err
-		}
+	git, trees, err := c.copyTrees(ctx, append([]string{into.Commit, head}, strings.Fields(bases)...))
+	if err == nil && c.Head == "" {
+		trees[1], err = c.writeWorkingTree(ctx, git)
 	}
-	listing, err := git.text(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", into.Commit, change)
+	if err != nil {
+		return "", err
+	}
+	sides, err := commitsOf(ctx, git, trees[:2], trees[2:])
+	if err != nil {
+		return "", err
+	}
+	listing, err := git.text(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", sides[0], sides[1])
 	exit, failed := errors.AsType[*runner.ExitError](err)
 	names := records(listing)
 	switch {
@@ -40,8 +52,62 @@ func (c *Checkout) Merge(ctx context.Context, into Baseline) (string, error) {
 	return strings.TrimRight(listing, "\x00"), nil
 }
 
-// commitWorkingTree makes a commit on top of HEAD, through a copy of the index.
-func (c *Checkout) commitWorkingTree(ctx context.Context, git gitDir) (string, error) {
+// copyTrees packs all that these commits hold into the private directory. It returns a git that sees nothing else, and their trees.
+func (c *Checkout) copyTrees(ctx context.Context, commits []string) (gitDir, []string, error) {
+	git, err := c.privateObjects(ctx)
+	if err != nil {
+		return git, nil, err
+	}
+	var trees, objects []string
+	for _, commit := range commits {
+		tree, treeErr := git.text(ctx, "rev-parse", commit+"^{tree}")
+		listing, err := git.text(ctx, "ls-tree", "-r", "-t", "-z", "--full-tree", commit)
+		if err := cmp.Or(treeErr, err); err != nil {
+			return git, nil, err
+		}
+		trees = append(trees, tree)
+		for _, record := range records(listing) {
+			if fields := strings.Fields(record); fields[0] != submoduleMode {
+				objects = append(objects, fields[2])
+			}
+		}
+	}
+	dir, err := git.text(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects/pack")
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err == nil {
+		_, err = git.run(ctx, []byte(strings.Join(append(objects, trees...), "\n")+"\n"), "pack-objects", "--quiet", "--window=0", "--compression=0", filepath.Join(dir, "pack"))
+	}
+	return git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"), trees, err
+}
+
+// commitsOf makes a commit of each tree, whose parents are commits of the bases.
+func commitsOf(ctx context.Context, git gitDir, trees, bases []string) ([]string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign"}
+	if len(bases) > 0 {
+		parents, err := commitsOf(ctx, git, bases, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, parent := range parents {
+			args = append(args, "-p", parent)
+		}
+	}
+	git = git.with("GIT_AUTHOR_NAME=none", "GIT_AUTHOR_EMAIL=none", "GIT_COMMITTER_NAME=none", "GIT_COMMITTER_EMAIL=none")
+	var commits []string
+	for i, tree := range trees {
+		commit, err := git.text(ctx, slices.Concat(args, []string{"-m", strconv.Itoa(i), tree})...)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, commit)
+	}
+	return commits, nil
+}
+
+// writeWorkingTree gives the tree that Git would commit, through a copy of the index.
+func (c *Checkout) writeWorkingTree(ctx context.Context, git gitDir) (string, error) {
 	index, err := c.git.text(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if err != nil {
 		return "", err
@@ -55,7 +121,7 @@ func (c *Checkout) commitWorkingTree(ctx context.Context, git gitDir) (string, e
 	if err := copyIndex(index, copied); err != nil {
 		return "", fmt.Errorf("the index cannot be copied: %w", err)
 	}
-	git = git.with("GIT_INDEX_FILE="+copied, "GIT_AUTHOR_NAME=none", "GIT_AUTHOR_EMAIL=none", "GIT_COMMITTER_NAME=none", "GIT_COMMITTER_EMAIL=none")
+	git = git.with("GIT_INDEX_FILE=" + copied)
 	// Each of these would write below .git, or run a hook.
 	run := func(args ...string) (string, error) {
 		private := []string{"-c", "core.splitIndex=false", "-c", "lfs.storage=" + dir.Path(), "-c", "core.hooksPath=" + os.DevNull}
@@ -64,11 +130,7 @@ func (c *Checkout) commitWorkingTree(ctx context.Context, git gitDir) (string, e
 	if _, err := run("add", "--all"); err != nil {
 		return "", err
 	}
-	tree, err := run("write-tree")
-	if err != nil {
-		return "", err
-	}
-	return run("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "The working tree", tree)
+	return run("write-tree")
 }
 
 // copyIndex keeps its time, by which Git knows which files may have changed in the same instant.

@@ -1,4 +1,5 @@
-package report
+// Package listing says what snapshots hold, as plain data for get, tree and trace.
+package listing
 
 import (
 	"cmp"
@@ -8,7 +9,16 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-// This file has the tables of get. Their column names are a public interface.
+// Table is a list in the manner of kubectl get. Its column names are a public interface.
+type Table struct {
+	// Columns are the fields of each row, by their JSON names. Those after the first Narrow show only with -o wide.
+	Columns []string `mask:"-"`
+	Narrow  int
+	Rows    []Row
+}
+
+// Row has a value for each column.
+type Row []any
 
 // declared lists the selected units of a kind, without a root that no manifest declares.
 func declared(c *model.Snapshot, selection model.Selection, kinds ...string) []*model.Unit {
@@ -47,7 +57,7 @@ func Kustomizations(clusters []*model.Snapshot, selection model.Selection) Table
 				path = c.Dir
 			}
 			t.Rows = append(t.Rows, Row{
-				c.Dir, u.ShownID().Namespace, u.ShownID().Name, u.Hide(manifest.CleanPath(path)), u.State.String(), len(u.Objects),
+				c.Dir, u.ID.Namespace, u.ID.Name, manifest.CleanPath(path), u.State.String(), len(u.Objects),
 				sourceOf(u), parentOf(u), u.Manifest.Suspended(), dependenciesOf(u),
 			})
 		}
@@ -70,7 +80,7 @@ func Releases(clusters []*model.Snapshot, selection model.Selection) Table {
 				spec = sources[id].Map("spec")
 			}
 			t.Rows = append(t.Rows, Row{
-				c.Dir, u.ShownID().Namespace, u.ShownID().Name, cmp.Or(spec.Text("chart"), manifest.WithoutLogin(spec.Text("url"))), versionOf(spec), sourceOf(u),
+				c.Dir, u.ID.Namespace, u.ID.Name, cmp.Or(spec.Text("chart"), manifest.WithoutLogin(spec.Text("url"))), versionOf(spec), sourceOf(u),
 				u.Manifest.ReleaseName(), parentOf(u), u.Manifest.Suspended(), dependenciesOf(u),
 			})
 		}
@@ -105,8 +115,7 @@ func Images(clusters []*model.Snapshot, selection model.Selection) Table {
 		for _, u := range c.Select(selection.Has) {
 			for _, object := range u.Objects {
 				for _, use := range object.Images() {
-					image := u.Hide(use.Reference)
-					users[image] = slices.Compact(append(users[image], object.Kind()+"/"+u.Shown(object).Path()))
+					users[use.Reference] = slices.Compact(append(users[use.Reference], object.Kind()+"/"+object.ID().Path()))
 				}
 			}
 		}
@@ -117,29 +126,19 @@ func Images(clusters []*model.Snapshot, selection model.Selection) Table {
 	return t
 }
 
-// ImageList prints a table from Images. Programs get the bare list that existing workflows read.
-func ImageList(images Table, format string) ([]byte, error) {
-	switch format {
-	case "json":
-		return JSON(imageNames(images))
-	case "yaml":
-		return YAML(imageNames(images))
-	}
-	return images.Print(format)
-}
-
 // WithImages adds each cluster's images to its rows.
 func WithImages(t Table, clusters []*model.Snapshot, selection model.Selection) Table {
 	t.Columns = slices.Insert(t.Columns, t.Narrow, "images")
 	for i, row := range t.Rows {
 		own := slices.DeleteFunc(slices.Clone(clusters), func(c *model.Snapshot) bool { return c.Dir != row[0] })
-		t.Rows[i] = slices.Insert(row, t.Narrow, any(imageNames(Images(own, selection))))
+		t.Rows[i] = slices.Insert(row, t.Narrow, any(ImageNames(Images(own, selection))))
 	}
 	t.Narrow++
 	return t
 }
 
-func imageNames(t Table) []string {
+// ImageNames lists the references in a table from Images.
+func ImageNames(t Table) []string {
 	names := []string{}
 	for _, row := range t.Rows {
 		names = append(names, manifest.Scalar(row[1]))

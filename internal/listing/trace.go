@@ -1,4 +1,4 @@
-package report
+package listing
 
 import (
 	"cmp"
@@ -10,14 +10,16 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
 )
 
-type lines []byte
+type lines []string
 
-func (l *lines) add(format string, args ...any) {
-	*l = fmt.Appendln(*l, manifest.Printable(fmt.Sprintf(format, args...)))
-}
+func (l *lines) add(format string, args ...any) { *l = append(*l, fmt.Sprintf(format, args...)) }
 
-// TraceFile lists the units and objects that a file feeds.
-func TraceFile(feeds []provenance.Feed) []byte {
+// TraceFile lists the units and objects that a file feeds, or says why nothing reads it.
+func TraceFile(clusters []*model.Snapshot, file string) []string {
+	feeds := provenance.OfFile(clusters, file)
+	if len(feeds) == 0 {
+		return []string{"nothing reads " + file + ": " + provenance.WhyUnread(clusters, file)}
+	}
 	var out lines
 	for _, feed := range feeds {
 		unit := feed.Unit.ID.String() + stateOf(feed.Unit)
@@ -36,13 +38,6 @@ func TraceFile(feeds []provenance.Feed) []byte {
 	return out
 }
 
-// TraceUnread says that nothing reads a file.
-func TraceUnread(file, why string) []byte {
-	var out lines
-	out.add("nothing reads %s: %s", file, why)
-	return out
-}
-
 func stateOf(u *model.Unit) string {
 	if u.Unrendered() {
 		return " (" + u.State.String() + ")"
@@ -50,10 +45,10 @@ func stateOf(u *model.Unit) string {
 	return ""
 }
 
-// TraceObject gives the files and the owners of each object.
-func TraceObject(lineages []provenance.Lineage) []byte {
+// TraceObject gives the files and the owners of each object that has this kind and name.
+func TraceObject(clusters []*model.Snapshot, wanted manifest.ID) []string {
 	var out lines
-	for _, l := range lineages {
+	for _, l := range provenance.OfObject(clusters, wanted) {
 		origin := l.Object.Origin
 		out.add("%s in %s", l.Object.ID(), l.Cluster)
 		if l.Unit.IsRelease() && origin.File == "" {
