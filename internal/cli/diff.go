@@ -64,7 +64,7 @@ func (a *app) addDiffFlags(flags *pflag.FlagSet, o *diffOptions) {
 	flags.BoolVar(&o.noFold, "no-fold", false, "show a repeated change on every object")
 	flags.IntVar(&o.LimitBytes, "limit-bytes", 0, "cap one object's diff")
 	flags.IntVar(&o.maxBytes, "max-bytes", 0, "cap the whole report, but never its summary (default for markdown: 60000)")
-	o.gateOptions.addFlags(flags)
+	o.addGateFlags(flags)
 	flags.BoolVar(&a.options.rehearse, "rehearse", false, "apply the baseline and then the change to a private API server")
 	flags.StringVar(&o.head, "head", "", "a revision that takes the place of the working tree")
 	listFlag(flags, &o.IgnoreFields, "ignore-field", "", "KIND:PATH: a field whose changes are hidden")

@@ -19,7 +19,7 @@ type gateOptions struct {
 	acceptTrailers bool
 }
 
-func (o *gateOptions) addFlags(flags *pflag.FlagSet) {
+func (o *gateOptions) addGateFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.ExitCode, "exit-code", false, "exit with 1 if there are changes")
 	listFlag(flags, &o.accepts, "accept", "", "TYPE=KIND/[NAMESPACE/]NAME, with globs: a risk or an effect that is meant")
 	flags.BoolVar(&o.acceptTrailers, "accept-trailers", false, "also accept what the change's commits name in "+gate.Trailer+": trailers")

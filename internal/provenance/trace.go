@@ -41,7 +41,7 @@ func OfFile(clusters []*model.Snapshot, file string) []Feed {
 		for _, u := range c.Units {
 			references := referencesOf(u)
 			if via := slices.IndexFunc(references, func(id manifest.ID) bool { return fed[id] }); via >= 0 && !reads(u) {
-				feeds = append(feeds, Feed{Cluster: c.Dir, Unit: u, Through: references[via], Objects: idsOf(u, u.Objects)})
+				feeds = append(feeds, Feed{Cluster: c.Dir, Unit: u, Through: references[via], Objects: idsOf(u.Objects)})
 			}
 		}
 	}
@@ -56,14 +56,14 @@ func readBy(u *model.Unit, file string) Feed {
 	})
 	switch {
 	case len(own) > 0:
-		return Feed{Unit: u, Objects: idsOf(u, own)}
+		return Feed{Unit: u, Objects: idsOf(own)}
 	case u.Is(model.FluxV1):
 		return Feed{Unit: u, Uncertain: true}
 	}
-	return Feed{Unit: u, Objects: idsOf(u, u.Objects)}
+	return Feed{Unit: u, Objects: idsOf(u.Objects)}
 }
 
-func idsOf(u *model.Unit, objects []model.Object) []manifest.ID {
+func idsOf(objects []model.Object) []manifest.ID {
 	var ids []manifest.ID
 	for _, object := range objects {
 		ids = append(ids, object.ID())
