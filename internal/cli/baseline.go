@@ -197,5 +197,19 @@ func (a *app) secondCheckout(ctx context.Context, repo *repository, pathOrig str
 	if head, err := other.Resolve(ctx, "HEAD"); err == nil { // a plain copy has no history
 		b.History = a.history(ctx, repo, other, head.Commit, side.Path)
 	}
+	isSamePath := side.Path == "" || side.Path == repo.path
+	if a.job.Target != "" && isSamePath && repo.hasSameFiles(ctx, other) {
+		b.isTarget = false
+		b.Fault = comparesWithItself(pathOrig, "--path-orig")
+	}
 	return b, nil
+}
+
+// hasSameFiles holds for the same checkout, and for another of the same commit if neither is edited.
+func (r *repository) hasSameFiles(ctx context.Context, other *repository) bool {
+	if other.Root == r.Root && r.Head == "" {
+		return true
+	}
+	head, err := other.Resolve(ctx, "HEAD")
+	return err == nil && r.IsHead(ctx, head.Commit) && !r.IsEdited(ctx) && !other.IsEdited(ctx)
 }

@@ -166,6 +166,7 @@ func (a *app) side(repo *repository, tree *source.Tree, path string) (*walk.Side
 		if dir, err = realDir("the directory of source "+name+",", dir); err != nil {
 			return nil, err
 		}
+		mapping.Dir = dir
 		if mapping.Tree, err = repo.mapped(tree, dir); err != nil {
 			return nil, fmt.Errorf("the directory of source %s: %w", name, err)
 		}

@@ -100,11 +100,17 @@ func (a *app) targetTree(ctx context.Context, repo *repository, r request) (*sou
 // namedRevision is exactly what --base names. CI may have checked the change out under its target's name.
 func namedRevision(ctx context.Context, repo *repository, base string, job forge.Job) (revision, error) {
 	named, err := repo.Resolve(ctx, base)
-	if err == nil && job.Target != "" && base != "HEAD" && repo.IsHead(ctx, named.Commit) {
-		fault := "the baseline, " + named.Description + ", is the commit under review, so nothing would be compared; fetch the target branch, and leave out --base"
-		return revision{Baseline: named, fault: fault}, nil
+	if err != nil || job.Target == "" || !repo.IsHead(ctx, named.Commit) {
+		return revision{Baseline: named, isTarget: true}, err
 	}
-	return revision{Baseline: named, isTarget: true}, err
+	if base == "HEAD" && repo.IsEdited(ctx) { // a job may compare edits that it has made itself
+		return revision{Baseline: named, isTarget: true}, nil
+	}
+	return revision{Baseline: named, fault: comparesWithItself(named.Description, "--base")}, nil
+}
+
+func comparesWithItself(baseline, flag string) string {
+	return "the baseline, " + baseline + ", is the commit under review, so nothing would be compared; fetch the target branch, and leave out " + flag
 }
 
 // merged judges a branch that is behind its target as it will be once it is merged, against the target as it is now.

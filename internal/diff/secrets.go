@@ -15,8 +15,7 @@ func (c *comparison) withoutCopies(match pairing.Match) (before, after manifest.
 		c.blind[subject.Unit.ID.String()] = true
 	}
 	before, after = c.masks.Both(was, is)
-	id := match.Latest().ID
-	return c.masks.HandedOn(before, id, c.Existing()...), c.masks.HandedOn(after, id, c.Existing()...)
+	return c.masks.HandedOn(before, after, match.Latest().ID, c.Existing()...)
 }
 
 func copyOf(it *pairing.Item) redact.Copy {

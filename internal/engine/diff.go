@@ -51,12 +51,11 @@ func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Optio
 		return Diff{}, err
 	}
 	outcome, err := e.diff(ctx, clusters, baseline, options)
-	outcome, err = redact.Through(screenOfChange(outcome), outcome, err)
+	var rehearsed []*walk.Cluster
 	if e.settings.Rehearse && err == nil { // the server may refuse an object of any unit
-		_, news := bothSidesOf(clusters)
-		return screened(ctx, e, news, outcome, nil)
+		_, rehearsed = bothSidesOf(clusters)
 	}
-	return outcome, err
+	return screenedBy(ctx, e, screenOfChange(outcome), rehearsed, outcome, err)
 }
 
 // diff leaves the screening to its callers.

@@ -10,7 +10,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
@@ -34,9 +33,8 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 		result.Clusters, err = e.coverage(ctx, baseline, clusters, fleet)
 	}
 	// Only the diff and the effects speak of the baseline's objects.
-	result, err = redact.Through(screenOfChange(outcome), result, err)
 	_, news := bothSidesOf(clusters)
-	return screened(ctx, e, news, result, err)
+	return screenedBy(ctx, e, screenOfChange(outcome), news, result, err)
 }
 
 func (e *Engine) review(ctx context.Context, clusters []*walk.Sides, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {

@@ -11,8 +11,8 @@ import (
 
 // Every result leaves the engine through a redact.Screen, so no judge and no printer has to remember to mask.
 
-// screenOf knows the Secrets of these clusters, as far as they are rendered, and what their units make of those.
-func (e *Engine) screenOf(ctx context.Context, clusters []*walk.Cluster) (*redact.Screen, error) {
+// addToScreen tells it the Secrets of these clusters, as far as they are rendered, and what their units make of those.
+func (e *Engine) addToScreen(ctx context.Context, screen *redact.Screen, clusters []*walk.Cluster) error {
 	decoyOf := func(u *model.Unit) model.Question { return model.Question{Unit: u.ID, WhatIf: model.OtherSecrets} }
 	snapshots := snapshotsOf(clusters)
 	answers, err := tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (model.Answers, error) {
@@ -28,19 +28,22 @@ func (e *Engine) screenOf(ctx context.Context, clusters []*walk.Cluster) (*redac
 		return cluster.Answer(ctx, questions)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	screen := &redact.Screen{}
 	for i, snapshot := range snapshots {
 		screen.Add(snapshot, snapshot.Units, func(u *model.Unit) []model.Object { return answers[i][decoyOf(u)].Objects })
 	}
-	return screen, nil
+	return nil
 }
 
 // screened is a result about these clusters as it may be shown, and likewise the error that came with it.
 func screened[T any](ctx context.Context, e *Engine, clusters []*walk.Cluster, result T, err error) (T, error) {
-	screen, screenErr := e.screenOf(ctx, clusters)
-	if screenErr != nil {
+	return screenedBy(ctx, e, &redact.Screen{}, clusters, result, err)
+}
+
+// screenedBy starts from a screen that knows other units too.
+func screenedBy[T any](ctx context.Context, e *Engine, screen *redact.Screen, clusters []*walk.Cluster, result T, err error) (T, error) {
+	if screenErr := e.addToScreen(ctx, screen, clusters); screenErr != nil {
 		var none T
 		return none, screenErr
 	}

@@ -19,11 +19,20 @@ func (e *Engine) Vouch(ctx context.Context, baseline *walk.Side, rendered model.
 	if baseline == nil {
 		return
 	}
-	clusters, _ := e.walker.Open(ctx, baseline, e.settings.Clusters)
+	e.learnURLs(ctx, baseline, e.settings.Clusters, rendered)
+	if e.isPartial() { // a change may bring to one cluster what another has
+		whole := *baseline
+		whole.Path = "."
+		e.learnURLs(ctx, &whole, nil, kustomizations())
+	}
+}
+
+func (e *Engine) learnURLs(ctx context.Context, baseline *walk.Side, names []string, rendered model.Selection) {
+	clusters, _ := e.walker.Open(ctx, baseline, names)
 	tools.Each(e.kit, clusters, func(_ int, cluster *walk.Cluster) {
 		_, _ = cluster.Render(ctx, rendered)
 		for _, source := range cluster.Snapshot().Sources { // which nothing may use yet
-			trust.Allows(source.Text("spec", "url"))
+			e.fetcher.Trust.Allows(source.Text("spec", "url"))
 		}
 	})
 }

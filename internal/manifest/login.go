@@ -10,12 +10,17 @@ import (
 
 // The patterns are compiled on first use, to keep start-up short.
 var (
-	// knownHost is a host and port that cannot be a user and the start of a password.
+	// knownHost is a host, and perhaps a port.
 	knownHost = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?i)(localhost|\[[0-9a-f:.]+\]|\d+(\.\d+){3}|([\w-]+\.)+[a-z][\w-]*\.?)(:\d*)?$`)
 	})
-	oddPort   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\d*[^\d:$][^:]*$`) })
-	urlInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z][\w+.-]*://[^\s"'<>]*@[^\s"'<>]*`) })
+	oddPort = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\d*[^\d:$][^:]*$`) })
+	// revision is what follows an @ in a path: a digest or a version.
+	revision = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(sha\d+:\w*|v?\d+(\.\d+){0,2}([-+].*)?)?$`) })
+	// A quote or a bracket ends a URL, unless it stands in a password.
+	urlInText = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[A-Za-z][\w+.-]*://([^\s"'<>/]*:[^\s"]*|[^\s"'<>]*)@[^\s"'<>]*`)
+	})
 )
 
 // SplitLogin parts a URL around its user and password, even if it does not parse. The login is "" if it has none.
@@ -32,23 +37,26 @@ func SplitLogin(address string) (scheme, login, rest string) {
 	return name + "://", rest[:at], rest[at+1:]
 }
 
-// endOfLogin is the place of the @ before the host, or -1. A password that is not escaped may hold a / and an @ of its own.
+// endOfLogin is the place of the @ before the host, or -1. A password that is not escaped may hold a / and an @
+// of its own, and then passes for a host and a port. In doubt, it is a password.
 func endOfLogin(text string) int {
 	hostAfter := func(at int) string {
 		host, _, _ := strings.Cut(text[at+1:], "/")
 		return host
 	}
-	regular := strings.LastIndex(hostAfter(-1), "@")
-	if knownHost().MatchString(hostAfter(regular)) {
-		return regular
-	}
-	for at := regular + 1; at < len(text); at++ {
-		if text[at] == '@' && knownHost().MatchString(hostAfter(at)) {
+	first := hostAfter(-1)
+	regular := strings.LastIndex(first, "@")
+	mayHavePassword := strings.Contains(first, ":") && !strings.HasPrefix(first, "[")
+	for at := len(text) - 1; at > len(first); at-- {
+		if text[at] != '@' {
+			continue
+		}
+		isScope := text[at-1] == '/' && !oddPort().MatchString(first)
+		mayBeHost := !isScope && !revision().MatchString(hostAfter(at))
+		isOnlyHost := knownHost().MatchString(hostAfter(at)) && !knownHost().MatchString(hostAfter(regular))
+		if isOnlyHost || mayHavePassword && mayBeHost {
 			return at
 		}
-	}
-	if regular < 0 && oddPort().MatchString(hostAfter(-1)) {
-		return strings.LastIndex(text, "@")
 	}
 	return regular
 }

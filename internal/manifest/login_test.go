@@ -13,10 +13,17 @@ func TestWithoutLogin(t *testing.T) {
 		"https://me:one/two@gitea/a":             "https://gitea/a",
 		"https://me:one?two#three@example.com/a": "https://example.com/a",
 		"https://one/two@example.com/a":          "https://example.com/a",
+		"https://robot:7/two@charts:8080/x":      "https://charts:8080/x",
+		"https://first.last:42/two@example.com":  "https://example.com",
+		"amqp://app:/two@rabbit/x":               "amqp://rabbit/x",
+		"amqp://app:$one/two@rabbit":             "amqp://rabbit",
+		"amqp://app:one@two/three@rabbit":        "amqp://rabbit",
+		"amqp://app:one/@rabbit":                 "amqp://rabbit",
 		"ssh://git:secret@example.com/a":         "ssh://example.com/a",
 
 		"ssh://git@example.com/a":            "",
 		"https://example.com/@scope/a":       "",
+		"https://example.com:8443/@scope/a":  "",
 		"https://example.com/me@example.org": "",
 		"oci://registry:5000/a@sha256:ab":    "",
 		"https://mirror:${PORT}/a@1.2.3":     "",
@@ -32,7 +39,7 @@ func TestWithoutLogin(t *testing.T) {
 }
 
 func TestReplaceLogins(t *testing.T) {
-	const text = `see "https://a:b/c@x.io/d", or amqp://e:f@one,amqp://g:h@two; mail me@x.io`
+	const text = `see "https://a:b/c@x.io/d", or amqp://e:f@one,amqp://g:h'i>j@two; mail me@x.io`
 	const want = `see "https://*@x.io/d", or amqp://*@one,amqp://*@two; mail me@x.io`
 	if got := ReplaceLogins(text, func(string) string { return "*" }); got != want {
 		t.Error(got)

@@ -103,7 +103,7 @@ const (
 	ChartUnitUnfollowed                         // Object comes from a chart
 	SchemaRefusesGuess                          // so the chart's schema was not applied
 	SchemaRefersOutside                         // likewise
-	UpgradeUnchecked                            // its chart needs a cluster to check an upgrade
+	UpgradeUnchecked                            // its chart looks things up, and refuses an upgrade with the message Detail
 	FieldUnknown                                // the field Name, which may be meant as Detail
 	LinkLeftOut                                 // the file Name
 )

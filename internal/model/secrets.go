@@ -47,7 +47,7 @@ func (u *Unit) OwnSecrets() Secrets {
 	return Secrets(nil).With(slices.DeleteFunc(values, func(value string) bool { return value == "" || slices.Contains(public, value) })...)
 }
 
-// Literals has the unit's own name and the values that stand in its files as they are, which no Secret can have shaped.
+// Literals has the unit's own name and the keys and values that stand in its files as they are, which no Secret can have shaped.
 func (u *Unit) Literals() map[string]bool {
 	literals := map[string]bool{u.ID.Name: true, u.ID.Namespace: true}
 	if u.Survey == nil {
@@ -58,8 +58,11 @@ func (u *Unit) Literals() map[string]bool {
 		if fields, _ := document.Content.(map[string]any); manifest.Object(fields).IsSecret() {
 			continue
 		}
-		manifest.MapLeaves(document.Content, func(_ []string, leaf any) any {
+		manifest.MapLeaves(document.Content, func(path []string, leaf any) any {
 			literals[manifest.Scalar(leaf)] = true
+			for _, key := range path {
+				literals[key] = true
+			}
 			return leaf
 		})
 	}

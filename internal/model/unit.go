@@ -54,8 +54,8 @@ type Inputs struct {
 	Tainted bool
 	// Sealed has a hash of each encrypted value that it uses, by the stand-in or the name that takes its place.
 	Sealed map[string]string
-	// Mapped has the address and version that each mapped source stands for, by the mapping's name.
-	Mapped map[string]string
+	// Mapped are the sources that the user supplies to it from a directory.
+	Mapped []Mapped
 	Notes  []Note
 
 	// Survey and Variables are set for a Kustomization whose source could be read.
@@ -118,6 +118,9 @@ type Reference struct {
 	// Missing marks a ConfigMap or Secret that the unit cannot do without, and that nothing supplies.
 	Missing bool
 }
+
+// Mapped is a source that is taken from a directory, with the address and version that the directory stands for.
+type Mapped struct{ Source, Dir, Address string }
 
 // Chart describes what a release renders.
 type Chart struct {

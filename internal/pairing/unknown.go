@@ -44,9 +44,9 @@ func (p *Pairing) unknownOf(pair model.Pair) (Obstacle, bool) {
 	if name := changedSeal(pair); name != "" {
 		return skipped("an encrypted value that it uses changes (" + name + "), and what comes of that is not known")
 	}
-	if name := changedMapping(pair); name != "" {
+	if was, is, changes := changedMapping(pair); changes {
 		return skipped(fmt.Sprintf("its source %s changes from %s to %s, and one mapped directory cannot stand for both; leave out the mapping to fetch them",
-			name, pair.Before.Mapped[name], pair.After.Mapped[name]))
+			is.Source, was.Address, is.Address))
 	}
 	upgrade, isAsked := p.Answers[model.Question{Unit: pair.ID, Upgrade: true}]
 	if isAsked && upgrade.Reply == model.Refuses && pair.Before.Key != pair.After.Key {
@@ -60,6 +60,9 @@ func (p *Pairing) unknownOf(pair model.Pair) (Obstacle, bool) {
 		if isAsked && isOpen {
 			return skipped(question.Doubt() + ": " + answer.Why)
 		}
+	}
+	if refusal := p.newRefusal(pair.ID); refusal != "" {
+		return skipped("its chart now refuses an upgrade, perhaps only because lookup finds nothing without a cluster: " + refusal)
 	}
 	return Obstacle{}, false
 }
@@ -76,15 +79,34 @@ func decidingQuestions(pair model.Pair) []model.Question {
 	}
 }
 
-// changedMapping names a mapped source that stands for another repository or version on each side, or returns "".
-func changedMapping(pair model.Pair) string {
+// changedMapping finds a mapped directory that stands for another repository or version on each side.
+func changedMapping(pair model.Pair) (was, is model.Mapped, changes bool) {
 	if !pair.HasBoth() {
+		return was, is, false
+	}
+	for _, is := range pair.After.Mapped {
+		isSameDir := func(was model.Mapped) bool { return was.Dir == is.Dir }
+		isSame := func(was model.Mapped) bool { return isSameDir(was) && was.Address == is.Address }
+		if at := slices.IndexFunc(pair.Before.Mapped, isSameDir); at >= 0 && !slices.ContainsFunc(pair.Before.Mapped, isSame) {
+			return pair.Before.Mapped[at], is, true
+		}
+	}
+	return was, is, false
+}
+
+// newRefusal is the message with which a chart refuses an upgrade without a cluster, if the baseline's does not, and else "".
+// It may be the chart's real answer.
+func (p *Pairing) newRefusal(id manifest.ID) string {
+	refusalOf := func(isBaseline bool) string {
+		for _, note := range p.Answers[model.Question{Unit: id, Upgrade: true, Baseline: isBaseline}].Notes {
+			if note.Kind == model.UpgradeUnchecked {
+				return note.Detail
+			}
+		}
 		return ""
 	}
-	for _, name := range manifest.SortedKeys(pair.After.Mapped) {
-		if was, isOld := pair.Before.Mapped[name]; isOld && was != pair.After.Mapped[name] {
-			return name
-		}
+	if refusal := refusalOf(false); refusal != refusalOf(true) {
+		return refusal
 	}
 	return ""
 }

@@ -40,7 +40,9 @@ type hiding struct {
 	values []string
 	// literals gives the values that are not masked for want of a decoy. It is nil if only the text of values is looked for.
 	literals func() map[string]bool
-	hidden   []string
+	// isBlind is true if a Secret may have shaped the object, and there is no decoy.
+	isBlind bool
+	hidden  []string
 }
 
 // Both masks two versions of an object. What one of them takes from a Secret is masked in the other too.
@@ -65,25 +67,41 @@ func (m *Masks) Both(before, after Copy) (shownBefore, shownAfter manifest.Objec
 	return m.hideTexts(shownBefore, only(inAfter, inBefore)), m.hideTexts(shownAfter, only(inBefore, inAfter))
 }
 
-// HandedOn masks those inputs of a Flux object that its unit, on any of these sides, makes a Secret of.
-func (m *Masks) HandedOn(object manifest.Object, id manifest.ID, sides ...*model.Snapshot) manifest.Object {
+// HandedOn masks, in two versions of a Flux object, the inputs that its unit makes a Secret of on any of these sides.
+// A field that is masked in one is masked in the other too, since the unit may not have rendered there.
+func (m *Masks) HandedOn(before, after manifest.Object, id manifest.ID, sides ...*model.Snapshot) (shownBefore, shownAfter manifest.Object) {
 	var values []string
 	for _, side := range sides {
 		for _, u := range receiversOf(side, id) {
 			values = append(values, u.OwnSecrets()...)
 		}
 	}
-	if object == nil || len(values) == 0 {
-		return object
+	if len(values) == 0 {
+		return before, after
 	}
-	h := &hiding{Masks: m}
-	return object.MapLeaves(func(path []string, leaf any) any {
+	fields := map[string]bool{}
+	find := func(path []string, leaf any) any {
 		isInput := len(path) > 2 && slices.Contains([]string{"inputs", "defaultValues", "values", "postBuild"}, path[1])
 		if text := manifest.Scalar(leaf); isInput && manifest.IsTelling(text) && slices.Contains(values, text) {
-			return h.mask(text)
+			fields[fmt.Sprint(path)] = true
 		}
 		return leaf
-	})
+	}
+	before.MapLeaves(find)
+	after.MapLeaves(find)
+	h := &hiding{Masks: m}
+	hide := func(object manifest.Object) manifest.Object {
+		if object == nil {
+			return nil
+		}
+		return object.MapLeaves(func(path []string, leaf any) any {
+			if text := manifest.Scalar(leaf); fields[fmt.Sprint(path)] && !strings.HasPrefix(text, "(hidden") {
+				return h.mask(text)
+			}
+			return leaf
+		})
+	}
+	return hide(before), hide(after)
 }
 
 // receiversOf lists the units that take values from an object.
@@ -101,7 +119,7 @@ func (m *Masks) hideCopy(c Copy) (shown manifest.Object, hidden []string) {
 	if c.Object == nil {
 		return nil, nil
 	}
-	h := &hiding{Masks: m, values: longestFirst(c.Unit.Secrets), literals: sync.OnceValue(c.Unit.Literals)}
+	h := &hiding{Masks: m, values: longestFirst(c.Unit.Secrets), literals: sync.OnceValue(c.Unit.Literals), isBlind: c.IsBlind()}
 	decoy := c.Decoy
 	if decoy == nil {
 		decoy = h.identityOf(c.Object)

@@ -85,11 +85,17 @@ func (h *hiding) fields(fields, decoys map[string]any) map[string]any {
 }
 
 // key masks one that the decoy lacks, as far as it quotes a value in any form.
+// With no decoy at all, only a key that reads like a field's or a label's name, or stands in the files, is shown.
 func (h *hiding) key(key string) string {
-	if shown := h.byText(key); shown != key || manifest.Redact(key, h.values) == key {
+	if shown := h.byText(key); shown != key {
 		return shown
 	}
-	return h.mask(key)
+	quotesValue := manifest.Redact(key, h.values) != key || slices.Contains(h.values, key)
+	isInDoubt := h.isBlind && !plainKey().MatchString(key) && !h.literals()[key]
+	if quotesValue || isInDoubt {
+		return h.mask(key)
+	}
+	return key
 }
 
 // text masks what differs between a text and its decoy, and as little else as it can.
@@ -171,5 +177,10 @@ func (h *hiding) byText(text string) string {
 	return text
 }
 
-// It is compiled on first use, to keep start-up short.
-var copyWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[^\s"',:]+|.`) })
+// The patterns are compiled on first use, to keep start-up short.
+var (
+	copyWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[^\s"',:]+|.`) })
+	plainKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[a-z]+([A-Z][a-z]+|[./-][a-z]+|\.k8s)*([A-Z]{2,4}s?)?$`)
+	})
+)

@@ -18,6 +18,8 @@ type Screen struct {
 	values []string
 	units  []*model.Unit
 	files  []model.Files
+	// names are the identities of objects that no Secret has shaped.
+	names []manifest.ID
 }
 
 // Add takes in what these units of a cluster have from Secrets. decoysOf gives a unit's output with other values in those.
@@ -32,8 +34,15 @@ func (s *Screen) Add(cluster *model.Snapshot, units []*model.Unit, decoysOf func
 				s.values = append(s.values, member.Secrets...)
 			}
 		}
+		var decoys []model.Object
 		if u.Tainted && decoysOf != nil {
-			s.values = append(s.values, madeFromSecrets(u, decoysOf(u))...)
+			decoys = decoysOf(u)
+			s.values = append(s.values, madeFromSecrets(u, decoys)...)
+		}
+		for i, twin := range Twins(u.Objects, decoys) {
+			if id := u.Objects[i].ID(); !u.Tainted || twin.ID() == id {
+				s.names = append(s.names, id)
+			}
 		}
 	}
 }
@@ -46,7 +55,8 @@ func madeFromSecrets(u *model.Unit, decoys []model.Object) []string {
 	for i, twin := range Twins(u.Objects, decoys) {
 		_, hidden := new(Masks).hideCopy(Copy{Object: u.Objects[i].Object, Unit: u, Decoy: twin})
 		for _, text := range hidden {
-			if twin != nil || len(text) >= shortestEncoding {
+			quotes := func(value string) bool { return strings.Contains(text, value) }
+			if twin != nil || len(text) >= shortestEncoding || slices.ContainsFunc(u.Secrets, quotes) {
 				texts = append(texts, text)
 			}
 		}
@@ -54,11 +64,14 @@ func madeFromSecrets(u *model.Unit, decoys []model.Object) []string {
 	return texts
 }
 
-// public is the names of the files, of the objects as they are written, and of all kinds, in small letters.
+// public is the names of the files, of the objects that are not named from a Secret, and of all kinds, in small letters.
 func (s *Screen) public() string {
 	var names []string
 	for _, files := range s.files {
 		names = append(names, files.Names()...)
+	}
+	for _, id := range s.names {
+		names = append(names, id.String())
 	}
 	for _, u := range s.units {
 		for _, object := range u.Objects {

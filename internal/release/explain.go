@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // explain turns helm's message into one about the repository's own files.
@@ -17,6 +18,9 @@ func (j Job) explain(stderr string) error {
 	}
 	stderr, _, _ = strings.Cut(stderr, "Use --debug")
 	message := strings.Join(strings.Fields(manifest.Redact(stderr, j.Values.Secrets)), " ")
+	if j.Values.Tainted {
+		message = j.withoutComputedText(message)
+	}
 	mayLackValues := j.Values.Incomplete && !strings.Contains(message, "parse error")
 	if mayLackValues || j.Values.blamesStandIn(message) {
 		return model.Skip{Cause: model.ChartLacksValues, Name: j.Chart.Name, Detail: message}
@@ -31,6 +35,54 @@ func (j Job) explain(stderr string) error {
 		}
 	}
 	return placed
+}
+
+// withoutPlace is a template's own message, which stays the same when its lines move.
+func withoutPlace(message string) string {
+	return regexp.MustCompile(`^.*?execution error at \([^)]*\): `).ReplaceAllString(message, "")
+}
+
+// withoutComputedText hides what a template may have made of a Secret: in its own message, or in that of a function
+// that it calls, each word that the chart does not have. Elsewhere, a quoted value is hidden however short it is.
+func (j Job) withoutComputedText(message string) string {
+	for _, value := range j.Values.Secrets {
+		message = strings.NewReplacer("'"+value+"'", manifest.Hidden, `"`+value+`"`, manifest.Hidden).Replace(message)
+	}
+	start := regexp.MustCompile(`execution error at \([^)]*\): |^.*error calling \w+: `).FindStringIndex(message)
+	if start == nil || regexp.MustCompile(`error calling (include|tpl): $`).MatchString(message[:start[1]]) {
+		return message
+	}
+	word := regexp.MustCompile(`[\pL\pN]+`)
+	known := map[string]bool{}
+	for _, text := range append(textsOf(source.NewTree(j.Chart.files), 0), j.ID.String(), j.namespace(), manifest.Hidden) {
+		for _, one := range word.FindAllString(text, -1) {
+			known[one] = true
+		}
+	}
+	parts := strings.Fields(message[start[1]:])
+	for i, part := range parts {
+		if slices.ContainsFunc(word.FindAllString(part, -1), func(one string) bool { return !known[one] }) {
+			parts[i] = manifest.Hidden
+		}
+	}
+	return message[:start[1]] + strings.Join(parts, " ")
+}
+
+// textsOf lists the templates of a chart and of its subcharts.
+func textsOf(chart *source.Tree, depth int) []string {
+	const deepest = 4
+	var texts []string
+	for _, file := range chart.Files("templates") {
+		data, _ := file.Read() // helm has read it
+		texts = append(texts, string(data))
+	}
+	entries, _ := chart.ReadDir("charts") // it may have none
+	for _, entry := range entries {
+		if inner := subchartAt(chart, "charts/"+entry.Name()); inner != nil && depth < deepest {
+			texts = append(texts, textsOf(inner, depth+1)...)
+		}
+	}
+	return texts
 }
 
 // refusedValue finds the first value that the chart's schema refuses, as a field of the HelmRelease.

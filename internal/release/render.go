@@ -44,7 +44,7 @@ func (b *Builder) render(ctx context.Context, job Job) (Output, error) {
 	}
 	result, err := b.template(ctx, job, values, chart)
 	if err != nil && job.Upgrade && chart.lookup {
-		output.Notes = append(output.Notes, model.Note{Kind: model.UpgradeUnchecked})
+		output.Notes = append(output.Notes, model.Note{Kind: model.UpgradeUnchecked, Detail: withoutPlace(err.Error())})
 		result, err = b.templateWithoutCluster(ctx, job, values, chart)
 	}
 	if err != nil {

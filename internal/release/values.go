@@ -21,8 +21,9 @@ type Values struct {
 	Notes      []model.Note
 	// StandIns are the values that were made up, here or before.
 	StandIns model.StandIns
-	// Secrets are the values that came from Secrets.
+	// Secrets are the values that came from Secrets. Tainted is true if any can have reached the release, in any form.
 	Secrets []string
+	Tainted bool
 }
 
 // Data is what a ConfigMap or Secret holds.

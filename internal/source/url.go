@@ -9,6 +9,9 @@ import (
 // CanonicalURL gives one spelling to the HTTPS, SSH and scp forms of a
 // repository's address. It is "" for a path on this machine.
 func CanonicalURL(address string) string {
+	if _, login, rest := manifest.SplitLogin(address); strings.Contains(login, "/") { // a request would go to another host
+		return manifest.Hidden + "@" + rest
+	}
 	scheme, rest, found := strings.Cut(strings.ToLower(manifest.WithoutLogin(address)), "://")
 	if !found {
 		host, repository, isSCP := strings.Cut(scheme, ":")

@@ -54,12 +54,12 @@ func (c *Cluster) followCopies(u *unit) {
 }
 
 // copiedTexts lists, the longest first, the values of a unit's Secrets that its other objects hold.
-// A replacement can also take a part of a value, so each word counts where the files do not have the text around it.
+// A replacement can also take a part of a value, so each part counts where the files do not have the text around it.
 func copiedTexts(u *model.Unit) []string {
-	var values, words []string
+	var values, parts []string
 	for _, value := range u.OwnSecrets() {
 		values = append(values, value, base64.StdEncoding.EncodeToString([]byte(value)))
-		words = append(words, strings.FieldsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })...)
+		parts = append(parts, partsOf(value)...)
 	}
 	literals := u.Literals()
 	copied := map[string]bool{}
@@ -79,9 +79,15 @@ func copiedTexts(u *model.Unit) []string {
 				copied[text], hasWhole = true, true
 			}
 		}
-		for _, word := range words {
-			if !hasWhole && !literals[text] && holds(word) {
-				copied[word] = true
+		if hasWhole || literals[text] {
+			return leaf
+		}
+		own := partsOf(text)
+		for _, part := range parts {
+			if holds(part) {
+				copied[part] = true
+			} else if len(part) > 1 && slices.Contains(own, part) { // too short to be looked for anywhere else
+				copied[text] = true
 			}
 		}
 		return leaf
@@ -92,4 +98,18 @@ func copiedTexts(u *model.Unit) []string {
 		}
 	}
 	return slices.SortedStableFunc(slices.Values(manifest.SortedKeys(copied)), func(a, b string) int { return len(b) - len(a) })
+}
+
+// partsOf lists a text, its words, and what any one of its other characters, as a delimiter, would cut it into.
+func partsOf(text string) []string {
+	isDelimiter := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	parts := append(strings.FieldsFunc(text, isDelimiter), text)
+	tried := map[rune]bool{}
+	for _, r := range text {
+		if isDelimiter(r) && !tried[r] {
+			tried[r] = true
+			parts = append(parts, strings.Split(text, string(r))...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(parts)))
 }

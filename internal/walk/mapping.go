@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/bucket"
 )
@@ -51,8 +52,5 @@ func (a asker) recordMapped(mapping *Mapping, id manifest.ID, object manifest.Ob
 	default:
 		address += " at " + refName(id.Kind, spec.Ref)
 	}
-	if a.unit.Mapped == nil {
-		a.unit.Mapped = map[string]string{}
-	}
-	a.unit.Mapped[mapping.Name] = address
+	a.unit.Mapped = append(a.unit.Mapped, model.Mapped{Source: mapping.Name, Dir: mapping.Dir, Address: address})
 }

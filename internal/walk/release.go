@@ -67,6 +67,7 @@ func (a asker) planRelease(ctx context.Context, capabilities model.Capabilities)
 	u.note(values.Notes...)
 	a.reveal(values.Secrets...)
 	values.Secrets = u.Secrets // with those that were substituted into its manifest
+	values.Tainted = u.Tainted
 	for _, reference := range spec.ValuesFrom {
 		id := reference.In(u.ID.Namespace)
 		key := cmp.Or(reference.ValuesKey, "values.yaml")

@@ -93,6 +93,7 @@ type Side struct {
 // Mapping takes a source from a directory.
 type Mapping struct {
 	Name string // "name" or "namespace/name"
+	Dir  string
 	Tree *source.Tree
 	// Exclusive mappings name the only sources that Kustomizations may use.
 	Exclusive bool

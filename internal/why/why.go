@@ -92,7 +92,8 @@ func Explain(subject Subject, path string, try Try) (Answer, error) {
 	}
 	var masks redact.Masks
 	shown, _ := masks.Both(redact.Copy{Object: subject.Object.Object, Unit: u, Decoy: subject.Decoy}, redact.Copy{})
-	answer.Shown, _ = redact.SecretsOfBoth(masks.HandedOn(shown, subject.Object.ID(), subject.Cluster), nil)
+	shown, _ = masks.HandedOn(shown, nil, subject.Object.ID(), subject.Cluster)
+	answer.Shown, _ = redact.SecretsOfBoth(shown, nil)
 	all := leavesOf(map[string]any(answer.Shown), nil, nil)
 	leaves := slices.DeleteFunc(slices.Clone(all), func(l leaf) bool {
 		rest, found := strings.CutPrefix(l.name, path)

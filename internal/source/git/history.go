@@ -54,7 +54,11 @@ func (c *Checkout) Trailers(ctx context.Context, baseline, key string) ([]string
 		return nil, err
 	}
 	if oldest != "" && c.IsShallow(ctx) {
-		commits = []string{"--no-walk", "--ignore-missing", head, head + "^2"}
+		commits = []string{"--no-walk", "--ignore-missing", head}
+		// In the forge's own merge, the change is the second parent. In a merge of the target into the change, the target is.
+		if parents := c.parents(ctx, head); len(parents) == 2 && parents[0] == baseline {
+			commits = append(commits, parents[1])
+		}
 	}
 	format := "--format=%(trailers:key=" + key + ",valueonly,unfold)"
 	listing, err := c.git.text(ctx, slices.Concat([]string{"rev-list", "--no-commit-header", format}, commits, []string{"--"})...)

@@ -27,6 +27,10 @@ func (c *Checkout) Merge(ctx context.Context, into Baseline) (string, error) {
 		return "", err
 	}
 	git, trees, err := c.copyTrees(ctx, append([]string{into.Commit, head}, strings.Fields(bases)...))
+	if err != nil && c.Offline {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return "", faultf("this branch is behind %s, and their files cannot be read (%s); in a partial clone, leave out --offline", into.Description, cause)
+	}
 	if err == nil && c.Head == "" {
 		trees[1], err = c.writeWorkingTree(ctx, git)
 	}
@@ -127,10 +131,36 @@ func (c *Checkout) writeWorkingTree(ctx context.Context, git gitDir) (string, er
 		private := []string{"-c", "core.splitIndex=false", "-c", "lfs.storage=" + dir.Path(), "-c", "core.hooksPath=" + os.DevNull}
 		return git.text(ctx, append(private, args...)...)
 	}
-	if _, err := run("add", "--all"); err != nil {
+	nested, err := c.nestedRepositories(ctx)
+	if err != nil {
+		return "", err
+	}
+	add := []string{"add", "--all", "--", "."}
+	for _, dir := range nested {
+		add = append(add, ":(exclude,literal)"+dir)
+	}
+	if _, err := run(add...); err != nil {
 		return "", err
 	}
 	return run("write-tree")
+}
+
+// nestedRepositories lists the untracked ones, which are no part of a change. An edit inside a submodule is a Fault, since no merge can hold it.
+func (c *Checkout) nestedRepositories(ctx context.Context) ([]string, error) {
+	status, err := c.status(ctx)
+	var dirs []string
+	for _, record := range status {
+		if name, isUntracked := strings.CutPrefix(record, "? "); isUntracked && strings.HasSuffix(name, "/") {
+			dirs = append(dirs, name)
+		}
+		// For example, "1 .M S.M. 160000 160000 160000 OLD NEW vendor".
+		fields := strings.SplitN(record, " ", 9)
+		isSubmodule := len(fields) == 9 && fields[0] == "1" && fields[2][0] == 'S'
+		if isSubmodule && strings.ContainsAny(fields[2], "MU") {
+			return nil, faultf("this branch is behind its target, and the edits in the submodule %s cannot be merged; commit or stash them", fields[8])
+		}
+	}
+	return dirs, err
 }
 
 // copyIndex keeps its time, by which Git knows which files may have changed in the same instant.

@@ -33,9 +33,13 @@ func (c *Checkout) Target(ctx context.Context, request Request, upstream Upstrea
 		return Baseline{}, err
 	}
 	parents := c.parents(ctx, head)
-	target, err := c.findTarget(ctx, request, upstream)
 	// The forge's own merge has the target as its first parent, which a shallow clone may have without the branch.
-	if isMerge := len(parents) == 2 && parents[1] == request.Head; isMerge && request.Base == "" && !c.shareHistory(ctx, head, target.Commit) {
+	isMerge := len(parents) == 2 && parents[1] == request.Head
+	if isMerge {
+		request.Reached = parents[0]
+	}
+	target, err := c.findTarget(ctx, request, upstream)
+	if isMerge && request.Base == "" && !c.shareHistory(ctx, head, target.Commit) {
 		request.Base = parents[0]
 		target, err = c.findTarget(ctx, request, upstream)
 	}
@@ -61,17 +65,25 @@ func (c *Checkout) findTarget(ctx context.Context, request Request, upstream Ups
 	}
 	for _, ref := range request.refs(upstream) {
 		commit, err := c.commit(ctx, ref)
-		isStale := commit != request.Reached && c.isAncestor(ctx, commit, request.Reached)
 		switch {
 		case err != nil:
 			return Baseline{}, err
-		case isStale:
-			return Baseline{}, faultf("%s is older than the branch that the change targets; run %s", shortRef(ref), request.fetch())
+		case commit != "" && c.isOutdated(ctx, commit, request.Reached):
+			return Baseline{}, faultf("%s lacks %.10s of the branch that the change targets; run %s", shortRef(ref), request.Reached, request.fetch())
 		case commit != "":
 			return described(commit, shortRef(ref)), nil
 		}
 	}
 	return Baseline{}, faultf("this clone lacks %s, which the change targets; run %s", request.Target, request.fetch())
+}
+
+// isOutdated reports whether a branch's tip is older than a commit that the branch is known to have reached, or the clone lacks that.
+func (c *Checkout) isOutdated(ctx context.Context, tip, reached string) bool {
+	if reached == "" || tip == reached {
+		return false
+	}
+	known, _ := c.commit(ctx, reached) // one that cannot be read is lacking
+	return known == "" || c.isAncestor(ctx, tip, reached)
 }
 
 // refs lists where the target may be, the likeliest to be current first.
@@ -110,6 +122,20 @@ func (c *Checkout) head(ctx context.Context) (string, error) {
 func (c *Checkout) IsHead(ctx context.Context, commit string) bool {
 	head, _ := c.head(ctx) // without one, no commit is
 	return head != "" && head == commit
+}
+
+// IsEdited reports whether the working tree differs from its commit. In doubt it does not.
+func (c *Checkout) IsEdited(ctx context.Context) bool {
+	status, _ := c.status(ctx)
+	return c.Head == "" && len(status) > 0
+}
+
+// status writes nothing below .git, neither the index nor through Git LFS.
+func (c *Checkout) status(ctx context.Context) ([]string, error) {
+	listing, err := c.git.text(ctx,
+		"--no-optional-locks", "-c", "filter.lfs.process=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false",
+		"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	return records(listing), err
 }
 
 // parents reads the commit itself, since a shallow clone hides those of its oldest commits.
