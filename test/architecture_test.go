@@ -1,96 +1,117 @@
 package test
 
 import (
-	"cmp"
 	"go/parser"
 	"go/token"
 	"os/exec"
 	"path"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// Each package may import only those on later lines. "check/*" stands for the analyzers.
-const (
-	above = `cmd/kubectl-flux_local
-internal/cli
-internal/engine internal/report internal/install internal/schema/generate`
-	judges = `internal/check/all internal/gate internal/listing
-internal/check/* internal/review
-internal/check internal/diff internal/reach internal/provenance internal/why
-internal/lifecycle
-internal/pairing
-internal/redact internal/textdiff internal/update internal/inventory`
-	makers = `internal/modeltest internal/rehearsal
-internal/walk
-internal/release internal/resourceset internal/fluxv1
-internal/kustomization
-internal/forge internal/source/bucket internal/source/helmrepo internal/source/schemastore internal/source/remotebase
-internal/source/git internal/source/oci internal/source/generator
-internal/source/fetch
-internal/source
-internal/rehearsal/apiserver
-internal/tools
-pkg/tempfs pkg/runner`
-	ground = `internal/model internal/schema
-internal/cache internal/substitute pkg/discover
-internal/manifest`
-)
-
-type layer struct {
-	group string
-	depth int
+// sourceFiles has the text of each Go file that is no test, by its path.
+func sourceFiles() map[string]string {
+	files := map[string]string{}
+	for _, top := range []string{"cmd", "internal", "pkg"} {
+		for name, text := range filesIn("../"+top, top+"/") {
+			if strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+				files[name] = text
+			}
+		}
+	}
+	return files
 }
 
-func layers() map[string]layer {
-	found := map[string]layer{"internal/check/checktest": {above, 1}}
-	for _, group := range []string{above, judges, makers, ground} {
-		for line := range strings.Lines(group) {
-			depth := len(found)
-			for name := range strings.FieldsSeq(line) {
-				found[name] = layer{group, depth}
+// importsOf names our own packages by their directories.
+func importsOf(t *testing.T, text string) []string {
+	module, _ := debug.ReadBuildInfo()
+	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var imported []string
+	for _, spec := range file.Imports {
+		imported = append(imported, strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), module.Main.Path+"/"))
+	}
+	return imported
+}
+
+// routes has a chain of imports to all that a package reaches through packages of ours.
+func routes(graph map[string][]string, from string) map[string]string {
+	found := map[string]string{from: from}
+	for queue := []string{from}; len(queue) > 0; queue = queue[1:] {
+		for _, imported := range graph[queue[0]] {
+			if found[imported] == "" {
+				found[imported] = found[queue[0]] + " -> " + imported
+				queue = append(queue, imported)
 			}
 		}
 	}
 	return found
 }
 
-func TestImportsPointDown(t *testing.T) {
+func TestLayersStayApart(t *testing.T) {
 	t.Parallel()
-	known := layers()
-	layerOf := func(dir string) layer { return cmp.Or(known[dir], known[path.Dir(dir)+"/*"]) }
-	module, _ := debug.ReadBuildInfo()
+	const (
+		top     = `cmd/.*|internal/(cli|engine|report|install|forge)`
+		judges  = `internal/judge/.*`
+		makers  = `internal/render(/.*)?`
+		ground  = `internal/(model|manifest|schema|secret.*|source.*|cache.*|tools|substitute|phrase|paths|lists|parallel)|pkg/.*`
+		outside = `os(/.*)?|net|net/http|syscall|io/ioutil|github.com/go-cmd/cmd`
+	)
+	rules := []struct{ packages, neverReach string }{
+		{judges + `|internal/(report|model|secret.*)`, outside + `|context|math/rand.*|` + makers},
+		{makers, judges + "|" + top},
+		{ground, judges + "|" + makers + "|" + top},
+	}
+	graph := map[string][]string{}
+	for name, text := range sourceFiles() {
+		graph[path.Dir(name)] = append(graph[path.Dir(name)], importsOf(t, text)...)
+	}
+	is := func(pattern, name string) bool { return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(name) }
+	for _, name := range manifest.SortedKeys(graph) {
+		if name == "internal/modeltest" || name == "internal/schema/generate" || path.Base(name) == "checktest" {
+			continue
+		}
+		if !is(top+"|"+judges+"|"+makers+"|"+ground, name) {
+			t.Errorf("%s is in no layer", name)
+		}
+		if is(judges, name) && slices.Contains(graph[name], "time") {
+			t.Errorf("%s can read the clock", name)
+		}
+		reached := routes(graph, name)
+		for _, rule := range rules {
+			for other, route := range reached {
+				if is(rule.packages, name) && is(rule.neverReach, other) {
+					t.Error("not allowed:", route)
+				}
+			}
+		}
+	}
+}
+
+func TestOnlyTheRunnerStartsAProcess(t *testing.T) {
+	t.Parallel()
 	startsProcess := regexp.MustCompile(`exec\.Command|exec\.Cmd|StartProcess|syscall\.(Fork)?Exec|go-cmd/cmd"`)
-	touchesWorld := regexp.MustCompile(`^(os|net|net/http|syscall|context|time|math/rand.*|os/.*)$`)
-	for _, top := range []string{"cmd", "internal", "pkg"} {
-		for name, text := range filesIn("../"+top, top+"/") {
-			if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
-				continue
-			}
-			own := layerOf(path.Dir(name))
-			file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
-			if err != nil || own.depth == 0 {
-				t.Fatalf("%s is in no layer: %v", name, err)
-			}
-			if startsProcess.MatchString(text) && path.Dir(name) != "pkg/runner" {
-				t.Errorf("%s starts a process", name)
-			}
-			pure := own.group == judges || path.Dir(name) == "internal/report" || path.Dir(name) == "internal/model"
-			for _, spec := range file.Imports {
-				imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module.Main.Path+"/")
-				if ours && layerOf(imported).depth <= own.depth {
-					t.Errorf("%s imports %s, which is not below it", name, imported)
-				}
-				// Only build prints objects as they are. Every other printer gets a result that the engine has masked.
-				if path.Dir(name) == "internal/report" && imported == "internal/model" && path.Base(name) != "objects.go" {
-					t.Errorf("%s can reach snapshots, whose Secrets are not masked", name)
-				}
-				if pure && (touchesWorld.MatchString(imported) || layerOf(imported).group == makers) {
-					t.Errorf("%s must be pure, but imports %s", name, imported)
-				}
-			}
+	for name, text := range sourceFiles() {
+		if startsProcess.MatchString(text) && path.Dir(name) != "pkg/runner" {
+			t.Errorf("%s starts a process", name)
+		}
+	}
+}
+
+// Only build prints objects as they are. Every other printer gets a result that the engine has masked.
+func TestPrintersSeeNoSnapshot(t *testing.T) {
+	t.Parallel()
+	for name, text := range sourceFiles() {
+		isPrinter := path.Dir(name) == "internal/report" && path.Base(name) != "objects.go"
+		if isPrinter && slices.Contains(importsOf(t, text), "internal/model") {
+			t.Errorf("%s can reach snapshots, whose Secrets are not masked", name)
 		}
 	}
 }

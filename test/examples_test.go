@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -28,7 +28,7 @@ func (f *fleet) pick(name string, options ...string) string {
 // edit changes the nth choice, so that each gets its turn alone, or else a few at random.
 func (f *fleet) edit(n int) (edited []string) {
 	names := manifest.SortedKeys(f.choices)
-	if shared := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, "app") }); n < len(shared) {
+	if shared := lists.Without(names, func(name string) bool { return strings.HasPrefix(name, "app") }); n < len(shared) {
 		edited = shared[n : n+1]
 	} else {
 		for range 1 + f.random.IntN(4) {

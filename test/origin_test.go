@@ -15,11 +15,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -83,7 +84,7 @@ func filesIn(dir, prefix string) map[string]string {
 	return files
 }
 
-func digestOf(data []byte) string { return "sha256:" + manifest.Fingerprint(string(data)) }
+func digestOf(data []byte) string { return "sha256:" + cache.Fingerprint(string(data)) }
 
 // addChart takes the files of a chart inside one directory named after it.
 func (o *origin) addChart(name, version string, files map[string]string) {
@@ -116,7 +117,7 @@ func (o *origin) push(repository, tag, mediaType string, layer []byte) (digest s
 
 func (o *origin) count(part string) (n int) {
 	o.change(func() {
-		n = len(slices.DeleteFunc(slices.Clone(o.requests), func(path string) bool { return !strings.Contains(path, part) }))
+		n = len(lists.Filter(o.requests, func(path string) bool { return strings.Contains(path, part) }))
 	})
 	return n
 }

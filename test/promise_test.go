@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 

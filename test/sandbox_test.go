@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 
@@ -173,7 +173,7 @@ func fingerprint(dir string) string {
 	_ = filepath.Walk(dir, func(name string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().IsRegular() {
 			data, _ := os.ReadFile(name)
-			fmt.Fprintln(&state, name, info.ModTime(), manifest.Fingerprint(string(data)))
+			fmt.Fprintln(&state, name, info.ModTime(), cache.Fingerprint(string(data)))
 		}
 		return nil
 	})

@@ -75,7 +75,7 @@ func TestShortcutsChangeNothing(t *testing.T) {
 // The property must be able to fail, so it is tried on a plugin whose key lacks the variables.
 func TestShortcutsCatchAKeyThatLacksAnInput(t *testing.T) {
 	t.Parallel()
-	name, _ := filepath.Abs("../internal/kustomization/job.go")
+	name, _ := filepath.Abs("../internal/render/kustomize/job.go")
 	original, _ := os.ReadFile(name)
 	dir := t.TempDir()
 	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{name: dir + "/job.go"}})

@@ -6,7 +6,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal/apiserver"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal/apiserver"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
 

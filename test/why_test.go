@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/why"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/why"
 )
 
 // The edit is made to the text of the line, and not in the way that why makes its own.

@@ -1,3 +1,4 @@
+// Package cache names results by the hash of their inputs, and keeps them in memory for one run.
 package cache
 
 import (
@@ -27,3 +28,9 @@ func (k Key) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, k[:]),
 
 // String is a prefix of the key, for logs.
 func (k Key) String() string { return hex.EncodeToString(k[:6]) }
+
+// Fingerprint is a SHA-256 in hex.
+func Fingerprint(text string) string {
+	sum := Sum([]byte(text))
+	return hex.EncodeToString(sum[:])
+}

@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache/store"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
@@ -58,7 +58,7 @@ func (a *app) equip(cached bool) (tools.Options, error) {
 		}),
 	}
 	if dir, err := a.cacheDir(); err == nil && cached { // with no home there is no cache, which costs only time
-		equipment.Store = cache.Open(dir)
+		equipment.Store = store.Open(dir)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -86,7 +86,7 @@ func (a *app) cacheDir() (string, error) {
 	if a.options.cacheDir != "" {
 		return a.options.cacheDir, nil
 	}
-	return cache.DefaultDir()
+	return store.DefaultDir()
 }
 
 // close stops the processes before it removes their directories.
@@ -98,7 +98,7 @@ func (a *app) close() error {
 	for _, equipment := range a.equipped {
 		closing.Go(func() {
 			equipment.Runner.Close()
-			equipment.Store.Trim(cache.MaxAge, cache.MaxSize)
+			equipment.Store.Trim(store.MaxAge, store.MaxSize)
 		})
 	}
 	closing.Wait()

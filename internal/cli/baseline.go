@@ -9,10 +9,11 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/directory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/git"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // baselineOptions are the flags that name a baseline.
@@ -181,7 +182,7 @@ func (a *app) secondCheckout(ctx context.Context, repo *repository, pathOrig str
 	if !samePath && !isPlainCopyInside {
 		root = gitRoot
 		if root == "" {
-			root = source.InferRoot(dir)
+			root = directory.InferRoot(dir)
 		}
 	}
 	other := a.repositoryAt(ctx, repo.kit, root)

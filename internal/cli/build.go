@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -76,7 +77,7 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 	}
 	for _, kind := range manifest.SortedKeys(leftOut) {
 		flag := map[string]string{manifest.Secret: "; --no-skip-secrets prints them", manifest.CRD: "; --no-skip-crds prints them"}[kind]
-		a.console.notice("note", "left out "+manifest.Count(leftOut[kind], kind)+flag)
+		a.console.notice("note", "left out "+phrase.Count(leftOut[kind], kind)+flag)
 	}
 	return a.remark(remarks)
 }

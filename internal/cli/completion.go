@@ -9,10 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
@@ -119,7 +120,7 @@ func unitNames(side *walk.Side, kind string) []string {
 		return nil
 	}
 	var names []string
-	for _, file := range slices.DeleteFunc(side.Tree.Names(), func(name string) bool { return !manifest.IsYAMLFile(name) }) {
+	for _, file := range slices.DeleteFunc(side.Tree.Names(), func(name string) bool { return !paths.IsYAMLFile(name) }) {
 		if data, _ := side.Tree.ReadFile(file); bytes.Contains(data, []byte("toolkit.fluxcd.io/v")) {
 			objects, _ := manifest.Decode(data)
 			for _, object := range objects {

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
@@ -103,7 +104,7 @@ func (a *app) applySetting(key string, value any, tree *source.Tree, root string
 	case !slices.Contains(configKeys(), key) && anyCommandHas(a.command.Root(), key, ""), key == "skip-secrets" && value != true:
 		return fmt.Errorf("%s cannot be set in this file, which a pull request can edit; pass --%s instead", key, key)
 	case !slices.Contains(configKeys(), key):
-		return fmt.Errorf("unknown key %s%s", key, manifest.DidYouMean(key, configKeys()))
+		return fmt.Errorf("unknown key %s%s", key, phrase.DidYouMean(key, configKeys()))
 	}
 	texts := settingTexts(value)
 	standing := &a.options.standing

@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache/store"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 )
 
 // console is stderr: notices, errors and progress. After a signal it stays silent, so that the cause is the last word.
@@ -147,13 +147,13 @@ func (a *app) print(result []byte) error {
 func replaceFile(name string, data []byte) error {
 	info, err := os.Stat(name)
 	if err != nil {
-		return cache.WriteWhole(name, data, 0o644)
+		return store.WriteWhole(name, data, 0o644)
 	}
 	if !info.Mode().IsRegular() || strings.HasPrefix(name, "/dev/") { // such as /dev/stdout, which cannot be replaced
 		return os.WriteFile(name, data, 0o600)
 	}
 	// A link is replaced and not followed, since a pull request could have put it there.
-	return cache.WriteWhole(filepath.Clean(name), data, info.Mode().Perm())
+	return store.WriteWhole(filepath.Clean(name), data, info.Mode().Perm())
 }
 
 func (a *app) useColor() bool {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 )
 
 // gateOptions are the flags that tell the gate what to fail on, and what to let pass.

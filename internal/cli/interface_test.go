@@ -20,14 +20,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden file")

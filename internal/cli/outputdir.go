@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -25,7 +26,7 @@ func writeDirectory(dir string, files map[string][]byte) error {
 	old, _ := root.ReadFile(writtenList) // the first run has none
 	for line := range strings.Lines(string(old)) {
 		sum, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if data, _ := root.ReadFile(name); files[name] == nil && manifest.Fingerprint(string(data)) == sum {
+		if data, _ := root.ReadFile(name); files[name] == nil && cache.Fingerprint(string(data)) == sum {
 			err = errors.Join(err, root.Remove(name))
 			_ = root.Remove(path.Dir(name)) // only if it is empty
 		}
@@ -33,7 +34,7 @@ func writeDirectory(dir string, files map[string][]byte) error {
 	var list []byte
 	for _, name := range manifest.SortedKeys(files) {
 		err = errors.Join(err, root.MkdirAll(path.Dir(name), 0o750), root.WriteFile(name, files[name], 0o600))
-		list = fmt.Appendf(list, "%s %s\n", manifest.Fingerprint(string(files[name])), name)
+		list = fmt.Appendf(list, "%s %s\n", cache.Fingerprint(string(files[name])), name)
 	}
 	return errors.Join(err, root.WriteFile(writtenList, list, 0o600))
 }

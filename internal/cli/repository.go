@@ -12,10 +12,12 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/directory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/git"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // repository is a checkout, and the place in it that the user named.
@@ -47,7 +49,7 @@ func (a *app) openRepository(ctx context.Context, argument string) (*repository,
 	root := git.Root(dir)
 	inGit := root != ""
 	if !inGit {
-		root = source.InferRoot(dir)
+		root = directory.InferRoot(dir)
 	}
 	repo := a.repositoryAt(ctx, tools.NewKit(equipment), root)
 	repo.named = name != ""
@@ -98,7 +100,7 @@ func realDir(flag, name string) (string, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
-	if root := checkoutOfLink(name); root != "" && !manifest.Within(dir, root) {
+	if root := checkoutOfLink(name); root != "" && !paths.Within(dir, root) {
 		return "", fmt.Errorf("%s %s is a symbolic link that leads out of its repository", flag, name)
 	}
 	return dir, nil
@@ -179,7 +181,7 @@ func (a *app) side(repo *repository, tree *source.Tree, path string) (*walk.Side
 func (r *repository) mapped(side *source.Tree, dir string) (*source.Tree, error) {
 	inside, isInside := r.relative(dir)
 	if !isInside {
-		return source.ReadDirectory(dir)
+		return directory.Read(dir)
 	}
 	if tree, err := side.InSubmodule(inside); tree != nil || err != nil {
 		return tree, err
@@ -191,5 +193,5 @@ func (r *repository) mapped(side *source.Tree, dir string) (*source.Tree, error)
 	case len(working.Files(inside)) > 0:
 		return side.Sub(inside), nil
 	}
-	return source.ReadDirectory(dir)
+	return directory.Read(dir)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // request is what a command's arguments, and the command itself, add to the options.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/git"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/git"
 )
 
 // This file chooses the commit that a change is compared with.

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -72,7 +72,7 @@ func (o *testOptions) parseSilences() ([]check.Silence, error) {
 	for _, entry := range o.silences {
 		name, glob, _ := strings.Cut(entry, "=")
 		if !slices.Contains(all.Names(), name) {
-			return nil, usagef("--silence: there is no check named %q%s", name, manifest.DidYouMean(name, all.Names()))
+			return nil, usagef("--silence: there is no check named %q%s", name, phrase.DidYouMean(name, all.Names()))
 		} else if !doublestar.ValidatePattern(glob) {
 			return nil, usagef("--silence: %q is not a valid glob", glob)
 		}
@@ -137,7 +137,7 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 	a.console.notice("warning", tested.Remarks.Warnings...)
 	for _, silence := range settings.Silences {
 		if names := r.Work.Tree.Names(); !slices.ContainsFunc(names, silence.Covers) {
-			a.console.notice("warning", "--silence: no file matches "+silence.Glob+manifest.DidYouMean(silence.Glob, slices.Concat(names, r.Work.Tree.Dirs())))
+			a.console.notice("warning", "--silence: no file matches "+silence.Glob+phrase.DidYouMean(silence.Glob, slices.Concat(names, r.Work.Tree.Dirs())))
 		}
 	}
 	return a.reportTest(o, tested.Result, tested.Remarks.Notes)

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 )
 
 // Against compares the one cluster that is selected with another of the working tree.

@@ -8,14 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // Baseline is what the working tree is compared with.
@@ -224,7 +226,7 @@ func (e *Engine) notices(baseline *walk.Side, clusters []model.Sides, scope reac
 	if !hadCluster && slices.ContainsFunc(baseline.Tree.Names(), isFluxV1) {
 		notices = append(notices, "the baseline uses Flux v1 at another path; --path-orig can name its target in a second checkout")
 	}
-	unread := slices.DeleteFunc(slices.Clone(scope.Unread), func(name string) bool { return !scope.Change.IsManifest(name) })
+	unread := lists.Filter(scope.Unread, scope.Change.IsManifest)
 	if e.isPartial() {
 		unread = reach.Near(unread, clusters)
 	}
@@ -234,7 +236,7 @@ func (e *Engine) notices(baseline *walk.Side, clusters []model.Sides, scope reac
 	}
 	notices = append(notices, model.UnmatchedMappings(snapshots)...)
 	if len(unread) > 0 {
-		notices = append(notices, "changed, but read by no Kustomization that was found: "+manifest.FirstNames(unread, 10))
+		notices = append(notices, "changed, but read by no Kustomization that was found: "+phrase.FirstNames(unread, 10))
 	}
 	return notices
 }

@@ -5,13 +5,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // Settings are all that the user chose for a run. They do not change once it has begun.

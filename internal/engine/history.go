@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 )
 
 // HistoryLimit is how many commits are searched for the revision that a cluster still runs.
@@ -120,13 +121,13 @@ func (e *Engine) reachFrom(ctx context.Context, history *History, commit, name s
 }
 
 func describeStale(stale reach.Stale) string {
-	var names manifest.Groups[string]
+	var names phrase.Groups[string]
 	for _, id := range slices.SortedFunc(maps.Keys(stale), manifest.ID.Compare) {
 		names.Add(stateOf(stale[id]), id.String())
 	}
 	var parts []string
 	for state, units := range names.All() {
-		parts = append(parts, manifest.FirstNames(units, 5)+": "+state+" in the baseline")
+		parts = append(parts, phrase.FirstNames(units, 5)+": "+state+" in the baseline")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -3,13 +3,13 @@ package engine
 import (
 	"context"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/provenance"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/why"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/provenance"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/why"
 )
 
 // This file has the commands that say what one side holds.

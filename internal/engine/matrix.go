@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 )
 
 // Fleet is the clusters that the jobs of a matrix share out: those that the config file chooses, or else all.

@@ -3,10 +3,10 @@ package engine
 import (
 	"context"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 )
 
 // rehearser is nil unless the user asked for a rehearsal. Call stop in either case.

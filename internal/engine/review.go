@@ -6,13 +6,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/reach"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // Review renders each side once and whole, and gives that to the diff, the checks and the effects.

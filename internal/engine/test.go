@@ -7,15 +7,15 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check/all"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/inventory"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/rehearsal"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/schemastore"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/schemastore"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 )
 
 // TestSettings are those of a test alone.

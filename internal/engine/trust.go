@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
 )
 
 // Vouch renders these units of a baseline before anything of an untrusted change, and so learns which URLs are the repository's own.

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/why"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/walk"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/why"
 )
 
 // Why explains each object that has this kind and name, and namespace if one is given.
@@ -37,7 +38,7 @@ func (e *Engine) Why(ctx context.Context, wanted manifest.ID, field string) ([]w
 	}
 	if len(answers) == 0 {
 		name := wanted.Kind + "/" + wanted.Name
-		err = fmt.Errorf("no unit that rendered has %s%s", name, manifest.DidYouMean(name, names))
+		err = fmt.Errorf("no unit that rendered has %s%s", name, phrase.DidYouMean(name, names))
 	}
 	return screened(ctx, e, clusters, answers, err)
 }

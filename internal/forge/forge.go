@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -86,7 +87,7 @@ func numberOf(event manifest.Object, ref string) string {
 
 // Post keeps one comment for each topic up to date. With no news it edits an old comment, but makes no new one.
 func (r Request) Post(ctx context.Context, topic, text string, hasNews bool) error {
-	marker := "<!-- kubectl-flux-local review " + manifest.Fingerprint(topic)[:16] + " -->\n"
+	marker := "<!-- kubectl-flux-local review " + cache.Fingerprint(topic)[:16] + " -->\n"
 	id, err := r.ownComment(ctx, marker)
 	body := manifest.Object{"body": marker + text}
 	switch {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 )
 
 func TestWait(t *testing.T) {
@@ -54,7 +54,7 @@ func TestNextPage(t *testing.T) {
 }
 
 func TestPostEditsOnlyItsOwnComment(t *testing.T) {
-	marker := "<!-- kubectl-flux-local review " + manifest.Fingerprint("topic")[:16] + " -->"
+	marker := "<!-- kubectl-flux-local review " + cache.Fingerprint("topic")[:16] + " -->"
 	for _, test := range []struct {
 		userStatus   int
 		viewer, want string

@@ -18,9 +18,9 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache/store"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source/fetch"
 )
 
 // The versions that are installed unless others are asked for.
@@ -74,7 +74,7 @@ func Into(ctx context.Context, fetcher *fetch.Client, dir string, releases []Rel
 		return err
 	}
 	for name, program := range programs {
-		if err := cache.WriteWhole(filepath.Join(dir, name), program, 0o755); err != nil {
+		if err := store.WriteWhole(filepath.Join(dir, name), program, 0o755); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func (r Release) download(ctx context.Context, fetcher *fetch.Client) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	sum := manifest.Fingerprint(string(archive))
+	sum := cache.Fingerprint(string(archive))
 	for line := range strings.Lines(string(checksums)) {
 		if fields := strings.Fields(line); len(fields) == 2 && fields[0] == sum && strings.TrimPrefix(fields[1], "*") == name {
 			return archive, nil

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 )
 
 // The API groups of Flux and of flux-operator.
@@ -259,7 +261,7 @@ func (o Object) SourceRef() (id ID, field []string) {
 }
 
 // Path is a Kustomization's path, in the form that io/fs wants.
-func (o Object) Path() string { return CleanPath(o.Text("spec", "path")) }
+func (o Object) Path() string { return paths.Clean(o.Text("spec", "path")) }
 
 // IsBeta reports whether the object has one of the old, beta API versions.
 func (o Object) IsBeta() bool { return strings.Contains(o.APIVersion(), "beta") }

@@ -3,6 +3,8 @@ package manifest
 import (
 	"cmp"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 )
 
 // ReleaseName is the name that helm-controller gives a release.
@@ -15,7 +17,7 @@ func ReleaseNameOf(id ID, releaseName, targetNamespace string) string {
 	const longest = 53
 	name := cmp.Or(releaseName, strings.TrimPrefix(targetNamespace+"-", "-")+id.Name)
 	if len(name) > longest {
-		return name[:40] + "-" + Fingerprint(name)[:12]
+		return name[:40] + "-" + cache.Fingerprint(name)[:12]
 	}
 	return name
 }

@@ -37,7 +37,7 @@ func Locate(data []byte) Positions {
 func (p Positions) Line(id ID, field ...string) (line int, whole bool) {
 	deepest := -1
 	for _, document := range p.documents {
-		differs := func(wanted string, at ...string) bool { return wanted != "" && textAt(document, at...) != wanted }
+		differs := func(wanted string, at ...string) bool { return wanted != "" && TextAt(document, at...) != wanted }
 		if differs(id.Kind, "kind") || differs(id.Name, "metadata", "name") || differs(id.Namespace, "metadata", "namespace") {
 			continue
 		}
@@ -53,10 +53,11 @@ func (p Positions) Written(field ...string) string {
 	if len(p.documents) == 0 {
 		return ""
 	}
-	return textAt(p.documents[0], field...)
+	return TextAt(p.documents[0], field...)
 }
 
-func textAt(document *yaml.Node, field ...string) string {
+// TextAt is the scalar at a field of a parsed document, or "".
+func TextAt(document *yaml.Node, field ...string) string {
 	if node, _, depth := descend(document, field); depth == len(field) {
 		return node.Value
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 )
 
 // Files is a repository or an artifact, whose content never changes.
@@ -46,7 +47,7 @@ func IsManifest(files Files, name string) bool {
 			return false
 		}
 	}
-	if manifest.IsKustomizationFile(name) {
+	if paths.IsKustomizationFile(name) {
 		return true
 	}
 	const largest = 1 << 20 // the start of a file is enough to tell

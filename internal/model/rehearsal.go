@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // Rehearsal is what a private API server said to the objects of a cluster.
@@ -71,7 +72,7 @@ func (r *Rehearsal) Gaps(concerns func(unit manifest.ID) bool) []string {
 			names[verdict.Result] = append(names[verdict.Result], verdict.Object.Kind)
 		}
 	}
-	lines := []string{fmt.Sprintf("rehearsed %s on Kubernetes %s, where no webhook is called and no controller runs", manifest.Count(tried, "object"), r.Server)}
+	lines := []string{fmt.Sprintf("rehearsed %s on Kubernetes %s, where no webhook is called and no controller runs", phrase.Count(tried, "object"), r.Server)}
 	for _, result := range slices.Sorted(maps.Keys(counts)) {
 		why := map[Result]string{
 			NoDefinition:     "no CRD is available (--assume supplies one)",
@@ -80,14 +81,14 @@ func (r *Rehearsal) Gaps(concerns func(unit manifest.ID) bool) []string {
 			NamespaceRefused: "the namespace was refused",
 		}[result]
 		kinds := slices.Compact(slices.Sorted(slices.Values(names[result])))
-		lines = append(lines, fmt.Sprintf("not rehearsed, since %s: %s (%s)", why, manifest.Count(counts[result], "object"), manifest.FirstNames(kinds, namesShown)))
+		lines = append(lines, fmt.Sprintf("not rehearsed, since %s: %s (%s)", why, phrase.Count(counts[result], "object"), phrase.FirstNames(kinds, namesShown)))
 	}
 	var uncalled []string
 	for _, id := range r.Uncalled {
 		uncalled = append(uncalled, id.String())
 	}
 	if len(uncalled) > 0 {
-		lines = append(lines, "not asked, and they may refuse or alter more: "+manifest.FirstNames(uncalled, namesShown))
+		lines = append(lines, "not asked, and they may refuse or alter more: "+phrase.FirstNames(uncalled, namesShown))
 	}
 	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // Selection chooses units. The zero value has them all.
@@ -103,7 +104,7 @@ func (s Selection) hints(units []*Unit) string {
 			names = append(names, u.ID.Name)
 		}
 	}
-	hints += manifest.DidYouMean(s.Name, names)
+	hints += phrase.DidYouMean(s.Name, names)
 	for _, u := range units {
 		if u.Unrendered() && u.MayHold(cmp.Or(s.Kind, manifest.HelmRelease)) {
 			return hints + fmt.Sprintf("; it may be under %s, which did not render: %s", u.ID, u.Why())
@@ -141,7 +142,7 @@ func UnmatchedMappings(clusters []*Snapshot) []string {
 	var lines []string
 	for _, name := range mapped {
 		if !known[name] {
-			lines = append(lines, "no source is named "+name+", which --map-source or --sources gives"+manifest.DidYouMean(name, manifest.SortedKeys(known)))
+			lines = append(lines, "no source is named "+name+", which --map-source or --sources gives"+phrase.DidYouMean(name, manifest.SortedKeys(known)))
 		}
 	}
 	return lines

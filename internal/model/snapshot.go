@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -82,7 +83,7 @@ func (s *Snapshot) Unit(id manifest.ID) *Unit {
 
 // Select lists the units for which holds is true.
 func (s *Snapshot) Select(holds func(*Unit) bool) []*Unit {
-	return slices.DeleteFunc(slices.Clone(s.Units), func(u *Unit) bool { return !holds(u) })
+	return lists.Filter(s.Units, holds)
 }
 
 // SupplierOf returns the first unit, other than a release, that applies this object here, or nil.

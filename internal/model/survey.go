@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
@@ -80,7 +81,7 @@ func (s *Survey) Resources() []manifest.Object {
 
 // Patches lists the patches.
 func (s *Survey) Patches() []discover.Document {
-	return slices.DeleteFunc(slices.Clone(s.Documents), func(document discover.Document) bool { return document.Role != discover.RolePatch })
+	return lists.Filter(s.Documents, func(document discover.Document) bool { return document.Role == discover.RolePatch })
 }
 
 // Origins lists the files of this repository that the build reads.

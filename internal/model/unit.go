@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 // FluxV1 is the kind of the one unit of a Flux v1 target.
@@ -45,12 +46,12 @@ type Inputs struct {
 	Files      []string
 	References []Reference
 	// StandIns are the values that were made up for it, or for something that it takes values from.
-	StandIns StandIns
+	StandIns secret.StandIns
 	// Guessed is true if some of its variables or values are not known.
 	Guessed bool
 	// Secrets are the values that it takes from Secrets, by any path that keeps their text.
 	// Tainted is true if any path at all leads to it from a Secret's value.
-	Secrets Secrets
+	Secrets secret.Values
 	Tainted bool
 	// Sealed has a hash of each encrypted value that it uses, by the stand-in or the name that takes its place.
 	Sealed map[string]string

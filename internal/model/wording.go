@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // This file is the one place where reasons become sentences. Nothing reads them back.
@@ -90,7 +90,7 @@ func (n Note) String() string {
 	case UpgradeUnchecked:
 		return "its upgrade is rendered without the chart's own checks, which look things up in the cluster"
 	case FieldUnknown:
-		return fmt.Sprintf("spec.%s is not a known field, and is left out of the build%s", n.Name, manifest.Suggesting(n.Detail))
+		return fmt.Sprintf("spec.%s is not a known field, and is left out of the build%s", n.Name, phrase.Suggesting(n.Detail))
 	case LinkLeftOut:
 		return n.Name + " is a symbolic link, which Flux leaves out"
 	case APIVersionOld:
@@ -145,7 +145,7 @@ func (u *Unit) Why() string {
 // NoteLines words the notes of these units. One that several share is given once.
 func NoteLines(units []*Unit) []string {
 	const namesShown = 3
-	var lines manifest.Groups[string]
+	var lines phrase.Groups[string]
 	for _, u := range units {
 		for _, note := range u.Notes {
 			lines.Add(note.String(), u.ID.String())
@@ -156,17 +156,17 @@ func NoteLines(units []*Unit) []string {
 
 // ReasonLines words why these units did not render. A reason that several share is given once.
 func ReasonLines(units []*Unit) []string {
-	var lines manifest.Groups[string]
+	var lines phrase.Groups[string]
 	for _, u := range units {
 		lines.Add(u.Why(), u.ID.String())
 	}
 	return ledByNames(lines, len(units))
 }
 
-func ledByNames(groups manifest.Groups[string], limit int) []string {
+func ledByNames(groups phrase.Groups[string], limit int) []string {
 	var lines []string
 	for text, names := range groups.All() {
-		lines = append(lines, manifest.FirstNames(slices.Compact(names), limit)+": "+text)
+		lines = append(lines, phrase.FirstNames(slices.Compact(names), limit)+": "+text)
 	}
 	return lines
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
@@ -156,7 +157,7 @@ func (m *maker) build(u *model.Unit) {
 }
 
 func (m *maker) render(u *model.Unit) {
-	dir := manifest.CleanPath(u.Manifest.Text("spec", "chart", "spec", "chart"))
+	dir := paths.Clean(u.Manifest.Text("spec", "chart", "spec", "chart"))
 	files := m.tree.Files(dir)
 	u.Chart = model.Chart{Name: path.Base(dir), Version: "1.0.0"}
 	for _, template := range manifest.SortedKeys(files) {

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/textdiff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // foldFrom is how many different objects must share a change before it is shown only once.
@@ -113,13 +114,13 @@ func newSection(members []member, group []int, nameClusters bool) section {
 	}
 	where := ""
 	if nameClusters {
-		where = " in " + manifest.FirstNames(slices.Compact(clusters), namesShown)
+		where = " in " + phrase.FirstNames(slices.Compact(clusters), namesShown)
 	}
 	s.Before = fmt.Sprintf("%s (%s)%s", first.Object, first.Owner, where)
 	s.After = s.Before
 	switch {
 	case len(s.Objects) > 1:
-		s.Before = fmt.Sprintf("%d objects%s: %s", len(group), where, manifest.FirstNames(s.Objects, namesShown))
+		s.Before = fmt.Sprintf("%d objects%s: %s", len(group), where, phrase.FirstNames(s.Objects, namesShown))
 		s.After = fmt.Sprintf("the same change on each, shown for %s", first.Object)
 	case first.Action == diff.Added:
 		s.Before = "/dev/null"
@@ -143,7 +144,7 @@ func (s section) CutNotice() string {
 	if s.CutLines == 0 {
 		return ""
 	}
-	return manifest.Count(s.CutLines, "more line") + " cut by --limit-bytes"
+	return phrase.Count(s.CutLines, "more line") + " cut by --limit-bytes"
 }
 
 // fitting returns the parts that fit in maxBytes beside what is used, in order, and a notice of the rest.
@@ -163,7 +164,7 @@ func fitting[T any](parts []T, size func(T) int, used, maxBytes int) (kept []T, 
 			room -= size(part)
 		}
 	}
-	return kept, fmt.Sprintf("%d of %s cut by --max-bytes", len(parts)-len(kept), manifest.Count(len(parts), "diff"))
+	return kept, fmt.Sprintf("%d of %s cut by --max-bytes", len(parts)-len(kept), phrase.Count(len(parts), "diff"))
 }
 
 func bytesOf(text string) int { return len(text) }

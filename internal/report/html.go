@@ -10,8 +10,8 @@ import (
 	"html/template"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/textdiff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"html"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 )
 
 // defaultMarkdownBytes leaves room under GitHub's limit for a comment.

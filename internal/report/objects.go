@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 )
 
 // ObjectOptions choose the objects that build prints, and how.
@@ -62,7 +64,7 @@ func (o ObjectOptions) printed(c *model.Snapshot, leftOut map[string]int) iter.S
 }
 
 func (o ObjectOptions) shown(object manifest.Object) manifest.Object {
-	object = object.WithStandIns()
+	object = secret.WithStandIns(object)
 	switch {
 	case o.RevealSecrets:
 		return object
@@ -71,7 +73,7 @@ func (o ObjectOptions) shown(object manifest.Object) manifest.Object {
 	}
 	wiped := map[string]any{}
 	for key := range object.Data() {
-		wiped[key] = manifest.StandIn(key)
+		wiped[key] = secret.StandIn(key)
 	}
 	return redact.Secrets(object).With(nil, "data").With(wiped, "stringData")
 }
@@ -84,7 +86,7 @@ func ObjectFiles(clusters []*model.Snapshot, options ObjectOptions) map[string][
 		whole := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "_")
 		name := unsafe.ReplaceAllString(whole, "_")
 		if name != whole || len(name) > longest || name == "" {
-			name = name[:min(len(name), longest)] + "-" + manifest.Fingerprint(whole)[:8]
+			name = name[:min(len(name), longest)] + "-" + cache.Fingerprint(whole)[:8]
 		}
 		return name
 	}

@@ -7,11 +7,13 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // This file has what a review says between its verdict and its hunks.
@@ -27,7 +29,7 @@ func partsOf(judged gate.Review, options Options) []summary {
 		}
 	}
 	if result.Test.Fixed > 0 {
-		test.Lines = append(test.Lines, summaryLine{Text: "it fixes " + manifest.Count(result.Test.Fixed, "finding")})
+		test.Lines = append(test.Lines, summaryLine{Text: "it fixes " + phrase.Count(result.Test.Fixed, "finding")})
 	}
 	if line := stillFailing(result.StillFailing); line != "" {
 		test.Lines = append(test.Lines, summaryLine{Text: manifest.Printable(line)})
@@ -48,7 +50,7 @@ func partsOf(judged gate.Review, options Options) []summary {
 		add(true, cluster.Caveats...)
 		addRisks(cluster.Risks, add)
 		if count := len(cluster.AllRisks()) - len(cluster.Risks); count > 0 {
-			add(true, manifest.Count(count, "deleted or refused object")+" hidden by --skip-kinds or --show-only")
+			add(true, phrase.Count(count, "deleted or refused object")+" hidden by --skip-kinds or --show-only")
 		}
 		add(true, NotCompared(cluster, pairing.Failed, pairing.Skipped, pairing.BaselineFailed)...)
 	})
@@ -75,7 +77,7 @@ func gapsOf(result review.Result) []summaryLine {
 		lines = append(lines, summaryLine{manifest.Printable(fault), true})
 	}
 	if missing := result.Clusters.Missing; len(missing) > 0 {
-		text := "no result for " + manifest.FirstNames(missing, namesShown) + "; run the jobs again, or name the clusters that count with --cluster"
+		text := "no result for " + phrase.FirstNames(missing, namesShown) + "; run the jobs again, or name the clusters that count with --cluster"
 		lines = append(lines, summaryLine{manifest.Printable(text), true})
 	}
 	return lines
@@ -93,14 +95,14 @@ func stillFailing(failing []review.Failing) string {
 	case 1:
 		return "1 unit still fails, as in the baseline: " + names[0]
 	}
-	return fmt.Sprintf("%d units still fail, as in the baseline: %s", len(names), manifest.FirstNames(names, 3))
+	return fmt.Sprintf("%d units still fail, as in the baseline: %s", len(names), phrase.FirstNames(names, 3))
 }
 
 type addLines = func(warning bool, texts ...string)
 
 // shared gives each line once, with the clusters that have it unless all do.
 func shared(title string, result review.Result, linesOf func(diff.Cluster, addLines)) summary {
-	var lines manifest.Groups[summaryLine]
+	var lines phrase.Groups[summaryLine]
 	for _, cluster := range result.Diff.Clusters {
 		linesOf(cluster, func(warning bool, texts ...string) {
 			for _, text := range texts {
@@ -111,7 +113,7 @@ func shared(title string, result review.Result, linesOf func(diff.Cluster, addLi
 	part := summary{Title: title}
 	for line, names := range lines.All() {
 		if names = slices.Compact(names); len(names) < len(result.Diff.Clusters) {
-			line.Text += " [" + manifest.FirstNames(names, 3) + "]"
+			line.Text += " [" + phrase.FirstNames(names, 3) + "]"
 		}
 		part.Lines = append(part.Lines, summaryLine{manifest.Printable(line.Text), line.Warning})
 	}
@@ -120,14 +122,14 @@ func shared(title string, result review.Result, linesOf func(diff.Cluster, addLi
 
 func addEffects(effects []review.Effect, cluster string, add addLines) {
 	for _, kind := range []string{review.Privilege, review.StaleConfig, review.Restart} {
-		var objects manifest.Groups[review.Effect]
+		var objects phrase.Groups[review.Effect]
 		for _, effect := range effects {
 			if effect.Cluster == cluster && effect.Type == kind {
 				objects.Add(review.Effect{Reason: effect.Reason, Downtime: effect.Downtime, Accepted: effect.Accepted}, effect.Object.String())
 			}
 		}
 		for why, names := range objects.All() {
-			text := fmt.Sprintf("%s: %s (%s)", kind, manifest.FirstNames(names, namesShown), why.Reason)
+			text := fmt.Sprintf("%s: %s (%s)", kind, phrase.FirstNames(names, namesShown), why.Reason)
 			if why.Downtime != "" {
 				text += ", with downtime, since " + why.Downtime
 			}
@@ -138,7 +140,7 @@ func addEffects(effects []review.Effect, cluster string, add addLines) {
 }
 
 func addCauses(causes []review.Cause, cluster string, add addLines) {
-	var objects manifest.Groups[string]
+	var objects phrase.Groups[string]
 	for _, cause := range causes {
 		if cause.Cluster != cluster {
 			continue
@@ -147,20 +149,20 @@ func addCauses(causes []review.Cause, cluster string, add addLines) {
 		for _, edit := range cause.Lines {
 			places = append(places, edit.String())
 		}
-		text := manifest.FirstNames(places, 3)
+		text := phrase.FirstNames(places, 3)
 		if !cause.Certain {
 			text = "one or more of " + text
 		}
 		objects.Add(text, cause.Object.String())
 	}
 	for places, names := range objects.All() {
-		add(false, places+" -> "+manifest.FirstNames(names, namesShown))
+		add(false, places+" -> "+phrase.FirstNames(names, namesShown))
 	}
 }
 
 func addVersions(what string, changes []diff.VersionChange, add addLines) {
 	for _, step := range []string{"a downgrade", "a major step", ""} {
-		taking := slices.DeleteFunc(slices.Clone(changes), func(change diff.VersionChange) bool { return stepOf(change) != step })
+		taking := lists.Filter(changes, func(change diff.VersionChange) bool { return stepOf(change) == step })
 		for _, line := range versionLines(what, taking) {
 			add(step != "", strings.TrimSuffix(line+": "+step, ": "))
 		}

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // ReviewFormat is one way to print a review.
@@ -107,7 +108,7 @@ func ReviewMarkdown(result gate.Review, options Options) ([]byte, error) {
 				item = "  " + item
 			}
 			if len(head)+len(item) > share {
-				head += fmt.Sprintf("- **%s left out**\n", manifest.Count(len(part.Lines)-at, "more line"))
+				head += fmt.Sprintf("- **%s left out**\n", phrase.Count(len(part.Lines)-at, "more line"))
 				break
 			}
 			head += item
@@ -127,7 +128,7 @@ func hunksOf(result diff.Result, options Options, color painter, frame func(acti
 		texts = append(texts, frame(s.Action, s.Title(), color.section(s)))
 	}
 	type printed struct{ action, object, hunks string }
-	var clusters manifest.Groups[printed]
+	var clusters phrase.Groups[printed]
 	for _, cluster := range result.Clusters {
 		for _, change := range cluster.Changes {
 			if change.Hunks == nil && change.Diff != "" {
@@ -136,7 +137,7 @@ func hunksOf(result diff.Result, options Options, color painter, frame func(acti
 		}
 	}
 	for change, names := range clusters.All() {
-		title := manifest.Printable(change.object + " in " + manifest.FirstNames(names, 3))
+		title := manifest.Printable(change.object + " in " + phrase.FirstNames(names, 3))
 		before, after := title, title
 		switch change.action {
 		case diff.Added:

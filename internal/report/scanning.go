@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -22,7 +23,7 @@ func fingerprints(findings []check.Finding) []string {
 	var all []string
 	for _, f := range findings {
 		identity := fmt.Sprintln(f.Check, f.File, f.Message)
-		all = append(all, manifest.Fingerprint(fmt.Sprint(identity, seen[identity])))
+		all = append(all, cache.Fingerprint(fmt.Sprint(identity, seen[identity])))
 		seen[identity]++
 	}
 	return all

@@ -4,14 +4,15 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/diff"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // namesShown is how many objects a line names before it counts the rest.
@@ -80,14 +81,14 @@ func counts(cluster diff.Cluster) string {
 		}
 	}
 	if len(cluster.Risks) == 0 && !cluster.Deletes && cluster.Removes() { // as between two clusters
-		removed := slices.DeleteFunc(slices.Clone(cluster.Changes), func(change diff.Change) bool { return change.Action != diff.Removed })
+		removed := lists.Filter(cluster.Changes, func(change diff.Change) bool { return change.Action == diff.Removed })
 		parts = append(parts, fmt.Sprintf("%d removed", len(removed)))
 	}
-	if refused := slices.DeleteFunc(slices.Clone(cluster.Risks), func(r lifecycle.Risk) bool { return r.Type != lifecycle.Refused }); len(refused) > 0 {
+	if refused := lists.Filter(cluster.Risks, func(r lifecycle.Risk) bool { return r.Type == lifecycle.Refused }); len(refused) > 0 {
 		parts = append(parts, fmt.Sprintf("%d refused", len(refused)))
 	}
 	if count := len(cluster.NotCompared); count > 0 {
-		parts = append(parts, manifest.Count(count, "unit")+" not compared")
+		parts = append(parts, phrase.Count(count, "unit")+" not compared")
 	}
 	return cmp.Or(strings.Join(parts, ", "), noChange)
 }
@@ -99,7 +100,7 @@ func addRisks(risks []lifecycle.Risk, add func(warning bool, texts ...string)) {
 		alone                manifest.ID
 		accepted             bool
 	}
-	var lines manifest.Groups[line]
+	var lines phrase.Groups[line]
 	for _, risk := range risks {
 		key := line{kind: risk.Type, reason: risk.Reason, advice: risk.Advice, accepted: risk.Accepted}
 		if risk.Critical {
@@ -117,7 +118,7 @@ func addRisks(risks []lifecycle.Risk, add func(warning bool, texts ...string)) {
 	}
 	advised := map[string]bool{"": true}
 	for key, names := range lines.All() {
-		text := fmt.Sprintf("%s %s (%s)", verbs[key.kind], manifest.FirstNames(names, namesShown), key.reason)
+		text := fmt.Sprintf("%s %s (%s)", verbs[key.kind], phrase.FirstNames(names, namesShown), key.reason)
 		add(key.kind != lifecycle.Orphaned, text+acceptedMark(key.accepted))
 		if !advised[key.advice] {
 			advised[key.advice] = true
@@ -130,21 +131,21 @@ func addRisks(risks []lifecycle.Risk, add func(warning bool, texts ...string)) {
 func NotCompared(cluster diff.Cluster, outcomes ...string) []string {
 	var lines []string
 	for _, outcome := range outcomes {
-		var reasons manifest.Groups[string]
+		var reasons phrase.Groups[string]
 		for _, unit := range cluster.NotCompared {
 			if unit.Outcome == outcome {
 				reasons.Add(unit.Reason+acceptedMark(unit.Accepted), unit.Unit.String())
 			}
 		}
 		for reason, names := range reasons.All() {
-			lines = append(lines, fmt.Sprintf("not compared: %s: %s", manifest.FirstNames(names, namesShown), reason))
+			lines = append(lines, fmt.Sprintf("not compared: %s: %s", phrase.FirstNames(names, namesShown), reason))
 		}
 	}
 	return lines
 }
 
 func versionLines(what string, changes []diff.VersionChange) []string {
-	var groups manifest.Groups[diff.VersionChange]
+	var groups phrase.Groups[diff.VersionChange]
 	for _, change := range changes {
 		groups.Add(diff.VersionChange{Name: change.Name, From: change.From, To: change.To}, change.Object.String())
 	}
@@ -156,7 +157,7 @@ func versionLines(what string, changes []diff.VersionChange) []string {
 		} else if change.To == "" {
 			versions = shortDigest(change.From) + " removed"
 		}
-		lines = append(lines, fmt.Sprintf("%s %s %s (%s)", what, change.Name, versions, manifest.FirstNames(names, 3)))
+		lines = append(lines, fmt.Sprintf("%s %s %s (%s)", what, change.Name, versions, phrase.FirstNames(names, 3)))
 	}
 	return lines
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 func hasSeveralClusters(result check.Result) bool {
@@ -47,13 +49,13 @@ func testText(result check.Result, options TestOptions) ([]byte, error) {
 func detailsOf(f check.Finding, several bool) []string {
 	var details, others []string
 	if several {
-		details = append(details, "in: "+manifest.FirstNames(f.Clusters, 3))
+		details = append(details, "in: "+phrase.FirstNames(f.Clusters, 3))
 	}
 	for _, id := range f.AlsoIn {
 		others = append(others, id.String())
 	}
 	if others != nil {
-		details = append(details, "also: "+manifest.FirstNames(others, 3))
+		details = append(details, "also: "+phrase.FirstNames(others, 3))
 	}
 	return append(details, "fix: "+f.Fix)
 }
@@ -62,11 +64,11 @@ func schemaHint(result check.Result) string {
 	if len(result.KindsWithoutSchema) == 0 {
 		return ""
 	}
-	return "no schema for " + manifest.FirstNames(result.KindsWithoutSchema, 12) + "; --schema-location, or --assume with their CRDs, supplies them"
+	return "no schema for " + phrase.FirstNames(result.KindsWithoutSchema, 12) + "; --schema-location, or --assume with their CRDs, supplies them"
 }
 
 func skippedOf(units []check.Unit) []check.Unit {
-	return slices.DeleteFunc(slices.Clone(units), func(u check.Unit) bool { return u.State != "skipped" || u.Errors > 0 })
+	return lists.Without(units, func(u check.Unit) bool { return u.State != "skipped" || u.Errors > 0 })
 }
 
 func testSummary(result check.Result) string {
@@ -74,18 +76,18 @@ func testSummary(result check.Result) string {
 	if result.Old > 0 {
 		old = fmt.Sprintf(", %d as in the baseline", result.Old)
 	}
-	return fmt.Sprintf("%s (%d skipped), %s, %s, %d silenced%s; %s had no schema", manifest.Count(len(result.Units), "unit"), len(skippedOf(result.Units)),
-		manifest.Count(result.Errors, "error"), manifest.Count(result.Warnings, "warning"), result.Silenced, old, manifest.Count(result.WithoutSchema, "object"))
+	return fmt.Sprintf("%s (%d skipped), %s, %s, %d silenced%s; %s had no schema", phrase.Count(len(result.Units), "unit"), len(skippedOf(result.Units)),
+		phrase.Count(result.Errors, "error"), phrase.Count(result.Warnings, "warning"), result.Silenced, old, phrase.Count(result.WithoutSchema, "object"))
 }
 
 func writeUnits(out *strings.Builder, color painter, units []check.Unit) {
 	for _, u := range units {
-		mark, detail := color.paint(green, "ok  "), manifest.Count(u.Objects, "object")
+		mark, detail := color.paint(green, "ok  "), phrase.Count(u.Objects, "object")
 		switch {
 		case u.State == "failed":
 			mark, detail = color.paint(red, "FAIL"), "does not render"
 		case u.Errors > 0:
-			mark, detail = color.paint(red, "FAIL"), manifest.Count(u.Errors, "error")
+			mark, detail = color.paint(red, "FAIL"), phrase.Count(u.Errors, "error")
 		case u.State == "skipped":
 			mark, detail = color.paint(yellow, "skip"), u.Reason
 		}
@@ -109,10 +111,10 @@ func writeClusters(out *strings.Builder, color painter, units []check.Unit) {
 		if slices.ContainsFunc(byCluster[name], func(u check.Unit) bool { return u.State == "failed" || u.Errors > 0 }) {
 			mark = color.paint(red, "FAIL")
 		}
-		detail := fmt.Sprintf("(%s, %d skipped)", manifest.Count(len(byCluster[name]), "unit"), len(skippedOf(byCluster[name])))
+		detail := fmt.Sprintf("(%s, %d skipped)", phrase.Count(len(byCluster[name]), "unit"), len(skippedOf(byCluster[name])))
 		fmt.Fprintf(out, "%s %s %s\n", mark, manifest.Printable(name), color.paint(dim, detail))
 	}
-	var reasons manifest.Groups[string]
+	var reasons phrase.Groups[string]
 	for _, u := range skippedOf(units) {
 		reasons.Add(u.Reason, u.Unit.String())
 	}
@@ -120,11 +122,11 @@ func writeClusters(out *strings.Builder, color painter, units []check.Unit) {
 	for reason, names := range reasons.All() {
 		if count++; count <= reasonsShown {
 			names = slices.Compact(slices.Sorted(slices.Values(names)))
-			fmt.Fprintf(out, "%s %s %s\n", color.paint(yellow, "skip"), manifest.Printable(manifest.FirstNames(names, 3)), color.paint(dim, "("+manifest.Printable(reason)+")"))
+			fmt.Fprintf(out, "%s %s %s\n", color.paint(yellow, "skip"), manifest.Printable(phrase.FirstNames(names, 3)), color.paint(dim, "("+manifest.Printable(reason)+")"))
 		}
 	}
 	if count > reasonsShown {
-		fmt.Fprintf(out, "%s for %s, which -o json lists\n", color.paint(yellow, "skip"), manifest.Count(count-reasonsShown, "more reason"))
+		fmt.Fprintf(out, "%s for %s, which -o json lists\n", color.paint(yellow, "skip"), phrase.Count(count-reasonsShown, "more reason"))
 	}
 }
 
@@ -149,7 +151,7 @@ func testMarkdown(result check.Result, options TestOptions) ([]byte, error) {
 	size := len(head)
 	for i, item := range items {
 		if size += len(item); size > defaultMarkdownBytes {
-			items = append(items[:i], fmt.Sprintf("\n**%s left out.**\n", manifest.Count(len(items)-i, "more finding")))
+			items = append(items[:i], fmt.Sprintf("\n**%s left out.**\n", phrase.Count(len(items)-i, "more finding")))
 			break
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/gate"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lifecycle"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // This file words the gate's verdict. It decides nothing.
@@ -70,7 +70,7 @@ func Reason(reason gate.Reason) string {
 	if w.format == "" { // from the result of a later release
 		w = wording{"another risk to %s", "object"}
 	}
-	return fmt.Sprintf(w.format, manifest.Count(reason.Count, w.noun)) + acceptedMark(reason.Accepted)
+	return fmt.Sprintf(w.format, phrase.Count(reason.Count, w.noun)) + acceptedMark(reason.Accepted)
 }
 
 func acceptedMark(accepted bool) string {

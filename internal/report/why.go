@@ -8,9 +8,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/why"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/why"
 )
 
 // Why prints each field's writers, or with blame the whole object with the last writer of each line in the margin.

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // This file has the limits on a single value.
@@ -97,10 +98,10 @@ func brokenSize(least, most any, size int, noun string) []string {
 		return nil
 	}
 	if bound, err := strconv.Atoi(manifest.Scalar(least)); err == nil && size < bound {
-		return []string{"have at least " + manifest.Count(bound, noun)}
+		return []string{"have at least " + phrase.Count(bound, noun)}
 	}
 	if bound, err := strconv.Atoi(manifest.Scalar(most)); err == nil && size > bound {
-		return []string{"have at most " + manifest.Count(bound, noun)}
+		return []string{"have at most " + phrase.Count(bound, noun)}
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // validation walks an object beside a schema that FromOpenAPI has reduced. A JSON Schema
@@ -65,7 +66,7 @@ func (v *validation) fields(n *node, fields map[string]any) {
 			v.inside(name, named, field)
 		case n.isClosed:
 			fix := "remove it, or check its indentation"
-			if nearest := manifest.Nearest(name, manifest.SortedKeys(n.schema.Map("properties"))); nearest != "" {
+			if nearest := phrase.Nearest(name, manifest.SortedKeys(n.schema.Map("properties"))); nearest != "" {
 				fix = "rename it to " + nearest
 			}
 			v.report(Violation{Problem: "is not a known field", Fix: fix}, name)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 )
 
 // Include is another source's artifact, placed inside a GitRepository's.
@@ -36,7 +37,7 @@ func (t *Tree) Artifact(kind string, spec manifest.SourceSpec, includes []Includ
 	}
 	for _, include := range includes {
 		next = next.flat()
-		from, to := manifest.CleanPath(include.From), manifest.CleanPath(include.To)
+		from, to := paths.Clean(include.From), paths.Clean(include.To)
 		if _, err := include.Tree.Stat(from); err != nil {
 			return nil, fmt.Errorf("include: %w", err)
 		}
@@ -55,7 +56,7 @@ func (t *Tree) Artifact(kind string, spec manifest.SourceSpec, includes []Includ
 func (t *Tree) explainBelow(dir, reason string) {
 	outer := t.explain
 	t.explain = func(name string) string {
-		if manifest.Within(name, dir) {
+		if paths.Within(name, dir) {
 			return reason
 		} else if outer != nil {
 			return outer(name)
@@ -67,7 +68,7 @@ func (t *Tree) explainBelow(dir, reason string) {
 // InSubmodule returns the tree below a directory that is, or lies in, a submodule. It is nil for any other directory.
 func (t *Tree) InSubmodule(dir string) (*Tree, error) {
 	for name, open := range t.submodules {
-		if !manifest.Within(dir, name) {
+		if !paths.Within(dir, name) {
 			continue
 		}
 		only := NewTree(nil)
@@ -97,8 +98,8 @@ func (t *Tree) openSubmodules() error {
 func outsideSparse(name string, dirs []string) string {
 	for _, dir := range dirs {
 		// Flux matches by prefix, so "apps" also keeps "apps-old".
-		isPrefix := !strings.HasSuffix(dir, "/") && strings.HasPrefix(name, manifest.CleanPath(dir))
-		if dir = manifest.CleanPath(dir); isPrefix || manifest.Within(name, dir) || manifest.Within(dir, name) {
+		isPrefix := !strings.HasSuffix(dir, "/") && strings.HasPrefix(name, paths.Clean(dir))
+		if dir = paths.Clean(dir); isPrefix || paths.Within(name, dir) || paths.Within(dir, name) {
 			return ""
 		}
 	}

@@ -1,5 +1,5 @@
 // Package source presents any source as an fs.FS without links, and applies Flux's ignore rules to it.
-// Each package below it reads one kind of source into such a Tree.
+// It opens no file itself: the packages under render/fetch read each kind of source into a Tree.
 package source
 
 import (
@@ -15,6 +15,8 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // Tree is a set of regular files and directories. It holds no links, so nothing
@@ -146,7 +148,7 @@ func (t *Tree) Names() []string {
 func (t *Tree) Files(dir string) map[string]*File {
 	files := map[string]*File{}
 	_ = fs.WalkDir(t, dir, func(name string, _ fs.DirEntry, _ error) error { // a missing directory has no files
-		if below, _ := manifest.Below(name, dir); t.Has(name) {
+		if below, _ := paths.Below(name, dir); t.Has(name) {
 			files[below] = t.File(name)
 		}
 		return nil
@@ -161,7 +163,7 @@ func (t *Tree) Symlinks(dir string) []string {
 	}
 	var names []string
 	for name, reason := range t.leftOut {
-		if reason == symlinkReason && manifest.Within(name, dir) {
+		if reason == symlinkReason && paths.Within(name, dir) {
 			names = append(names, name)
 		}
 	}
@@ -203,17 +205,17 @@ func (t *Tree) clone() *Tree {
 func (t *Tree) Mount(at string, other *Tree, from string) {
 	other = other.flat()
 	for name, file := range other.files {
-		if below, ok := manifest.Below(name, from); ok {
+		if below, ok := paths.Below(name, from); ok {
 			t.Add(path.Join(at, below), file)
 		}
 	}
 	for name := range other.dirs {
-		if below, ok := manifest.Below(name, from); ok {
+		if below, ok := paths.Below(name, from); ok {
 			t.AddDir(path.Join(at, below))
 		}
 	}
 	for name, reason := range other.leftOut {
-		if below, ok := manifest.Below(name, from); ok {
+		if below, ok := paths.Below(name, from); ok {
 			t.leftOut[path.Join(at, below)] = reason
 		}
 	}
@@ -248,7 +250,7 @@ func (a absence) Error() string {
 	for _, entry := range entries {
 		siblings = append(siblings, entry.Name())
 	}
-	return "not found" + manifest.DidYouMean(path.Base(a.name), siblings)
+	return "not found" + phrase.DidYouMean(path.Base(a.name), siblings)
 }
 
 func (absence) Is(target error) bool { return target == fs.ErrNotExist }

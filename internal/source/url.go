@@ -3,16 +3,16 @@ package source
 import (
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 // CanonicalURL gives one spelling to the HTTPS, SSH and scp forms of a
 // repository's address. It is "" for a path on this machine.
 func CanonicalURL(address string) string {
-	if _, login, rest := manifest.SplitLogin(address); strings.Contains(login, "/") { // a request would go to another host
-		return manifest.Hidden + "@" + rest
+	if _, login, rest := secret.SplitLogin(address); strings.Contains(login, "/") { // a request would go to another host
+		return secret.Hidden + "@" + rest
 	}
-	scheme, rest, found := strings.Cut(strings.ToLower(manifest.WithoutLogin(address)), "://")
+	scheme, rest, found := strings.Cut(strings.ToLower(secret.WithoutLogin(address)), "://")
 	if !found {
 		host, repository, isSCP := strings.Cut(scheme, ":")
 		if !isSCP || strings.Contains(host, "/") {

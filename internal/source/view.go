@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 )
 
 // view is a tree less some paths. It judges a path only when that is asked for, so
@@ -93,7 +95,7 @@ func (v *view) isDir(name string) bool {
 func (v *view) has(name string) bool { return v.file(name) != nil || v.isDir(name) }
 
 func (v *view) entries(dir string) []fs.DirEntry {
-	return slices.DeleteFunc(slices.Clone(v.under.entries(dir)), func(entry fs.DirEntry) bool { return !v.has(path.Join(dir, entry.Name())) })
+	return lists.Filter(v.under.entries(dir), func(entry fs.DirEntry) bool { return v.has(path.Join(dir, entry.Name())) })
 }
 
 // reasonFor says why this very path was left out, or "".

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache/store"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
@@ -23,7 +24,7 @@ import (
 type Options struct {
 	Runner    *runner.Runner
 	Workspace *tempfs.Workspace
-	Store     *cache.Store
+	Store     *store.Store
 	Log       *slog.Logger
 	// Secrets are kept out of Log.
 	Secrets *Secrets
@@ -52,7 +53,7 @@ type Kit struct {
 
 // NewKit starts no process: each tool is looked for when it is first needed.
 func NewKit(options Options) *Kit {
-	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity), startedEmpty: options.Store.IsEmpty(cache.Renders)}
+	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity), startedEmpty: options.Store.IsEmpty(store.Renders)}
 	kit.Flux = &Tool{Name: "flux", chosen: options.FluxBin, versionArgs: []string{"--version"}}
 	kit.Helm = &Tool{Name: "helm", chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
 	kit.Git = &Tool{Name: "git", versionArgs: []string{"--version"}}
@@ -106,7 +107,7 @@ func (k *Kit) Recall(key cache.Key, value any) bool {
 	if k.NoShortcuts {
 		return false
 	}
-	data, ok := k.Store.Get(cache.Renders, key)
+	data, ok := k.Store.Get(store.Renders, key)
 	return ok && manifest.FromJSON(data, value) == nil
 }
 
@@ -116,7 +117,7 @@ func (k *Kit) Remember(key cache.Key, value any) {
 		return
 	}
 	if data, err := json.Marshal(value); err == nil {
-		k.Store.Put(cache.Renders, key, data)
+		k.Store.Put(store.Renders, key, data)
 	}
 }
 

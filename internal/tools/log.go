@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 // Secrets has the values of Secrets that a run has read, so that its log can leave them out. The zero value is ready.
@@ -36,5 +37,5 @@ func (s *Secrets) Hide(_ []string, attr slog.Attr) slog.Attr {
 	if len(s.values) == 0 || slices.Contains([]string{slog.TimeKey, slog.LevelKey, slog.MessageKey}, attr.Key) {
 		return attr
 	}
-	return slog.String(attr.Key, manifest.Redact(attr.Value.String(), manifest.SortedKeys(s.values)))
+	return slog.String(attr.Key, secret.Redact(attr.Value.String(), manifest.SortedKeys(s.values)))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache/store"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
 
@@ -129,7 +130,7 @@ func (t *Tool) identify(ctx context.Context) (string, error) {
 		return "", err
 	}
 	key, stable := fileIdentity(path, t.Name)
-	if remembered, ok := t.kit.Store.Get(cache.Tools, key); ok && stable {
+	if remembered, ok := t.kit.Store.Get(store.Tools, key); ok && stable {
 		return string(remembered), nil
 	}
 	// A version manager picks by directory, so ask where the builds will run.
@@ -144,7 +145,7 @@ func (t *Tool) identify(ctx context.Context) (string, error) {
 	}
 	version := strings.TrimSpace(string(result.Stdout))
 	if stable {
-		t.kit.Store.Put(cache.Tools, key, []byte(version))
+		t.kit.Store.Put(store.Tools, key, []byte(version))
 	}
 	return version, nil
 }
@@ -194,7 +195,7 @@ func (t *Tool) Stored(ctx context.Context, inputs cache.Key) []byte {
 	if err != nil { // running the program reports it
 		return nil
 	}
-	data, _ := t.kit.Store.Get(cache.Renders, key)
+	data, _ := t.kit.Store.Get(store.Renders, key)
 	return data
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 // Build is what a Flux Kustomization asks of a source.
@@ -136,7 +138,7 @@ func (w *walker) top(build Build) {
 	spec := place{dir: build.Dir}
 	for _, component := range build.Components {
 		if isRemote(component) {
-			w.fail("", fmt.Errorf("component %s must be a relative path in the source", manifest.WithoutLogin(component)))
+			w.fail("", fmt.Errorf("component %s must be a relative path in the source", secret.WithoutLogin(component)))
 			continue
 		}
 		name := path.Join(build.Dir, component)
@@ -163,7 +165,7 @@ func (w *walker) scan(dir string) {
 			w.directory(place{}, name)
 		case entry.IsDir():
 			w.scan(name)
-		case entry.Type().IsRegular() && manifest.IsYAMLFile(name):
+		case entry.Type().IsRegular() && paths.IsYAMLFile(name):
 			w.Scanned = append(w.Scanned, name)
 			w.resourceFile(name)
 		}

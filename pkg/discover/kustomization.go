@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 )
 
 // kustomizationFile is decoded the way kustomize decodes it, keys in any case
@@ -74,7 +75,7 @@ func isKnownKey(key string) bool {
 // kustomizationsIn returns the kustomization files of a directory, the one that Flux takes first.
 func kustomizationsIn(fsys fs.FS, dir string) []string {
 	var names []string
-	for _, base := range manifest.KustomizationFiles() {
+	for _, base := range paths.KustomizationFiles() {
 		if info, err := fs.Stat(fsys, path.Join(dir, base)); err == nil && !info.IsDir() {
 			names = append(names, path.Join(dir, base))
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 )
 
 // Root is a directory that may be a cluster's. Only a build can confirm it.
@@ -26,7 +27,7 @@ type Root struct {
 func (x *Index) Roots(fsys fs.FS, dir string) ([]Root, error) {
 	var files []string
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		isYAML := manifest.IsYAMLFile(name) || path.Base(name) == "Kustomization"
+		isYAML := paths.IsYAMLFile(name) || path.Base(name) == "Kustomization"
 		if err == nil && isYAML && entry.Type().IsRegular() {
 			files = append(files, name)
 		}
@@ -36,8 +37,8 @@ func (x *Index) Roots(fsys fs.FS, dir string) ([]Root, error) {
 		return nil, err
 	}
 	roots, absent := x.declaredRoots(fsys, files)
-	maps.DeleteFunc(roots, func(name string, _ Root) bool { return !manifest.Within(name, dir) })
-	files = slices.DeleteFunc(files, func(name string) bool { return !manifest.Within(name, dir) })
+	maps.DeleteFunc(roots, func(name string, _ Root) bool { return !paths.Within(name, dir) })
+	files = slices.DeleteFunc(files, func(name string) bool { return !paths.Within(name, dir) })
 	x.addClusterDirs(fsys, files, roots)
 	if len(roots) == 0 {
 		x.addSelfApplying(fsys, files, dir, roots)
@@ -76,7 +77,7 @@ func (x *Index) declaredRoots(fsys fs.FS, files []string) (roots map[string]Root
 
 // syncedDir is an instance's path in the repository. An artifact may be pushed from any directory above the instance's file.
 func syncedDir(fsys fs.FS, sync manifest.Object, file string) string {
-	dir := manifest.CleanPath(sync.Text("path"))
+	dir := paths.Clean(sync.Text("path"))
 	if !manifest.MayBePushed(sync.Text("kind")) {
 		return dir
 	}
@@ -131,7 +132,7 @@ func (x *Index) addClusterDirs(fsys fs.FS, files []string, roots map[string]Root
 	}
 	guessed := false
 	for _, dir := range manifest.SortedKeys(held) { // a directory sorts before those inside it
-		if held[dir] && !slices.ContainsFunc(manifest.SortedKeys(roots), func(root string) bool { return manifest.Within(dir, root) }) {
+		if held[dir] && !slices.ContainsFunc(manifest.SortedKeys(roots), func(root string) bool { return paths.Within(dir, root) }) {
 			roots[dir], guessed = Root{Dir: dir}, true
 		}
 	}
@@ -162,10 +163,10 @@ func (x *Index) addSelfApplying(fsys fs.FS, files []string, under string, roots 
 		found, _ := x.fluxKustomizations(fsys, name)
 		for _, object := range found {
 			written := object.Text("spec", "path")
-			dir := manifest.CleanPath(written)
+			dir := paths.Clean(written)
 			mayBeAnySource := dir == "." && object.Text("spec", "sourceRef", "name") != manifest.FluxSystem
 			// Every source has a top directory, so that path alone says nothing about which source it is.
-			if written == "" || !manifest.Within(dir, under) || mayBeAnySource {
+			if written == "" || !paths.Within(dir, under) || mayBeAnySource {
 				continue
 			}
 			if inputs, _ := x.Inputs(fsys, Build{Dir: dir}); slices.Contains(inputs.Files, name) {

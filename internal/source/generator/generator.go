@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
@@ -123,7 +124,7 @@ func (c copying) copyMatches(pattern string) error {
 
 // excludes judges a path whole, by its part below base, and by its name.
 func (c copying) excludes(name, base string) bool {
-	below, _ := manifest.Below(name, base)
+	below, _ := paths.Below(name, base)
 	return slices.ContainsFunc(c.Exclude, func(pattern string) bool {
 		byName := !strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, path.Base(name))
 		return byName || doublestar.MatchUnvalidated(pattern, below) || doublestar.MatchUnvalidated(pattern, name)
@@ -133,7 +134,7 @@ func (c copying) excludes(name, base string) bool {
 // copyDir overwrites whatever the strategy is.
 func (c copying) copyDir(dir, target, base string) error {
 	return fs.WalkDir(c.from, dir, func(name string, entry fs.DirEntry, err error) error {
-		below, _ := manifest.Below(name, dir)
+		below, _ := paths.Below(name, dir)
 		isExcluded := name != dir && c.excludes(name, base)
 		switch {
 		case err != nil:

@@ -1,0 +1,132 @@
+// Package deadvalue finds the Helm values that change nothing.
+package deadvalue
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer returns the check.
+func Analyzer() check.Analyzer {
+	return check.Analyzer{Name: "dead-value", Severity: check.Warning, Doc: doc, Run: check.EachCluster(run), Ask: ask}
+}
+
+// maxRenders bounds the search for one release. What is not proven by then is not reported.
+const maxRenders = 24
+
+func ask(c check.Cluster) []model.Question {
+	var questions []model.Question
+	for _, u := range c.Selected() {
+		questions = append(questions, search(c, u).asked...)
+	}
+	return questions
+}
+
+// trial changes values in groups, and splits a group only if the output moves.
+type trial struct {
+	unit    *model.Unit
+	answers model.Answers
+	asked   []model.Question
+	dead    []suspect
+}
+
+func search(c check.Cluster, u *model.Unit) *trial {
+	t := &trial{unit: u, answers: c.Answers[c.Dir]}
+	suspects := suspectsOf(c, u)
+	if len(suspects) == 0 {
+		return t
+	}
+	base := model.Answer{Reply: model.Renders, Objects: u.Objects}
+	if u.Chart.Volatile {
+		base, _ = t.render(manifest.Object{})
+	}
+	if base.Reply == model.Renders {
+		t.try(suspects, model.Plain(base.Objects))
+	}
+	return t
+}
+
+func (t *trial) render(edits manifest.Object) (answer model.Answer, known bool) {
+	question := model.Question{Unit: t.unit.ID, Values: string(manifest.Encode(edits))}
+	if t.unit.Chart.Volatile {
+		question.WhatIf = model.Frozen
+	}
+	t.asked = append(t.asked, question)
+	answer, known = t.answers[question]
+	return answer, known
+}
+
+func (t *trial) try(group []suspect, base []manifest.Object) {
+	if len(t.asked) >= maxRenders {
+		return
+	}
+	edits := manifest.Object{}
+	for _, s := range group {
+		edits = edits.With(manifest.MapLeaves(s.value, changed), s.path...)
+	}
+	switch answer, known := t.render(edits); {
+	case !known:
+	case answer.Reply == model.Renders && reflect.DeepEqual(model.Plain(answer.Objects), base):
+		t.dead = append(t.dead, group...)
+	case len(group) > 1:
+		t.try(group[:len(group)/2], base)
+		t.try(group[len(group)/2:], base)
+	}
+}
+
+func changed(_ []string, leaf any) any {
+	switch leaf := leaf.(type) {
+	case bool:
+		return !leaf
+	case string:
+		return leaf + "x"
+	case json.Number:
+		return json.Number(secret.Decoy(leaf.String()))
+	}
+	return "x"
+}
+
+func run(c check.Cluster) []check.Finding {
+	var findings []check.Finding
+	for _, u := range c.Selected() {
+		for _, s := range search(c, u).dead {
+			at := c.PlaceOfUnit(u, append([]string{"spec", "values"}, s.path...)...)
+			if u.Manifest.Map("spec", "values").Get(s.path...) == nil {
+				at = c.PlaceOfUnit(u, "spec", "valuesFrom")
+			}
+			if holdsAnchor(c, at) || isGivenToMany(c, u, s, at) {
+				continue
+			}
+			name := strings.Join(s.path, ".")
+			finding := c.Finding(u, at, cmp.Or(s.fix, "remove it"), "%s sets %s, and no value of that changes what chart %s renders", u.ID, name, u.Chart.Name)
+			findings = append(findings, finding.Because(name))
+		}
+	}
+	return findings
+}
+
+// holdsAnchor covers a value that is there to be used elsewhere in its file.
+func holdsAnchor(c check.Cluster, at check.Place) bool {
+	lines := strings.Split(c.Text(at.File), "\n")
+	return at.Line > 0 && at.Line <= len(lines) && strings.Contains(lines[at.Line-1], ": &")
+}
+
+// isGivenToMany covers a patch that gives one value to several charts, of which only some may know it.
+func isGivenToMany(c check.Cluster, u *model.Unit, s suspect, at check.Place) bool {
+	isInOwnFile := at.File == u.File && c.LineOf(at.File, s.path[len(s.path)-1]) > 0
+	return !isInOwnFile && slices.ContainsFunc(c.Units, func(other *model.Unit) bool {
+		return other.IsRelease() && other.Chart.Name != u.Chart.Name && reflect.DeepEqual(other.Manifest.Map("spec", "values").Get(s.path...), s.value)
+	})
+}

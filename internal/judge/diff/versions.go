@@ -1,0 +1,63 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+)
+
+func (c *comparison) compareCharts(pair model.Pair) {
+	if !pair.HasBoth() {
+		return
+	}
+	was, is := pair.Before.Chart, pair.After.Chart
+	change := VersionChange{Name: is.Name, From: was.Version, To: is.Version, Object: pair.ID}
+	if was.Name != is.Name {
+		change.From = was.Name + " " + was.Version
+	}
+	if change.From != change.To {
+		c.result.Charts = append(c.result.Charts, change)
+	}
+}
+
+func imagesOf(object manifest.Object) []string {
+	var references []string
+	for _, use := range object.Images() {
+		references = append(references, use.Reference)
+	}
+	slices.Sort(references)
+	return slices.Compact(references)
+}
+
+// compareImages pairs each image that an object gains with one of the same repository that it loses.
+func (c *comparison) compareImages(object manifest.ID, before, after manifest.Object) {
+	was, is := imagesOf(before), imagesOf(after)
+	lost := lists.Without(was, func(reference string) bool { return slices.Contains(is, reference) })
+	for _, reference := range is {
+		if slices.Contains(was, reference) {
+			continue
+		}
+		change := VersionChange{Object: object}
+		change.Name, change.To = splitImage(reference)
+		if at := slices.IndexFunc(lost, func(old string) bool { name, _ := splitImage(old); return name == change.Name }); at >= 0 {
+			_, change.From = splitImage(lost[at])
+			lost = slices.Delete(lost, at, at+1)
+		}
+		c.result.Images = append(c.result.Images, change)
+		c.result.GainedImages = append(c.result.GainedImages, reference)
+	}
+	for _, reference := range lost {
+		change := VersionChange{Object: object}
+		change.Name, change.From = splitImage(reference)
+		c.result.Images = append(c.result.Images, change)
+	}
+}
+
+func splitImage(reference string) (name, version string) {
+	if name, version = manifest.SplitImage(reference); version == "" {
+		version = "latest"
+	}
+	return name, version
+}

@@ -1,0 +1,83 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/update"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+)
+
+// This file says what comes of an update that the API server refuses. Under force, Flux takes every such answer as a reason to delete.
+
+func (j *Judge) refusal(match pairing.Match) verdict {
+	before, after := match.Before, match.After
+	if !match.IsUpdate() || after.Object.IsHook() {
+		return verdict{}
+	}
+	if j.reinstallCause(model.Pair{ID: before.Unit.ID, Before: before.Unit, After: after.Unit}) != "" {
+		return verdict{}
+	}
+	cluster := update.Cluster{Declared: j.declared, Schemas: &j.schemas}
+	refusal := cluster.Immutable(before.Object, after.Object)
+	if said, found := j.verdictOf(after); found && said.Result.IsTried() && refusal.Unless == "" {
+		return forcedRefusal(match, said)
+	}
+	why := refusal.Reason
+	if refusal.Unless != "" {
+		why += " (unless " + refusal.Unless + ")"
+	}
+	if !isForced(match) {
+		switch {
+		case why == "":
+			return verdict{}
+		case refusal.Unless != "":
+			j.remarks.Add("may be refused, since "+why, after.ID.String())
+			return verdict{}
+		}
+		return newVerdict(Immutable, "%s, so the apply fails", why).advising(howToReplace(after.ID, refusal))
+	}
+	if invalid := cluster.Invalid(before.Object, after.Object, after.Unit.StandIns); invalid.Reason != "" {
+		return newVerdict(Deleted, "%s, so force deletes the object, and cannot create it again", invalid.Reason)
+	}
+	if why != "" {
+		return newVerdict(AtRisk, "%s, so force deletes the object and creates it again", why)
+	}
+	j.remarks.Add("applied with force, so any update that the API server refuses is a deletion; --rehearse asks it", after.ID.String())
+	return verdict{}
+}
+
+// isForced also looks at the live object, whose mark counts as well.
+func isForced(match pairing.Match) bool {
+	owner := match.After.Unit
+	marked := func(key string) bool {
+		return match.Before.Object.Marked(key, "enabled") || match.After.Object.Marked(key, "enabled")
+	}
+	switch owner.ID.Kind {
+	case manifest.Kustomization:
+		return owner.Manifest.Bool("spec", "force") || marked(manifest.KustomizeGroup+"/force")
+	case manifest.ResourceSet:
+		return owner.Manifest.Marked(manifest.OperatorGroup+"/force", "enabled") || marked(manifest.OperatorGroup+"/force")
+	}
+	return false
+}
+
+// declared lists the objects of a kind: as the change leaves them if it reaches them, and else as the files have them.
+// It does not depend on which other units were built.
+func (j *Judge) declared(kind string) []manifest.Object {
+	if objects, known := j.declarations[kind]; known {
+		return objects
+	}
+	var objects []manifest.Object
+	for _, u := range j.After.Units {
+		switch {
+		case j.IsCompared(u.ID):
+			objects = append(objects, model.Plain(u.Objects)...)
+		case u.Survey != nil && u.Survey.MayHold(kind):
+			objects = append(objects, u.Survey.Resources()...)
+		}
+	}
+	j.declarations[kind] = slices.DeleteFunc(objects, func(object manifest.Object) bool { return object.Kind() != kind })
+	return j.declarations[kind]
+}

@@ -1,0 +1,143 @@
+package pairing
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
+)
+
+// This file turns a unit's output, and its other renders, into the items that are compared.
+
+// Questions lists the other renders that a reached unit needs, given those that it has.
+func Questions(pair model.Pair, answers model.Answers) []model.Question {
+	var questions []model.Question
+	for _, u := range []*model.Unit{pair.Before, pair.After} {
+		if u == nil || u.State != model.Rendered {
+			continue
+		}
+		actions := []bool{false}
+		if u.Chart.ByAction && pair.Before != nil {
+			questions = append(questions, question(pair, u, true, model.AsItIs))
+			actions = append(actions, true)
+		}
+		for _, upgrade := range actions {
+			if u.Tainted {
+				questions = append(questions, question(pair, u, upgrade, model.OtherSecrets))
+			}
+			if u.Chart.Volatile {
+				questions = append(questions, question(pair, u, upgrade, model.Again))
+			}
+			if pair.HasBoth() && drawsOnChance(pair, u, answers) {
+				questions = append(questions, question(pair, u, upgrade, model.Frozen))
+			}
+		}
+	}
+	return questions
+}
+
+func question(pair model.Pair, u *model.Unit, upgrade bool, whatIf model.WhatIf) model.Question {
+	return model.Question{Unit: u.ID, Baseline: u == pair.Before, Upgrade: upgrade, WhatIf: whatIf}
+}
+
+func drawsOnChance(pair model.Pair, u *model.Unit, answers model.Answers) bool {
+	second := answers[question(pair, u, false, model.Again)]
+	return second.Reply == model.Renders && !reflect.DeepEqual(model.Plain(second.Objects), model.Plain(u.Objects))
+}
+
+// items gives a release that exists its upgrade. The baseline may have been either action, so it has the objects of both.
+func (p *Pairing) items(pair model.Pair, u *model.Unit) []Item {
+	if u == nil {
+		return nil
+	}
+	installed := p.itemsOf(pair, u, false, u.Objects)
+	upgrade := p.Answers[question(pair, u, true, model.AsItIs)]
+	if !u.Chart.ByAction || pair.Before == nil || upgrade.Reply != model.Renders {
+		return installed
+	}
+	upgraded := p.itemsOf(pair, u, true, upgrade.Objects)
+	if u == pair.After {
+		return upgraded
+	}
+	lacks := func(items []Item, it Item) bool {
+		return !slices.ContainsFunc(items, func(other Item) bool { return other.Place == it.Place })
+	}
+	for i, it := range upgraded {
+		if lacks(installed, it) {
+			upgraded[i].OnlyOn = "upgrade"
+		}
+	}
+	for _, it := range installed {
+		// An install's hook plays no part in an upgrade, and would only seem to be removed by each.
+		if lacks(upgraded, it) && !it.Object.IsHook() {
+			it.OnlyOn = "install"
+			upgraded = append(upgraded, it)
+		}
+	}
+	return upgraded
+}
+
+func (p *Pairing) itemsOf(pair model.Pair, u *model.Unit, upgrade bool, objects []model.Object) []Item {
+	twins := func(whatIf model.WhatIf) []manifest.Object {
+		return p.twins(objects, p.Answers[question(pair, u, upgrade, whatIf)].Objects)
+	}
+	second, frozen, decoys := twins(model.Again), twins(model.Frozen), twins(model.OtherSecrets)
+	items := make([]Item, len(objects))
+	for i, made := range objects {
+		object := Normalise(made.Object, p.Scopes)
+		if second[i] != nil { // if the second render fails, nothing is masked, and the noise shows
+			calm := redact.Chance(object, second[i])
+			p.Masked = p.Masked || !reflect.DeepEqual(object, calm)
+			object = calm
+		}
+		if p.IsMigration() {
+			object = withoutFluxMarks(object)
+		}
+		items[i] = Item{Place: Place{u.Destination(), object.ID()}, Object: object, Origin: made.Origin, Unit: u, Decoy: decoys[i], frozen: frozen[i]}
+		if made.IsEncrypted() {
+			items[i].sops = made.Map("sops")
+		}
+	}
+	return items
+}
+
+// twins finds each object in another render, in the form in which it is compared.
+func (p *Pairing) twins(objects, others []model.Object) []manifest.Object {
+	twins := redact.Twins(objects, others)
+	for i, twin := range twins {
+		if twin != nil {
+			twins[i] = Normalise(twin, p.Scopes)
+		}
+	}
+	return twins
+}
+
+// revealHiddenEdits makes two versions differ if the change lies in what was masked or left out of them.
+func revealHiddenEdits(match Match) {
+	before, after := match.Before, match.After
+	if before == nil || after == nil {
+		return
+	}
+	if before.frozen != nil && after.frozen != nil {
+		after.Object = redact.MarkEdits(before.Object, after.Object, before.frozen, after.frozen)
+	}
+	was, is := before.sops, after.sops
+	if was == nil || is == nil {
+		return
+	}
+	if !reflect.DeepEqual(before.Object, after.Object) { // these change whenever a value does
+		was = was.With(nil, "mac").With(nil, "lastmodified").With(nil, "version")
+		is = is.With(nil, "mac").With(nil, "lastmodified").With(nil, "version")
+	}
+	if !reflect.DeepEqual(was, is) {
+		before.Object = before.Object.With(encryption(was), "sops")
+		after.Object = after.Object.With(encryption(is), "sops")
+	}
+}
+
+func encryption(sops manifest.Object) string {
+	return "(encryption " + cache.Fingerprint(string(manifest.Encode(sops)))[:8] + ")"
+}

@@ -1,0 +1,74 @@
+package review
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+)
+
+// Coverage says which clusters a result stands for, so that a merge can tell when a job's result is missing.
+type Coverage struct {
+	// Expected are those that all the jobs together must cover.
+	Expected []string `json:"expected"`
+	// Covered are those that were reviewed, and the directories that turned out to be parts of them.
+	Covered []string `json:"covered"`
+	// Missing are those for which a merge got no result.
+	Missing []string `json:"missing,omitempty"`
+}
+
+// Merge makes one result of those of several jobs. A cluster or a finding that recurs is kept once.
+// isWanted says which of the expected clusters must have a result.
+func Merge(parts []Result, isWanted func(cluster string) bool) Result {
+	all := Result{
+		Version: Version, Diff: diff.Result{Version: diff.Version, Clusters: []diff.Cluster{}, Notices: []string{}},
+		Effects: []Effect{}, Causes: []Cause{}, StillFailing: []Failing{}, Clusters: mergeCoverage(parts, isWanted),
+	}
+	var tests []check.Result
+	for _, part := range parts {
+		all.Diff.Baseline = part.Diff.Baseline
+		all.Diff.BaselineFault = cmp.Or(all.Diff.BaselineFault, part.Diff.BaselineFault)
+		all.Diff.Clusters = appendNew(all.Diff.Clusters, part.Diff.Clusters)
+		all.Diff.Notices = appendNew(all.Diff.Notices, part.Diff.Notices)
+		all.Effects = appendNew(all.Effects, part.Effects)
+		all.Causes = appendNew(all.Causes, part.Causes)
+		all.StillFailing = appendNew(all.StillFailing, part.StillFailing)
+		tests = append(tests, part.Test)
+	}
+	slices.SortStableFunc(all.Diff.Clusters, func(a, b diff.Cluster) int { return strings.Compare(a.Name, b.Name) })
+	all.Test = check.Merge(tests)
+	return all
+}
+
+func mergeCoverage(parts []Result, isWanted func(cluster string) bool) Coverage {
+	all := Coverage{Expected: []string{}, Covered: []string{}}
+	for _, part := range parts {
+		all.Expected = appendNew(all.Expected, part.Clusters.Expected)
+		all.Covered = appendNew(all.Covered, part.Clusters.Covered)
+		for _, cluster := range part.Diff.Clusters {
+			all.Covered = appendNew(all.Covered, []string{cluster.Name})
+		}
+	}
+	slices.Sort(all.Expected)
+	slices.Sort(all.Covered)
+	for _, name := range all.Expected {
+		if isWanted(name) && !slices.Contains(all.Covered, name) {
+			all.Missing = append(all.Missing, name)
+		}
+	}
+	return all
+}
+
+// appendNew holds the items only against those that the list had, since no result repeats itself.
+func appendNew[T any](list, more []T) []T {
+	had := list
+	for _, item := range more {
+		if !slices.ContainsFunc(had, func(other T) bool { return reflect.DeepEqual(item, other) }) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

@@ -1,0 +1,14 @@
+// Package lists filters slices, and leaves the originals as they are.
+package lists
+
+import "slices"
+
+// Filter returns the items for which keep holds.
+func Filter[S ~[]T, T any](items S, keep func(T) bool) S {
+	return Without(items, func(item T) bool { return !keep(item) })
+}
+
+// Without returns the items for which drop does not hold.
+func Without[S ~[]T, T any](items S, drop func(T) bool) S {
+	return slices.DeleteFunc(slices.Clone(items), drop)
+}

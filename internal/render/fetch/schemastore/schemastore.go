@@ -1,0 +1,141 @@
+// Package schemastore reads JSON schemas from the places that the user names, in kubeconform's template syntax.
+package schemastore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+)
+
+const (
+	holdsFor = 24 * time.Hour
+	maxSize  = 16 << 20
+	// layout is what follows a location that names no file.
+	layout = "/{{.NormalizedKubernetesVersion}}-standalone{{.StrictSuffix}}/{{.ResourceKind}}{{.KindSuffix}}.json"
+)
+
+// Load returns, by "apiVersion/Kind", the first schema that the locations have for each custom kind of these clusters.
+func Load(ctx context.Context, c *fetch.Client, locations []string, kubeVersion string, clusters []*model.Snapshot) (map[string]manifest.Object, error) {
+	templates, err := parse(locations)
+	if err != nil || len(templates) == 0 {
+		return nil, err
+	}
+	kinds := customKinds(clusters)
+	found, err := tools.Map(c.Kit, kinds, func(kind string) (manifest.Object, error) {
+		for _, location := range templates {
+			var address strings.Builder
+			if err := location.Execute(&address, fieldsOf(kind, kubeVersion)); err != nil {
+				return nil, err
+			}
+			if schema, err := read(ctx, c, address.String()); schema != nil || err != nil {
+				return schema, err
+			}
+		}
+		return nil, nil
+	})
+	schemas := map[string]manifest.Object{}
+	for i, schema := range found {
+		if schema != nil {
+			schemas[kinds[i]] = schema
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--schema-location: %w", err)
+	}
+	return schemas, nil
+}
+
+func parse(locations []string) ([]*template.Template, error) {
+	var templates []*template.Template
+	for _, location := range locations {
+		if location == "default" { // Kubernetes' own, which are built in
+			continue
+		}
+		if !strings.HasSuffix(location, "json") {
+			location += layout
+		}
+		parsed, err := template.New("--schema-location").Option("missingkey=error").Parse(location)
+		if err != nil {
+			return nil, err
+		}
+		templates = append(templates, parsed)
+	}
+	return templates, nil
+}
+
+// customKinds leaves out a name that is no valid one, since it becomes part of a path.
+func customKinds(clusters []*model.Snapshot) []string {
+	valid := regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+/[a-z0-9]+/[A-Za-z0-9]+$`)
+	kinds := map[string]bool{}
+	for _, u := range model.UnitsOf(clusters) {
+		for _, object := range u.Objects {
+			kinds[object.APIVersion()+"/"+object.Kind()] = true
+		}
+	}
+	for _, api := range slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs()) {
+		delete(kinds, api.APIVersion+"/"+api.Kind)
+	}
+	return slices.DeleteFunc(manifest.SortedKeys(kinds), func(kind string) bool { return !valid.MatchString(kind) })
+}
+
+func fieldsOf(kind, kubeVersion string) map[string]string {
+	parts := strings.Split(strings.ToLower(kind), "/")
+	firstLabel, _, _ := strings.Cut(parts[0], ".")
+	return map[string]string{
+		"Group": parts[0], "ResourceAPIVersion": parts[1], "ResourceKind": parts[2], "KindSuffix": "-" + firstLabel + "-" + parts[1],
+		"NormalizedKubernetesVersion": "v" + kubeVersion, "StrictSuffix": "",
+	}
+}
+
+// read returns nil if there is no such schema, or none in the cache under --offline.
+func read(ctx context.Context, c *fetch.Client, address string) (manifest.Object, error) {
+	if !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") {
+		data, err := os.ReadFile(address)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		return decode(address, data)
+	}
+	shown := secret.WithoutLogin(address)
+	text, err := c.Resolve(cache.KeyOf("schema", shown), fetch.Login{}, holdsFor, func() (string, error) {
+		data, err := c.Get(ctx, address, fetch.Login{}, maxSize)
+		if errors.Is(err, fetch.ErrNotFound) {
+			return "", nil
+		} else if err != nil {
+			return "", fmt.Errorf("%s: %w", shown, err)
+		}
+		_, err = decode(shown, data)
+		return string(data), err
+	})
+	switch {
+	case err != nil && !c.Offline:
+		return nil, err
+	case text == "":
+		return nil, nil
+	}
+	return decode(shown, []byte(text))
+}
+
+func decode(name string, data []byte) (manifest.Object, error) {
+	var schema manifest.Object
+	if err := manifest.FromJSON(manifest.UTF8(data), &schema); err != nil {
+		return nil, fmt.Errorf("%s is no JSON schema: %w", name, err)
+	}
+	return schema, nil
+}

@@ -1,0 +1,106 @@
+package helm
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// explain turns helm's message into one about the repository's own files.
+func (j Job) explain(stderr string) error {
+	if _, cause, found := strings.Cut(stderr, "Error: "); found {
+		stderr = cause
+	}
+	stderr, _, _ = strings.Cut(stderr, "Use --debug")
+	message := strings.Join(strings.Fields(secret.Redact(stderr, j.Values.Secrets)), " ")
+	if j.Values.Tainted {
+		message = j.withoutComputedText(message)
+	}
+	mayLackValues := j.Values.Incomplete && !strings.Contains(message, "parse error")
+	if mayLackValues || j.Values.blamesStandIn(message) {
+		return model.Skip{Cause: model.ChartLacksValues, Name: j.Chart.Name, Detail: message}
+	}
+	placed := &manifest.FileError{Err: fmt.Errorf("chart %s: %s", j.Chart.Name, message)}
+	if field := j.refusedValue(stderr); field != nil {
+		return &model.FieldError{Field: field, Err: placed}
+	}
+	if match := regexp.MustCompile(regexp.QuoteMeta(j.Chart.Name) + `/(templates/[^\s:)]+)(?::(\d+))?`).FindStringSubmatch(message); match != nil {
+		if placed.File = j.Chart.Origin(match[1]); placed.File != "" {
+			_, _ = fmt.Sscan(match[2], &placed.Line) // not every message has a line
+		}
+	}
+	return placed
+}
+
+// withoutPlace is a template's own message, which stays the same when its lines move.
+func withoutPlace(message string) string {
+	return regexp.MustCompile(`^.*?execution error at \([^)]*\): `).ReplaceAllString(message, "")
+}
+
+// withoutComputedText hides what a template may have made of a Secret: in its own message, or in that of a function
+// that it calls, each word that the chart does not have. Elsewhere, a quoted value is hidden however short it is.
+func (j Job) withoutComputedText(message string) string {
+	for _, value := range j.Values.Secrets {
+		message = strings.NewReplacer("'"+value+"'", secret.Hidden, `"`+value+`"`, secret.Hidden).Replace(message)
+	}
+	start := regexp.MustCompile(`execution error at \([^)]*\): |^.*error calling \w+: `).FindStringIndex(message)
+	if start == nil || regexp.MustCompile(`error calling (include|tpl): $`).MatchString(message[:start[1]]) {
+		return message
+	}
+	word := regexp.MustCompile(`[\pL\pN]+`)
+	known := map[string]bool{}
+	for _, text := range append(textsOf(source.NewTree(j.Chart.files), 0), j.ID.String(), j.namespace(), secret.Hidden) {
+		for _, one := range word.FindAllString(text, -1) {
+			known[one] = true
+		}
+	}
+	parts := strings.Fields(message[start[1]:])
+	for i, part := range parts {
+		if slices.ContainsFunc(word.FindAllString(part, -1), func(one string) bool { return !known[one] }) {
+			parts[i] = secret.Hidden
+		}
+	}
+	return message[:start[1]] + strings.Join(parts, " ")
+}
+
+// textsOf lists the templates of a chart and of its subcharts.
+func textsOf(chart *source.Tree, depth int) []string {
+	const deepest = 4
+	var texts []string
+	for _, file := range chart.Files("templates") {
+		data, _ := file.Read() // helm has read it
+		texts = append(texts, string(data))
+	}
+	entries, _ := chart.ReadDir("charts") // it may have none
+	for _, entry := range entries {
+		if inner := subchartAt(chart, "charts/"+entry.Name()); inner != nil && depth < deepest {
+			texts = append(texts, textsOf(inner, depth+1)...)
+		}
+	}
+	return texts
+}
+
+// refusedValue finds the first value that the chart's schema refuses, as a field of the HelmRelease.
+func (j Job) refusedValue(stderr string) []string {
+	match := regexp.MustCompile(`(?m)^(\S+):\n- (?:at '([^']*)'|(\S+)): (?i:additional propert(?:y|ies) '?([^\s',]+))?`).FindStringSubmatch(stderr)
+	if match == nil {
+		return nil
+	}
+	field := []string{"spec", "values"}
+	if match[1] != j.Chart.Name { // a subchart
+		field = append(field, match[1])
+	}
+	steps := slices.Concat(strings.Split(match[2], "/"), strings.Split(strings.TrimPrefix(match[3], "(root)"), "."), match[4:])
+	for _, step := range steps {
+		if step != "" {
+			field = append(field, strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
+		}
+	}
+	return field
+}

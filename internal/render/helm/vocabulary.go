@@ -1,0 +1,88 @@
+package helm
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// Vocabulary reads what a chart says of its values. It is kept by the chart's hash, since a large chart takes a while.
+func (b *Builder) Vocabulary(chart *Chart) *model.Vocabulary {
+	key := b.Kit.OwnKey(cache.KeyOf("vocabulary", chart.Sum()))
+	vocabulary, _ := b.vocabularies.Do(key, func() (*model.Vocabulary, error) {
+		v := model.NewVocabulary(nil)
+		if !b.Kit.Recall(key, v) {
+			v.Defaults, _ = readVocabulary(v, source.NewTree(chart.files), 0)
+			b.Kit.Remember(key, v)
+		}
+		return v, nil
+	})
+	return vocabulary
+}
+
+// readVocabulary returns a chart's defaults and its Chart.yaml. Helm has rendered the chart, so its files can be read.
+func readVocabulary(v *model.Vocabulary, tree *source.Tree, depth int) (defaults, metadata manifest.Object) {
+	const deepest = 4
+	decode := func(name string) manifest.Object {
+		data, _ := tree.ReadFile(name)
+		v.Read(string(data)) // values may be templates
+		fields, _ := manifest.DecodeMap(data)
+		return fields
+	}
+	defaults, metadata = decode("values.yaml"), decode(chartFile)
+	for _, name := range tree.Names() {
+		if !strings.HasPrefix(name, "charts/") && !manifest.InCRDsDir(name) && path.Ext(name) != ".md" {
+			data, _ := tree.ReadFile(name)
+			v.Read(string(data))
+		}
+	}
+	dependencies := slices.Concat(metadata.Maps("dependencies"), decode("requirements.yaml").Maps("dependencies"))
+	for _, dependency := range dependencies {
+		for condition := range strings.SplitSeq(dependency.Text("condition"), ",") {
+			v.Read("{{ .Values." + strings.TrimSpace(condition) + " }}")
+		}
+	}
+	entries, _ := tree.ReadDir("charts")
+	for _, entry := range entries {
+		inner := subchartAt(tree, "charts/"+entry.Name())
+		if inner == nil || depth == deepest {
+			continue
+		}
+		own, about := readVocabulary(v, inner, depth+1)
+		if about["type"] == "library" { // its templates run on this chart's values
+			defaults = manifest.Merge(own, defaults)
+		}
+		keys := []string{about.Text("name")}
+		for _, dependency := range dependencies {
+			if dependency.Text("name") == keys[0] && dependency.Text("alias") != "" {
+				keys = append(keys, dependency.Text("alias"))
+			}
+		}
+		for _, key := range keys {
+			v.Subcharts = append(v.Subcharts, key)
+			defaults = defaults.With(manifest.Merge(own, defaults.Map(key)), key)
+		}
+	}
+	return defaults, metadata
+}
+
+func subchartAt(tree *source.Tree, name string) *source.Tree {
+	if tree.IsDir(name) {
+		return tree.Sub(name)
+	}
+	data, _ := tree.ReadFile(name)
+	unpacked, err := source.Unpack(data)
+	if err != nil {
+		return nil
+	}
+	chart, err := PackagedChart(unpacked)
+	if err != nil {
+		return nil
+	}
+	return source.NewTree(chart.files)
+}

@@ -1,0 +1,174 @@
+// Package rehearsal applies snapshots to a private API server, as Flux would, and gathers what it says.
+// A plan is made from the snapshots alone, then performed, and the replies are judged.
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal/apiserver"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+)
+
+// Rehearser rehearses the clusters of one run. Each gets a server of its own, one at a time.
+type Rehearser struct {
+	kit      *tools.Kit
+	programs apiserver.Programs
+	server   *semver.Version
+	// versionChosen is true if the user asked for the server's minor version, so that what it lacks, the cluster lacks.
+	versionChosen bool
+	schemas       schema.Catalog
+	fluxCRDs      func() ([]manifest.Object, error)
+
+	// early is the first server, which may be started before it is needed.
+	early     func() (*apiserver.Server, error)
+	turn      sync.Mutex
+	isTaken   bool
+	alive     context.Context
+	stop      context.CancelFunc
+	warmingUp sync.WaitGroup
+}
+
+// New finds the programs. It starts a server as soon as a build runs, since new output is unlikely to have its verdicts in the cache.
+func New(ctx context.Context, kit *tools.Kit, kubeMinor int) (*Rehearser, error) {
+	etcd, etcdErr := kit.Etcd.Path()
+	server, serverErr := kit.APIServer.Path()
+	if err := cmp.Or(serverErr, etcdErr); err != nil {
+		return nil, err
+	}
+	version, err := kit.APIServer.SemVer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &Rehearser{kit: kit, programs: apiserver.Programs{Etcd: etcd, APIServer: server}, server: version}
+	r.versionChosen = strconv.Itoa(kubeMinor) == strconv.FormatUint(version.Minor(), 10)
+	r.alive, r.stop = context.WithCancel(ctx)
+	r.fluxCRDs = sync.OnceValues(func() ([]manifest.Object, error) { return fluxCRDs(ctx, kit) })
+	r.early = sync.OnceValues(r.start)
+	r.warmingUp.Go(func() {
+		select {
+		case <-kit.Rendering():
+			_, _ = r.early() // whoever takes it gets the error
+		case <-r.alive.Done():
+		}
+	})
+	return r, nil
+}
+
+func (r *Rehearser) start() (*apiserver.Server, error) {
+	if err := context.Cause(r.alive); err != nil {
+		return nil, err
+	}
+	r.kit.Log.Debug("starting an API server")
+	return apiserver.Start(r.alive, r.kit.Workspace, r.programs)
+}
+
+// Close returns when no server is left.
+func (r *Rehearser) Close() {
+	r.stop()
+	r.warmingUp.Wait()
+	if server, err := r.early(); err == nil {
+		server.Stop()
+	}
+}
+
+// Rehearse applies a cluster. With a baseline, it applies that first, and gives verdicts only on what the change bears on.
+func (r *Rehearser) Rehearse(ctx context.Context, before, after *model.Snapshot) (*model.Rehearsal, error) {
+	rehearsal := &model.Rehearsal{Server: r.server.String()}
+	borrowed, err := r.borrowedCRDs(ctx, after)
+	if err != nil {
+		return nil, err
+	}
+	for _, destination := range destinations(after) {
+		p := newPlan(before, after, destination, borrowed)
+		replies, err := r.replies(ctx, p.script)
+		if err != nil {
+			return nil, fmt.Errorf("the rehearsal of %s: %w", after.Dir, err)
+		}
+		j := judge{plan: p, replies: replies, versionChosen: r.versionChosen, validate: r.schemas.Validator(nil, nil)}
+		rehearsal.Verdicts = append(rehearsal.Verdicts, j.verdicts()...)
+		rehearsal.Uncalled = append(rehearsal.Uncalled, p.uncalled...)
+	}
+	return rehearsal, nil
+}
+
+// replies are cached for the script as a whole, since any object may bear on any other.
+func (r *Rehearser) replies(ctx context.Context, s script) (replies, error) {
+	var got replies
+	if len(s.Change.Steps) == 0 {
+		return got, nil
+	}
+	key, err := r.kit.APIServer.ResultKey(ctx, cache.KeyOf("rehearsal", s))
+	if err != nil {
+		return got, err
+	}
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	if r.kit.Recall(key, &got) {
+		return got, nil
+	}
+	start := r.start
+	if !r.isTaken {
+		start, r.isTaken = r.early, true
+	}
+	server, err := start()
+	if err != nil {
+		return got, err
+	}
+	defer server.Stop()
+	if got, err = perform(server, s); err == nil {
+		r.kit.Remember(key, got)
+	}
+	return got, err
+}
+
+// borrowedCRDs are Flux's own, from the flux program, unless the cluster is known to run another version.
+func (r *Rehearser) borrowedCRDs(ctx context.Context, cluster *model.Snapshot) ([]manifest.Object, error) {
+	version, err := r.kit.Flux.SemVer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if version.Minor() != cluster.Flux.Minor {
+		return nil, nil
+	}
+	return r.fluxCRDs()
+}
+
+func fluxCRDs(ctx context.Context, kit *tools.Kit) ([]manifest.Object, error) {
+	var crds []manifest.Object
+	key, err := kit.Flux.ResultKey(ctx, cache.KeyOf("its own CRDs"))
+	if err != nil || kit.Recall(key, &crds) {
+		return crds, err
+	}
+	dir, err := kit.Workspace.NewDir()
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Remove()
+	extras := "--components-extra=image-reflector-controller,image-automation-controller"
+	if version, _ := kit.Flux.SemVer(ctx); version.Minor() >= 7 { // the key has asked for it
+		extras += ",source-watcher"
+	}
+	// With no version given, flux uses the manifests that it has built in.
+	result, err := kit.Flux.Render(ctx, dir.Path(), []string{"install", "--export", extras})
+	if err != nil {
+		return nil, err
+	}
+	objects, err := manifest.Decode(result.Stdout)
+	if err != nil {
+		return nil, err
+	}
+	crds = slices.DeleteFunc(objects, func(object manifest.Object) bool { return !object.IsCRD() })
+	kit.Remember(key, crds)
+	return crds, nil
+}

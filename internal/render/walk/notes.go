@@ -1,0 +1,135 @@
+package walk
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
+)
+
+// This file finds where a unit's output is approximate, or will surprise.
+
+const kustomizationFields = `sourceRef path targetNamespace namePrefix nameSuffix patches images components ignoreMissingComponents
+	commonMetadata buildMetadata decryption kubeConfig suspend postBuild prune deletionPolicy interval retryInterval timeout
+	dependsOn wait healthChecks healthCheckExprs force serviceAccountName ignore`
+
+func noteSpec(u *unit, flux model.Flux) {
+	spec := u.Manifest.Map("spec")
+	noteOldVersion(u, u.Manifest)
+	noteTooNew := func(used bool, fields string) {
+		if used && flux.Predates(9) {
+			u.note(model.Note{Kind: model.FieldsTooNew, Name: fields, Detail: flux.String()})
+		}
+	}
+	hasLiteral := slices.ContainsFunc(spec.Maps("valuesFrom"), func(from manifest.Object) bool { return from.Bool("literal") })
+	noteTooNew(spec["postRenderStrategy"] != nil || hasLiteral, "postRenderStrategy and literal in valuesFrom")
+	if !u.Is(manifest.Kustomization) {
+		return
+	}
+	known := strings.Fields(kustomizationFields)
+	if u.Manifest.IsBeta() {
+		known = append(known, "patchesStrategicMerge", "patchesJson6902", "validation")
+	}
+	for _, field := range manifest.SortedKeys(spec) {
+		if !slices.Contains(known, field) {
+			u.note(model.Note{Kind: model.FieldUnknown, Name: field, Detail: phrase.Nearest(field, known)})
+		}
+	}
+	noteTooNew(spec["buildMetadata"] != nil || spec.Get("postBuild", "substituteStrategy") != nil, "buildMetadata and substituteStrategy")
+}
+
+func noteOldVersion(u *unit, object manifest.Object) {
+	if object.IsBeta() {
+		u.note(model.Note{Kind: model.APIVersionOld, Name: object.APIVersion()})
+	}
+}
+
+func noteOutput(u *unit) {
+	for _, object := range u.Objects {
+		noteObject(u, object.Object)
+	}
+	// flux turns some of these into strings, so only the files show what the controller gets.
+	for _, object := range u.Survey.Objects(discover.RoleResource) {
+		noteNonStrings(u, object, "labels")
+		noteNonStrings(u, object, "annotations")
+	}
+	noteEncryptedInputs(u)
+	noteFiles(u)
+}
+
+func noteObject(u *unit, object manifest.Object) {
+	id := object.ID()
+	mayDecrypt := u.Implicit || u.Manifest.Get("spec", "decryption") != nil
+	switch {
+	case object.IsEncrypted() && id.Kind == manifest.Secret && !mayDecrypt:
+		u.note(model.Note{Kind: model.NotDecrypted, Object: id})
+	case object.IsEncrypted() && id.Kind != manifest.Secret:
+		u.note(model.Note{Kind: model.ObjectEncrypted, Object: id})
+	case id.IsUnit() && u.Destination() != "":
+		u.note(model.Note{Kind: model.RemoteUnitsUnfollowed})
+	case u.Parent != nil && u.Destination() == "" && cannotDoWithout(u, id):
+		u.note(model.Note{Kind: model.OwnVariables, Object: id})
+	}
+}
+
+func cannotDoWithout(u *unit, id manifest.ID) bool {
+	return id.Namespace == u.ID.Namespace && slices.ContainsFunc(u.Manifest.Maps("spec", "postBuild", "substituteFrom"), func(from manifest.Object) bool {
+		return from.Kind() == id.Kind && from.Text("name") == id.Name && !from.Bool("optional")
+	})
+}
+
+func noteEncryptedInputs(u *unit) {
+	for _, document := range u.Survey.Documents {
+		fields, _ := document.Content.(map[string]any)
+		object := manifest.Object(fields)
+		if document.Role == discover.RolePatch && object.IsEncrypted() {
+			u.note(model.Note{Kind: model.PatchEncrypted, Name: u.Survey.Artifact.Display(document.File)})
+		} else if holdsEncryptedFile(object) {
+			u.note(model.Note{Kind: model.FileEncrypted, Object: manifest.ID{Kind: manifest.Secret, Name: object.ID().Name}})
+		}
+	}
+}
+
+func holdsEncryptedFile(secret manifest.Object) bool {
+	if secret.Get("stringData", "sops_mac") != nil {
+		return true
+	}
+	if !secret.IsSecret() || secret.IsEncrypted() {
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(secret.Data())), manifest.IsEncryptedFile)
+}
+
+func noteFiles(u *unit) {
+	survey := u.job.Survey
+	for _, link := range survey.Links {
+		u.note(model.Note{Kind: model.LinkLeftOut, Name: link})
+	}
+	for _, name := range survey.Files {
+		data, _ := survey.Artifact.ReadFile(name) // the build has read it
+		if manifest.IsUTF16(data) && strings.Contains(string(manifest.UTF8(data)), "\n---") {
+			u.note(model.Note{Kind: model.FileIsUTF16, Name: survey.Artifact.Display(name)})
+		}
+	}
+}
+
+func noteNonStrings(u *unit, object manifest.Object, field string) {
+	fields := object.Map("metadata", field)
+	substitutes := len(fields) > 0 && len(u.Variables) > 0 && substitute.AppliesTo(object)
+	for _, key := range manifest.SortedKeys(fields) {
+		value := fields[key]
+		if text, _ := value.(string); substitutes && strings.HasPrefix(text, "${") {
+			if parsed, err := manifest.Documents([]byte(substitute.Expand(text, u.Variables))); err == nil && len(parsed) == 1 {
+				value = parsed[0]
+			}
+		}
+		if _, isText := value.(string); !isText && value != nil {
+			u.note(model.Note{Kind: model.MetadataNoText, Object: object.ID(), Name: field, Detail: key})
+		}
+	}
+}
