@@ -29,8 +29,8 @@ spec:
 `
 }
 
-// twins are two objects with one spec.
-func twins(spec string) string {
+// pairWith gives two objects with one spec.
+func pairWith(spec string) string {
 	const object = "---\n{apiVersion: x.io/v1, kind: W, metadata: {name: %s}, spec: %s}\n"
 	return fmt.Sprintf(object, "first", spec) + fmt.Sprintf(object, "second", spec)
 }
@@ -61,15 +61,15 @@ func TestRootsBuiltInPartsEqualWholeBuilds(t *testing.T) {
 		"the file is generated from": {shared: "secretGenerator: [{name: copy, files: [crds.yaml]}]"},
 		"a move out of the versions": {shared: patch("CustomResourceDefinition", "- {op: move, from: /spec/versions/0/served, path: /spec/other}")},
 		"a large number":             {root: variables, more: "---\n{apiVersion: x.io/v1, kind: W, metadata: {name: w}, size: 9007199254740993}", taken: [2]bool{true, true}},
-		"fields that objects share": {root: variables, taken: [2]bool{true, true}, more: twins(
+		"fields that objects share": {root: variables, taken: [2]bool{true, true}, more: pairWith(
 			`{count: "${COUNT:=1}", gone: "${UNSET}", kept: 1, list: ["${ZONE}"], deep: {"${NAME}": a}, text: "${ZONE}\n\tté\n"}`)},
-		"a twin that opts out": {root: variables, taken: [2]bool{true, true}, more: "---\n{apiVersion: x.io/v1, kind: W, spec: {a: '${ZONE}'}, " +
-			"metadata: {name: off0, labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}}}\n" + twins(`{a: "${ZONE}"}`)},
+		"one of three that opts out": {root: variables, taken: [2]bool{true, true}, more: "---\n{apiVersion: x.io/v1, kind: W, spec: {a: '${ZONE}'}, " +
+			"metadata: {name: off0, labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}}}\n" + pairWith(`{a: "${ZONE}"}`)},
 		"a value that breaks its line": {
-			root: `postBuild: {substitute: {A: "1\r  a: 2", B: "3"}}`, more: twins(`{a: "${B}", b: "${A}"}`), taken: [2]bool{true, false},
+			root: `postBuild: {substitute: {A: "1\r  a: 2", B: "3"}}`, more: pairWith(`{a: "${B}", b: "${A}"}`), taken: [2]bool{true, true},
 		},
 		"a value that runs on": {
-			root: `postBuild: {substitute: {OPEN: '"a', CLOSE: 'b"'}}`, more: twins(`{a: "${OPEN}", b: between, c: "${CLOSE}"}`), taken: [2]bool{true, false},
+			root: `postBuild: {substitute: {OPEN: '"a', CLOSE: 'b"'}}`, more: pairWith(`{a: "${OPEN}", b: between, c: "${CLOSE}"}`), taken: [2]bool{true, true},
 		},
 		"transformers are recorded": {shared: "buildMetadata: [transformerAnnotations]", taken: [2]bool{true, false}},
 		"a bad name": {

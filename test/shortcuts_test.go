@@ -75,12 +75,12 @@ func TestShortcutsChangeNothing(t *testing.T) {
 // The property must be able to fail, so it is tried on a plugin whose key lacks the variables.
 func TestShortcutsCatchAKeyThatLacksAnInput(t *testing.T) {
 	t.Parallel()
-	name, _ := filepath.Abs("../internal/render/kustomize/job.go")
+	name, _ := filepath.Abs("../internal/render/job/build.go")
 	original, _ := os.ReadFile(name)
 	dir := t.TempDir()
 	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{name: dir + "/job.go"}})
 	err := errors.Join(
-		writeFile(dir+"/job.go", strings.Replace(string(original), "j.Survey.Overlay, j.Variables,", "j.Survey.Overlay,", 1)),
+		writeFile(dir+"/job.go", strings.Replace(string(original), "b.Survey.Overlay, b.Variables,", "b.Survey.Overlay,", 1)),
 		writeFile(dir+"/overlay.json", string(overlay)),
 		buildPlugin(dir+"/mutant", "-overlay", dir+"/overlay.json"))
 	if err != nil {

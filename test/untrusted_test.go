@@ -41,13 +41,13 @@ func fetchers(t *testing.T, inner *origin, trust *fetch.Trust) map[string]func(*
 	registries, ctx := &oci.Client{Client: c}, t.Context()
 	return map[string]func(*origin) (*source.Tree, error){
 		"git": func(o *origin) (*source.Tree, error) {
-			return git.Fetch(ctx, c, manifest.SourceSpec{URL: o.URL + "/git/plans", Ref: manifest.SourceRevision{Branch: "main"}}, fetch.Login{})
+			return git.Fetch(ctx, c, manifest.SourceSpec{URL: o.URL + "/git/plans", Ref: manifest.SourceRevision{Branch: "main"}}, source.Login{})
 		},
 		"helm": func(o *origin) (*source.Tree, error) {
-			return (&helmrepo.Client{Client: c}).Chart(ctx, manifest.SourceSpec{URL: o.URL + "/helm"}, fetch.Login{}, "echo", "1.0.0")
+			return (&helmrepo.Client{Client: c}).Chart(ctx, manifest.SourceSpec{URL: o.URL + "/helm"}, source.Login{}, "echo", "1.0.0")
 		},
 		"oci": func(o *origin) (*source.Tree, error) {
-			return registries.Chart(ctx, "oci://"+o.host()+"/charts/echo", "1.0.0", true, fetch.Login{})
+			return registries.Chart(ctx, "oci://"+o.host()+"/charts/echo", "1.0.0", true, source.Login{})
 		},
 		"file": func(o *origin) (*source.Tree, error) {
 			tree, _, err := remotebase.Fetch(ctx, c, o.URL+"/helm/index.yaml", true)
@@ -148,8 +148,8 @@ func TestAnUntrustedURLGetsNoLoginOfTheUsers(t *testing.T) {
 			t.Errorf("%s, trusted: %v", kind, err)
 		}
 	}
-	store := bucket.Spec{Endpoint: o.host(), BucketName: "plans", Insecure: true}
-	if store.Credentials(fetch.Login{Untrusted: true}).HasKeys() || !store.Credentials(fetch.Login{}).HasKeys() {
+	plans := source.BucketSpec{Endpoint: o.host(), BucketName: "plans", Insecure: true}
+	if bucket.Credentials(plans, source.Login{Untrusted: true}).HasKeys() || !bucket.Credentials(plans, source.Login{}).HasKeys() {
 		t.Error("a bucket gets the user's keys only if it is trusted")
 	}
 }

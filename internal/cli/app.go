@@ -15,7 +15,8 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -48,10 +49,10 @@ func (a *app) equip(cached bool) (tools.Options, error) {
 	if o.logLevel == "debug" {
 		level = slog.LevelDebug
 	}
-	secrets := &tools.Secrets{}
+	secrets := &secret.LogFilter{}
 	log := slog.New(slog.NewTextHandler(a.console, &slog.HandlerOptions{Level: level, ReplaceAttr: secrets.Hide}))
 	equipment := tools.Options{
-		Workspace: a.workspace, Log: log, Secrets: secrets, FluxBin: o.fluxBin, HelmBin: o.helmBin, NoShortcuts: o.full,
+		Workspace: a.workspace, Log: log, Secrets: secrets, FluxBin: o.fluxBin, HelmBin: o.helmBin, Background: &parallel.Background{},
 		Runner: runner.New(runner.Options{
 			Concurrency: o.concurrency, Timeout: o.timeout,
 			OnStart: func(command runner.Command) { logCommand(log, command) },
@@ -98,6 +99,7 @@ func (a *app) close() error {
 	for _, equipment := range a.equipped {
 		closing.Go(func() {
 			equipment.Runner.Close()
+			equipment.Background.Close()
 			equipment.Store.Trim(store.MaxAge, store.MaxSize)
 		})
 	}
@@ -143,7 +145,7 @@ func (a *app) begin(ctx context.Context, r request) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	var trusted *walk.Side
+	var trusted *source.Side
 	if target != nil {
 		trusted, err = a.side(repo, target, repo.path)
 	}
@@ -152,7 +154,7 @@ func (a *app) begin(ctx context.Context, r request) (run, error) {
 }
 
 // vouch has the engine learn from a baseline, which may be nil, what an untrusted change may fetch.
-func (r run) vouch(ctx context.Context, baseline *walk.Side, wanted request) {
+func (r run) vouch(ctx context.Context, baseline *source.Side, wanted request) {
 	var rendered model.Selection
 	if !r.Selection.WantsReleases() && !wanted.traced {
 		rendered.Kind = manifest.Kustomization

@@ -12,7 +12,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/directory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/git"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
@@ -112,7 +111,7 @@ func (a *app) readBaseline(ctx context.Context, repo *repository, o *baselineOpt
 	tree, err := repo.Revision(ctx, chosen.Commit, repo.checkedOut)
 	reading.Wait()
 	b := baseline{commit: chosen.Commit, isTarget: chosen.isTarget, Baseline: engine.Baseline{
-		Side: &walk.Side{Tree: tree}, Description: chosen.Description, Fault: chosen.fault, Refs: refs,
+		Side: &source.Side{Tree: tree}, Description: chosen.Description, Fault: chosen.fault, Refs: refs,
 		History: a.history(ctx, repo, repo, chosen.Commit, ""),
 	}}
 	if behind {
@@ -158,7 +157,7 @@ func (a *app) history(ctx context.Context, repo, from *repository, commit, path 
 			}
 			return commits, from.IsShallow(ctx), err
 		},
-		Side: func(commit string) (*walk.Side, error) {
+		Side: func(commit string) (*source.Side, error) {
 			tree, err := from.Revision(ctx, commit, from.checkedOut)
 			if err != nil {
 				return nil, err
@@ -186,7 +185,7 @@ func (a *app) secondCheckout(ctx context.Context, repo *repository, pathOrig str
 		}
 	}
 	other := a.repositoryAt(ctx, repo.kit, root)
-	side := &walk.Side{}
+	side := &source.Side{}
 	if side.Tree, err = other.workingTree(); err != nil {
 		return baseline{}, err
 	}

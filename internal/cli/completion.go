@@ -13,7 +13,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
@@ -67,7 +67,7 @@ func (a *app) completionOf(command *cobra.Command, flag *pflag.Flag) cobra.Compl
 }
 
 // sideForCompletion returns nil where there is nothing to offer. Completion only reads files, and never builds.
-func (a *app) sideForCompletion(command *cobra.Command) *walk.Side {
+func (a *app) sideForCompletion(command *cobra.Command) *source.Side {
 	repo, err := a.openRepository(command.Context(), "")
 	if err != nil {
 		return nil
@@ -115,7 +115,7 @@ func isOfKind(id manifest.ID, kind string) bool {
 	return id.IsUnit()
 }
 
-func unitNames(side *walk.Side, kind string) []string {
+func unitNames(side *source.Side, kind string) []string {
 	if side == nil {
 		return nil
 	}

@@ -162,7 +162,7 @@ func (a *app) assumeFromTree(names []string, tree *source.Tree) error {
 		if err != nil {
 			return fmt.Errorf("assume: %w", manifest.InFile(name, err))
 		}
-		a.options.walk.Assumed = append(a.options.walk.Assumed, objects...)
+		a.options.render.Assumed = append(a.options.render.Assumed, objects...)
 	}
 	return nil
 }

@@ -39,10 +39,10 @@ func (o *options) addLegacyFlags(flags *pflag.FlagSet) {
 		switchFlag(hidden, &o.legacy.enableHelm, "enable-helm", true, "", "")
 		switchFlag(hidden, &o.legacy.enableOCI, "enable-oci", true, "", "")
 		switchFlag(hidden, &o.legacy.wipeSecrets, "wipe-secrets", false, "", "")
-		switchFlag(hidden, &o.walk.SkipMissingPaths, "skip-invalid-kustomization-paths", false, "", "")
-		switchFlag(hidden, &o.walk.SkipMissingCharts, "skip-invalid-helm-release-paths", false, "", "")
+		switchFlag(hidden, &o.render.SkipMissingPaths, "skip-invalid-kustomization-paths", false, "", "")
+		switchFlag(hidden, &o.render.SkipMissingCharts, "skip-invalid-helm-release-paths", false, "", "")
 		hidden.StringVar(&o.legacy.buildFlags, "kustomize-build-flags", "", "")
-		hidden.BoolVar(&o.walk.Helm.SkipSchemaValidation, "skip-schema-validation", false, "")
+		hidden.BoolVar(&o.helm.SkipSchemaValidation, "skip-schema-validation", false, "")
 		hidden.BoolVar(&o.legacy.noProgress, "no-progress", false, "")
 		// These ask for what always happens.
 		hidden.CountP("verbose", "v", "")

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"
 )
 
 // defaultKubeVersion matches the embedded schemas.
@@ -32,7 +33,9 @@ type options struct {
 	offline, refresh, untrusted bool
 	variables, assumeFiles      []string
 	kubeVersion, fluxVersion    string
-	walk                        walk.Options
+	render                      render.Options
+	helm                        helm.Settings
+	registryConfig              string
 
 	standing standingOptions
 	legacy   legacyOptions
@@ -73,17 +76,17 @@ func (o *options) addRenderFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.refresh, "refresh", false, "resolve every tag, range and branch again")
 	flags.BoolVar(&o.noCache, "no-cache", false, "neither read nor write the cache")
 	flags.BoolVar(&o.full, "full", false, "take no shortcut: build every unit, alone and afresh")
-	flags.StringVar(&o.walk.RegistryConfig, "registry-config", "", "a file of registry logins, as in Helm")
+	flags.StringVar(&o.registryConfig, "registry-config", "", "a file of registry logins, as in Helm")
 
 	flags.Var(&list{items: &o.variables, split: splitAssignments}, "var", "NAME=VALUE: a value for a variable that is otherwise unknown")
 	listFlag(flags, &o.assumeFiles, "assume", "", "files of objects that exist in the cluster but not in Git")
 	flags.StringVar(&o.kubeVersion, "kube-version", "", "the cluster's Kubernetes version (default "+defaultKubeVersion+")")
 	flags.StringVar(&o.fluxVersion, "flux-version", "", "the cluster's Flux version (default: the repository's, else the flux program's)")
-	listFlag(flags, &o.walk.Kubernetes.APIVersions, "api-versions", "a", "more APIs for a chart's capabilities")
-	flags.BoolVar(&o.walk.Helm.IsUpgrade, "is-upgrade", false, "render charts as an upgrade")
-	flags.BoolVar(&o.walk.Helm.NoHooks, "no-hooks", false, "leave out charts' hooks")
-	flags.BoolVar(&o.walk.Helm.EnableDNS, "enable-dns", false, "let charts look up host names")
-	flags.BoolVar(&o.walk.AllowGenerators, "allow-generators", false, "run the shell commands in a Flux v1 .flux.yaml")
+	listFlag(flags, &o.render.Kubernetes.APIVersions, "api-versions", "a", "more APIs for a chart's capabilities")
+	flags.BoolVar(&o.helm.IsUpgrade, "is-upgrade", false, "render charts as an upgrade")
+	flags.BoolVar(&o.helm.NoHooks, "no-hooks", false, "leave out charts' hooks")
+	flags.BoolVar(&o.helm.EnableDNS, "enable-dns", false, "let charts look up host names")
+	flags.BoolVar(&o.render.AllowGenerators, "allow-generators", false, "run the shell commands in a Flux v1 .flux.yaml")
 	o.addLegacyFlags(flags)
 }
 

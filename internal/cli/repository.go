@@ -15,7 +15,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/directory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/git"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
@@ -135,7 +134,7 @@ func (a *app) configure(repo *repository, tree *source.Tree) error {
 	return faults
 }
 
-func (a *app) workingSide(repo *repository) (*walk.Side, error) {
+func (a *app) workingSide(repo *repository) (*source.Side, error) {
 	tree, err := repo.workingTree()
 	if err != nil {
 		return nil, err
@@ -148,15 +147,15 @@ func (a *app) workingSide(repo *repository) (*walk.Side, error) {
 
 // side pairs a tree with the sources that are mapped into it. A mapped
 // directory of the repository is taken from that tree, so that edits to it show.
-func (a *app) side(repo *repository, tree *source.Tree, path string) (*walk.Side, error) {
+func (a *app) side(repo *repository, tree *source.Tree, path string) (*source.Side, error) {
 	upstream, err := repo.upstream()
 	if err != nil {
 		return nil, err
 	}
-	side := &walk.Side{Tree: tree, Upstream: upstream, Path: path}
+	side := &source.Side{Tree: tree, Remotes: upstream.URLs, DefaultBranch: upstream.DefaultBranch, Path: path}
 	for i, entry := range slices.Concat(a.options.mappedSources, a.options.sources) {
 		name, dir, _ := strings.Cut(entry, "=")
-		mapping := walk.Mapping{Name: name, Exclusive: i >= len(a.options.mappedSources)}
+		mapping := source.Mapping{Name: name, Exclusive: i >= len(a.options.mappedSources)}
 		if dir == "" && !mapping.Exclusive {
 			return nil, usagef("--map-source takes NAME=DIR, not %q", entry)
 		}

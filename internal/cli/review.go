@@ -16,7 +16,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )
 
@@ -122,9 +122,9 @@ func (a *app) mergeReviews(ctx context.Context, o *reviewOptions, files []string
 		}
 		parts = append(parts, decoded...)
 	}
-	result, policy := gate.Merge(parts, func(cluster string) bool { return walk.IsNamed(cluster, a.options.clusters) })
+	result, policy := gate.Merge(parts, func(cluster string) bool { return render.IsNamed(cluster, a.options.clusters) })
 	for _, name := range a.options.clusters {
-		isNamed := func(cluster string) bool { return walk.IsNamed(cluster, []string{name}) }
+		isNamed := func(cluster string) bool { return render.IsNamed(cluster, []string{name}) }
 		if !slices.ContainsFunc(slices.Concat(result.Clusters.Expected, result.Clusters.Covered), isNamed) {
 			result.Clusters.Missing = append(result.Clusters.Missing, name)
 		}

@@ -60,9 +60,10 @@ func Run(ctx context.Context, invocation Invocation) int {
 	}
 	root := a.rootCommand(program)
 	root.SetArgs(args)
+	working, endWork := context.WithCancel(ctx)
 	done := make(chan error, 1)
 	go func() {
-		command, err := root.ExecuteContextC(ctx)
+		command, err := root.ExecuteContextC(working)
 		if _, ok := errors.AsType[usageError](err); ok {
 			err = fmt.Errorf("%w; see \"%s --help\"", err, command.CommandPath())
 		}
@@ -77,6 +78,7 @@ func Run(ctx context.Context, invocation Invocation) int {
 		case <-time.After(time.Second): // it is computing, or writing to a reader that has stopped
 		}
 	}
+	endWork()
 	return a.exitStatus(ctx, errors.Join(err, a.close()))
 }
 

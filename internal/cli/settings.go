@@ -12,7 +12,8 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 )
 
@@ -41,8 +42,9 @@ type request struct {
 func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	o := a.options
 	s := engine.Settings{
-		Fetch:    engine.Network{Offline: o.offline || r.offline, Refresh: o.refresh, Timeout: o.timeout, Untrusted: a.isUntrusted()},
-		Clusters: slices.Clone(o.clusters),
+		Fetch:          engine.Network{Offline: o.offline || r.offline, Refresh: o.refresh, Timeout: o.timeout, Untrusted: a.isUntrusted()},
+		Clusters:       slices.Clone(o.clusters),
+		RegistryConfig: o.registryConfig, Full: o.full,
 	}
 	if r.cluster != "" {
 		s.Clusters = []string{r.cluster}
@@ -61,19 +63,20 @@ func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	if err := a.checkLegacy(); err != nil {
 		return s, err
 	}
-	if s.Walk, err = o.walkOptions(); err != nil {
+	if s.Render, err = o.renderOptions(); err != nil {
 		return s, err
 	}
 	if o.kubeVersion != "" {
-		s.KubeMinor = s.Walk.Kubernetes.Minor
+		s.KubeMinor = s.Render.Kubernetes.Minor
 	}
 	s.Rehearse = o.rehearse
-	s.Walk.Trace = r.traced
-	s.Walk.NoCharts = !o.legacy.enableHelm
-	s.Walk.RevealAssumed = r.revealsSecrets
-	s.Walk.Helm.Offline = s.Fetch.Offline
-	revealsAssumed := r.revealsSecrets && len(s.Walk.Assumed) > 0
-	s.Tools.Forgetful = s.Walk.Helm.EnableDNS || revealsAssumed
+	s.Render.Trace = r.traced
+	s.Render.NoCharts = !o.legacy.enableHelm
+	s.Render.RevealAssumed = r.revealsSecrets
+	s.Helm = o.helm
+	s.Helm.Offline = s.Fetch.Offline
+	revealsAssumed := r.revealsSecrets && len(s.Render.Assumed) > 0
+	s.Tools.Forgetful = s.Helm.EnableDNS || revealsAssumed
 	return s, nil
 }
 
@@ -102,17 +105,17 @@ func (o *options) selection(kind, name string) (model.Selection, error) {
 	return selection, nil
 }
 
-// walkOptions checks the flags and reads the files that they name.
-func (o *options) walkOptions() (walk.Options, error) {
-	options := o.walk
+// renderOptions checks the flags and reads the files that they name.
+func (o *options) renderOptions() (render.Options, error) {
+	options := o.render
 	version, err := parseKubeVersion(cmp.Or(o.kubeVersion, defaultKubeVersion))
 	if err != nil {
 		return options, err
 	}
-	options.Helm.KubeVersion = version.String()
+	o.helm.KubeVersion = version.String()
 	options.Kubernetes.Minor = int(version.Minor()) //nolint:gosec // a small number
 	if o.fluxVersion != "" {
-		if options.FluxVersion, err = walk.ParseFluxVersion(o.fluxVersion); err != nil {
+		if options.FluxVersion, err = bootstrap.ParseFluxVersion(o.fluxVersion); err != nil {
 			return options, usagef("--flux-version %s is not a version such as 2.8 or 2.8.8", o.fluxVersion)
 		}
 	}
@@ -124,7 +127,7 @@ func (o *options) walkOptions() (walk.Options, error) {
 		return options, err
 	}
 	options.Assumed = slices.Concat(assumed, options.Assumed)
-	if _, err := os.Stat(options.RegistryConfig); options.RegistryConfig != "" && err != nil {
+	if _, err := os.Stat(o.registryConfig); o.registryConfig != "" && err != nil {
 		return options, fmt.Errorf("--registry-config: %w", err)
 	}
 	return options, nil

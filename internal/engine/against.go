@@ -7,14 +7,13 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 )
 
 // Against compares the one cluster that is selected with another of the working tree.
 func (e *Engine) Against(ctx context.Context, other string, options diff.Options) (Diff, error) {
-	olds, oldErr := e.walker.Open(ctx, e.settings.Work, []string{other})
-	news, newErr := e.walker.Open(ctx, e.settings.Work, e.settings.Clusters)
+	olds, oldErr := e.renderer.Open(ctx, e.settings.Work, []string{other})
+	news, newErr := e.renderer.Open(ctx, e.settings.Work, e.settings.Clusters)
 	if err := cmp.Or(oldErr, newErr); err != nil {
 		return Diff{}, err
 	}
@@ -22,7 +21,7 @@ func (e *Engine) Against(ctx context.Context, other string, options diff.Options
 		return Diff{}, errors.New("--cluster and --against must each name one cluster")
 	}
 	tree := e.settings.Work.Tree
-	r, err := settle(ctx, news[0].Against(olds[0]), reach.Scope{Selection: e.settings.Selection, Full: e.kit.NoShortcuts, Change: reach.Change{Before: tree, After: tree}})
+	r, err := settle(ctx, news[0].Against(olds[0]), e.scopeOf(tree, tree))
 	if err != nil {
 		return Diff{}, err
 	}

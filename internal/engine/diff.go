@@ -15,14 +15,15 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
 // Baseline is what the working tree is compared with.
 type Baseline struct {
-	Side *walk.Side
+	Side *source.Side
 	// Description names it for people, and Notices says what else they should know of it.
 	Description string
 	Notices     []string
@@ -48,12 +49,12 @@ type Diff struct {
 // Diff renders what the change can reach, on both sides, and compares it.
 func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Options) (Diff, error) {
 	e.askHelmVersion(ctx, e.settings.Selection)
-	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
+	clusters, err := e.renderer.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return Diff{}, err
 	}
 	outcome, err := e.diff(ctx, clusters, baseline, options)
-	var rehearsed []*walk.Cluster
+	var rehearsed []*render.Walk
 	if e.settings.Rehearse && err == nil { // the server may refuse an object of any unit
 		_, rehearsed = bothSidesOf(clusters)
 	}
@@ -61,17 +62,17 @@ func (e *Engine) Diff(ctx context.Context, baseline Baseline, options diff.Optio
 }
 
 // diff leaves the screening to its callers.
-func (e *Engine) diff(ctx context.Context, clusters []*walk.Sides, baseline Baseline, options diff.Options) (Diff, error) {
+func (e *Engine) diff(ctx context.Context, clusters []*render.Sides, baseline Baseline, options diff.Options) (Diff, error) {
 	selection := e.settings.Selection
 	rehearser, stop, err := e.rehearser(ctx)
 	if err != nil {
 		return Diff{}, err
 	}
 	defer stop()
-	scope := reach.Scope{Selection: selection, Full: e.kit.NoShortcuts, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
+	scope := e.scopeOf(baseline.Side.Tree, e.settings.Work.Tree)
 	scope.SameCharts = !scope.Change.TouchesCharts()
 	settleAll := func() ([]*reach.Reach, error) {
-		return tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) {
+		return tools.Map(e.kit, clusters, func(cluster *render.Sides) (*reach.Reach, error) {
 			own := scope
 			own.Whole = selection.WantsReleases() && reach.ChartsMayLeadHere(cluster.Snapshot())
 			return settle(ctx, cluster, own)
@@ -127,7 +128,7 @@ func sidesOf(reaches []*reach.Reach) []model.Sides {
 	return all
 }
 
-func (e *Engine) unread(baseline *walk.Side, change reach.Change, clusters []model.Sides) []string {
+func (e *Engine) unread(baseline *source.Side, change reach.Change, clusters []model.Sides) []string {
 	unread := change.Unread(clusters, e.settings.Selection)
 	if len(unread) == 0 || !e.isPartial() {
 		return unread
@@ -138,7 +139,7 @@ func (e *Engine) unread(baseline *walk.Side, change reach.Change, clusters []mod
 			dirs = append(dirs, side.Dir)
 		}
 	}
-	ofOthers := slices.Concat(e.walker.FilesOfOthers(baseline, dirs), e.walker.FilesOfOthers(e.settings.Work, dirs)).Covered(unread)
+	ofOthers := slices.Concat(e.renderer.FilesOfOthers(baseline, dirs), e.renderer.FilesOfOthers(e.settings.Work, dirs)).Covered(unread)
 	return slices.DeleteFunc(unread, func(name string) bool { return slices.Contains(ofOthers, name) })
 }
 
@@ -189,7 +190,7 @@ func isPushedOnMerge(tag string, refs []string) bool {
 }
 
 // settle makes what a cluster's reach demands, until that shows nothing more to be needed.
-func settle(ctx context.Context, cluster *walk.Sides, scope reach.Scope) (*reach.Reach, error) {
+func settle(ctx context.Context, cluster *render.Sides, scope reach.Scope) (*reach.Reach, error) {
 	const maxRounds = 100
 	var met model.Demand
 	for range maxRounds {
@@ -203,7 +204,7 @@ func settle(ctx context.Context, cluster *walk.Sides, scope reach.Scope) (*reach
 		}
 		met = demand
 	}
-	return nil, fmt.Errorf("%s: %w: the reach of the change does not settle", cluster.Snapshot().Name, manifest.ErrLimit)
+	return nil, fmt.Errorf("%s: %w: the reach of the change does not settle", cluster.Name(), manifest.ErrLimit)
 }
 
 func (e *Engine) sameButUnrendered(r *reach.Reach) []*model.Unit {
@@ -219,7 +220,7 @@ func (e *Engine) sameButUnrendered(r *reach.Reach) []*model.Unit {
 	return unrendered
 }
 
-func (e *Engine) notices(baseline *walk.Side, clusters []model.Sides, scope reach.Scope) []string {
+func (e *Engine) notices(baseline *source.Side, clusters []model.Sides, scope reach.Scope) []string {
 	notices := []string{}
 	hadCluster := slices.ContainsFunc(clusters, func(sides model.Sides) bool { return sides.Before != nil })
 	isFluxV1 := func(name string) bool { return path.Base(name) == manifest.FluxV1File }

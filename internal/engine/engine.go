@@ -6,21 +6,31 @@ import (
 	"time"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/run"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
 // Settings are all that the user chose for a run. They do not change once it has begun.
 type Settings struct {
-	Tools tools.Options
-	Fetch Network
-	Walk  walk.Options
+	Tools  tools.Options
+	Fetch  Network
+	Render render.Options
+	Helm   helm.Settings
+	// RegistryConfig is a file with logins for registries, or "".
+	RegistryConfig string
+	// Full takes no shortcut: every unit is built, alone and anew.
+	Full bool
 	// Work is the working tree.
-	Work *walk.Side
+	Work *source.Side
 	// Clusters, if there are any, narrow the clusters by name.
 	Clusters  []string
 	Selection model.Selection
@@ -41,47 +51,68 @@ type Network struct {
 type Engine struct {
 	settings Settings
 	kit      *tools.Kit
-	walker   *walk.Walker
-	fetcher  *fetch.Client
-	schemas  *schema.Catalog
+	runner   *run.Runner
+	renderer *render.Renderer
+	// scope is what every diff starts from.
+	scope   reach.Scope
+	fetcher *fetch.Client
+	schemas *schema.Catalog
 }
 
 // New starts nothing.
 func New(settings Settings) *Engine {
+	scope := reach.Scope{Selection: settings.Selection}
+	var shortcuts []run.Shortcut
+	if settings.Full {
+		scope.ByOutput = true
+	} else {
+		shortcuts = run.Shortcuts()
+		settings.Render.StartEarly = true
+		settings.Tools.Results = settings.Tools.Store
+	}
 	kit := tools.NewKit(settings.Tools)
 	network := settings.Fetch
 	fetcher := &fetch.Client{Kit: kit, Offline: network.Offline, Refresh: network.Refresh, Timeout: network.Timeout}
 	if network.Untrusted {
 		fetcher.Trust = &fetch.Trust{}
 	}
-	return &Engine{settings: settings, kit: kit, fetcher: fetcher, schemas: &schema.Catalog{}, walker: walk.New(fetcher, settings.Walk)}
+	config := run.Config{Kit: kit, Fetcher: fetcher, Index: &discover.Index{}, Helm: settings.Helm, RegistryConfig: settings.RegistryConfig}
+	runner := run.New(config, shortcuts...)
+	return &Engine{
+		settings: settings, scope: scope, kit: kit, fetcher: fetcher, schemas: &schema.Catalog{},
+		runner: runner, renderer: render.New(kit, runner, settings.Render),
+	}
 }
 
 // Progress counts builds.
-func (e *Engine) Progress() (finished, started int64) { return e.walker.Progress() }
+func (e *Engine) Progress() (finished, started int64) { return e.runner.Progress() }
+
+// scopeOf is what a diff of two trees covers.
+func (e *Engine) scopeOf(before, after *source.Tree) reach.Scope {
+	scope := e.scope
+	scope.Change = reach.Change{Before: before, After: after}
+	return scope
+}
 
 // askHelmVersion overlaps the builds, since asking takes as long as a render. Whoever needs the answer gets any error.
 func (e *Engine) askHelmVersion(ctx context.Context, rendered model.Selection) {
 	if !rendered.WantsReleases() {
 		return
 	}
-	go func() {
-		select {
-		case <-e.kit.Flux.Identified(): // the first builds need the processes more
-			_, _ = e.kit.Helm.Version(ctx)
-		case <-ctx.Done():
-		}
-	}()
+	e.kit.Background.Go(func() {
+		_, _ = e.kit.Flux.Version(ctx) // the first builds need it sooner
+		_, _ = e.kit.Helm.Version(ctx)
+	})
 }
 
 // render walks a side's clusters, and renders these units of each.
-func (e *Engine) render(ctx context.Context, side *walk.Side, rendered model.Selection) ([]*walk.Cluster, error) {
+func (e *Engine) render(ctx context.Context, side *source.Side, rendered model.Selection) ([]*render.Walk, error) {
 	e.askHelmVersion(ctx, rendered)
-	clusters, err := e.walker.Open(ctx, side, e.settings.Clusters)
+	clusters, err := e.renderer.Open(ctx, side, e.settings.Clusters)
 	if err != nil {
 		return nil, err
 	}
-	_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.Render(ctx, rendered) })
+	_, err = tools.Map(e.kit, clusters, func(cluster *render.Walk) (*model.Snapshot, error) { return cluster.Render(ctx, rendered) })
 	return clusters, err
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // HistoryLimit is how many commits are searched for the revision that a cluster still runs.
@@ -21,7 +21,7 @@ const HistoryLimit = 50
 type History struct {
 	// Commits lists up to HistoryLimit of them, the latest first, and says whether the clone lacks some.
 	Commits func() (commits []string, shallow bool, err error)
-	Side    func(commit string) (*walk.Side, error)
+	Side    func(commit string) (*source.Side, error)
 }
 
 // lookedBack is what history says of the units that a change repairs or resumes.
@@ -107,14 +107,15 @@ func (e *Engine) reachFrom(ctx context.Context, history *History, commit, name s
 	if err != nil {
 		return nil, err
 	}
-	clusters, err := e.walker.OpenBoth(ctx, side, e.settings.Work, e.settings.Clusters)
+	clusters, err := e.renderer.OpenBoth(ctx, side, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return nil, err
 	}
 	for _, cluster := range clusters {
-		if cluster.Snapshot().Name == name {
-			change := reach.Change{Before: side.Tree, After: e.settings.Work.Tree}
-			return settle(ctx, cluster, reach.Scope{Selection: e.settings.Selection, Full: e.kit.NoShortcuts, Change: change, Stale: stale})
+		if cluster.Name() == name {
+			scope := e.scopeOf(side.Tree, e.settings.Work.Tree)
+			scope.Stale = stale
+			return settle(ctx, cluster, scope)
 		}
 	}
 	return nil, nil

@@ -8,7 +8,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/why"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
@@ -48,7 +48,7 @@ func (e *Engine) Get(ctx context.Context, kind string, withImages bool) (Listed[
 }
 
 // listSelected is for a list of the selected units, of which there must be some.
-func listSelected[T any](ctx context.Context, e *Engine, clusters []*walk.Cluster, list func([]*model.Snapshot, model.Selection) T) (Listed[T], error) {
+func listSelected[T any](ctx context.Context, e *Engine, clusters []*render.Walk, list func([]*model.Snapshot, model.Selection) T) (Listed[T], error) {
 	snapshots, selection := snapshotsOf(clusters), e.settings.Selection
 	return screened(ctx, e, clusters, Listed[T]{list(snapshots, selection), listing.RemarksOn(snapshots, selection)}, selection.CheckFound(snapshots))
 }
@@ -56,7 +56,7 @@ func listSelected[T any](ctx context.Context, e *Engine, clusters []*walk.Cluste
 // Tree renders every Kustomization and, if their objects are wanted, every release.
 func (e *Engine) Tree(ctx context.Context, objects bool) (Listed[[]*listing.Node], error) {
 	rendered := kustomizations()
-	if objects && !e.settings.Walk.NoCharts {
+	if objects && !e.settings.Render.NoCharts {
 		rendered = model.Selection{}
 	}
 	clusters, err := e.render(ctx, e.settings.Work, rendered)
@@ -109,10 +109,10 @@ func (e *Engine) TraceFile(ctx context.Context, file string) (Listed[[]string], 
 }
 
 // withReleases renders every Kustomization, plans every release, and renders the wanted ones.
-func (e *Engine) withReleases(ctx context.Context, wanted func(*model.Snapshot, *model.Unit) bool) ([]*walk.Cluster, error) {
+func (e *Engine) withReleases(ctx context.Context, wanted func(*model.Snapshot, *model.Unit) bool) ([]*render.Walk, error) {
 	clusters, err := e.render(ctx, e.settings.Work, kustomizations())
 	if err == nil {
-		_, err = tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (*model.Snapshot, error) { return cluster.RenderReleases(ctx, wanted) })
+		_, err = tools.Map(e.kit, clusters, func(cluster *render.Walk) (*model.Snapshot, error) { return cluster.RenderReleases(ctx, wanted) })
 	}
 	return clusters, err
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 )
 
 // Fleet is the clusters that the jobs of a matrix share out: those that the config file chooses, or else all.
@@ -17,20 +17,20 @@ type Fleet struct {
 
 // Matrix names the clusters of either side.
 func (e *Engine) Matrix(ctx context.Context, baseline Baseline) ([]string, error) {
-	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
+	clusters, err := e.renderer.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
 	return namesOf(clusters), err
 }
 
-func namesOf(clusters []*walk.Sides) []string {
+func namesOf(clusters []*render.Sides) []string {
 	var names []string
 	for _, cluster := range clusters {
-		names = append(names, cluster.Snapshot().Name)
+		names = append(names, cluster.Name())
 	}
 	return names
 }
 
 // coverage says which clusters of the fleet a review has covered, and which it leaves to other jobs.
-func (e *Engine) coverage(ctx context.Context, baseline Baseline, reviewed []*walk.Sides, fleet *Fleet) (review.Coverage, error) {
+func (e *Engine) coverage(ctx context.Context, baseline Baseline, reviewed []*render.Sides, fleet *Fleet) (review.Coverage, error) {
 	names := namesOf(reviewed)
 	if fleet == nil || !e.isPartial() {
 		return review.Coverage{Expected: names, Covered: names}, nil
@@ -41,17 +41,17 @@ func (e *Engine) coverage(ctx context.Context, baseline Baseline, reviewed []*wa
 	if isOneCluster && before.Path == after.Path {
 		before.Path, after.Path = fleet.Path, fleet.Path
 	}
-	expected, isCertain := e.walker.DeclaredClusters(&before, &after, fleet.Clusters)
+	expected, isCertain := e.renderer.DeclaredClusters(&before, &after, fleet.Clusters)
 	if !isCertain {
-		all, err := e.walker.OpenBoth(ctx, &before, &after, fleet.Clusters)
-		if _, hasNone := errors.AsType[walk.NoClusterError](err); err != nil && !hasNone {
+		all, err := e.renderer.OpenBoth(ctx, &before, &after, fleet.Clusters)
+		if _, hasNone := errors.AsType[render.NoClusterError](err); err != nil && !hasNone {
 			return review.Coverage{}, err
 		}
 		expected = namesOf(all)
 	}
 	covered := slices.Clone(names)
 	for _, dir := range expected {
-		if slices.ContainsFunc(reviewed, func(cluster *walk.Sides) bool { return cluster.Covers(dir) }) {
+		if slices.ContainsFunc(reviewed, func(cluster *render.Sides) bool { return cluster.Covers(dir) }) {
 			covered = append(covered, dir)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 )
 
 // rehearser is nil unless the user asked for a rehearsal. Call stop in either case.
@@ -21,7 +21,7 @@ func (e *Engine) rehearser(ctx context.Context) (r *rehearsal.Rehearser, stop fu
 }
 
 // rehearseChange renders all of both sides, since any unit may hold a CRD, a policy or a role. It is nil for a cluster that is removed.
-func rehearseChange(ctx context.Context, rehearser *rehearsal.Rehearser, cluster *walk.Sides, change reach.Change) (*model.Rehearsal, error) {
+func rehearseChange(ctx context.Context, rehearser *rehearsal.Rehearser, cluster *render.Sides, change reach.Change) (*model.Rehearsal, error) {
 	whole, err := settle(ctx, cluster, reach.Scope{Change: change, Whole: true})
 	if err != nil || whole.After == nil {
 		return nil, err

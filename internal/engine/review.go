@@ -11,7 +11,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
@@ -19,13 +19,13 @@ import (
 // With a fleet, the result also says which other clusters a merge of it must have.
 func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Options, settings TestSettings, fleet *Fleet) (review.Result, error) {
 	e.askHelmVersion(ctx, settings.rendered())
-	clusters, err := e.walker.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
+	clusters, err := e.renderer.OpenBoth(ctx, baseline.Side, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return review.Result{}, err
 	}
-	go e.schemas.Load() // while flux runs
+	e.kit.Background.Go(e.schemas.Load) // while flux runs
 	whole := reach.Scope{Selection: settings.rendered(), Whole: true, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
-	if _, err := tools.Map(e.kit, clusters, func(cluster *walk.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
+	if _, err := tools.Map(e.kit, clusters, func(cluster *render.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
 		return review.Result{}, err
 	}
 	result, outcome, err := e.review(ctx, clusters, baseline, options, settings)
@@ -37,7 +37,7 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	return screenedBy(ctx, e, screenOfChange(outcome), news, result, err)
 }
 
-func (e *Engine) review(ctx context.Context, clusters []*walk.Sides, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {
+func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {
 	outcome, err := e.diff(ctx, clusters, baseline, options)
 	if err != nil {
 		return review.Result{}, outcome, err

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
@@ -12,10 +12,10 @@ import (
 // Every result leaves the engine through a redact.Screen, so no judge and no printer has to remember to mask.
 
 // addToScreen tells it the Secrets of these clusters, as far as they are rendered, and what their units make of those.
-func (e *Engine) addToScreen(ctx context.Context, screen *redact.Screen, clusters []*walk.Cluster) error {
+func (e *Engine) addToScreen(ctx context.Context, screen *redact.Screen, clusters []*render.Walk) error {
 	decoyOf := func(u *model.Unit) model.Question { return model.Question{Unit: u.ID, WhatIf: model.OtherSecrets} }
 	snapshots := snapshotsOf(clusters)
-	answers, err := tools.Map(e.kit, clusters, func(cluster *walk.Cluster) (model.Answers, error) {
+	answers, err := tools.Map(e.kit, clusters, func(cluster *render.Walk) (model.Answers, error) {
 		var questions []model.Question
 		for _, u := range cluster.Snapshot().Units {
 			if u.Tainted && u.State == model.Rendered {
@@ -37,12 +37,12 @@ func (e *Engine) addToScreen(ctx context.Context, screen *redact.Screen, cluster
 }
 
 // screened is a result about these clusters as it may be shown, and likewise the error that came with it.
-func screened[T any](ctx context.Context, e *Engine, clusters []*walk.Cluster, result T, err error) (T, error) {
+func screened[T any](ctx context.Context, e *Engine, clusters []*render.Walk, result T, err error) (T, error) {
 	return screenedBy(ctx, e, &redact.Screen{}, clusters, result, err)
 }
 
 // screenedBy starts from a screen that knows other units too.
-func screenedBy[T any](ctx context.Context, e *Engine, screen *redact.Screen, clusters []*walk.Cluster, result T, err error) (T, error) {
+func screenedBy[T any](ctx context.Context, e *Engine, screen *redact.Screen, clusters []*render.Walk, result T, err error) (T, error) {
 	if screenErr := e.addToScreen(ctx, screen, clusters); screenErr != nil {
 		var none T
 		return none, screenErr
@@ -69,7 +69,7 @@ func screenOfChange(outcome Diff) *redact.Screen {
 	return screen
 }
 
-func snapshotsOf(clusters []*walk.Cluster) []*model.Snapshot {
+func snapshotsOf(clusters []*render.Walk) []*model.Snapshot {
 	var snapshots []*model.Snapshot
 	for _, cluster := range clusters {
 		snapshots = append(snapshots, cluster.Snapshot())
@@ -78,9 +78,9 @@ func snapshotsOf(clusters []*walk.Cluster) []*model.Snapshot {
 }
 
 // bothSidesOf lists the clusters that exist before the change, and those that exist after it.
-func bothSidesOf(clusters []*walk.Sides) (olds, news []*walk.Cluster) {
+func bothSidesOf(clusters []*render.Sides) (olds, news []*render.Walk) {
 	for _, cluster := range clusters {
-		before, after := cluster.Clusters()
+		before, after := cluster.Walks()
 		if before != nil {
 			olds = append(olds, before)
 		}

@@ -13,9 +13,10 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/schemastore"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // TestSettings are those of a test alone.
@@ -26,12 +27,12 @@ type TestSettings struct {
 	// NoCharts leaves the releases unrendered.
 	NoCharts bool
 	// Baseline is nil unless only what a change brings is wanted.
-	Baseline *walk.Side
+	Baseline *source.Side
 }
 
 // Test runs the checks. It renders every unit, whichever are selected, since any may hold what another needs.
 func (e *Engine) Test(ctx context.Context, settings TestSettings) (Listed[check.Result], error) {
-	go e.schemas.Load()
+	e.kit.Background.Go(e.schemas.Load)
 	rehearser, stop, err := e.rehearser(ctx)
 	if err != nil {
 		return Listed[check.Result]{}, err
@@ -48,7 +49,7 @@ func (e *Engine) Test(ctx context.Context, settings TestSettings) (Listed[check.
 	return screened(ctx, e, clusters, Listed[check.Result]{result, remarks}, err)
 }
 
-func (e *Engine) test(ctx context.Context, clusters []*walk.Cluster, settings TestSettings, rehearser *rehearsal.Rehearser) (check.Result, error) {
+func (e *Engine) test(ctx context.Context, clusters []*render.Walk, settings TestSettings, rehearser *rehearsal.Rehearser) (check.Result, error) {
 	input, err := e.inputOf(ctx, e.settings.Work, clusters, settings, rehearser)
 	if err == nil {
 		err = e.settings.Selection.CheckFound(input.Snapshots)
@@ -64,7 +65,7 @@ func (e *Engine) test(ctx context.Context, clusters []*walk.Cluster, settings Te
 	if err == nil {
 		old, err = e.inputOf(ctx, settings.Baseline, olds, settings, rehearser)
 	}
-	if _, isNew := errors.AsType[walk.NoClusterError](err); err != nil && !isNew {
+	if _, isNew := errors.AsType[render.NoClusterError](err); err != nil && !isNew {
 		return check.Result{}, fmt.Errorf("in the baseline: %w", err)
 	}
 	input.Baseline = &old
@@ -79,7 +80,7 @@ func (s TestSettings) rendered() model.Selection {
 }
 
 // inputOf adds to clusters that are rendered whole what else the checks need.
-func (e *Engine) inputOf(ctx context.Context, side *walk.Side, clusters []*walk.Cluster, settings TestSettings, rehearser *rehearsal.Rehearser) (input check.Input, err error) {
+func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*render.Walk, settings TestSettings, rehearser *rehearsal.Rehearser) (input check.Input, err error) {
 	input = check.Input{
 		Selection: e.settings.Selection, KubeMinor: e.settings.KubeMinor, Silences: settings.Silences, Table: settings.Table,
 		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: e.schemas,
@@ -94,7 +95,7 @@ func (e *Engine) inputOf(ctx context.Context, side *walk.Side, clusters []*walk.
 		partial = partial || hidesUnits
 	}
 	if partial {
-		input.ListedElsewhere = e.walker.FilesListed(side)
+		input.ListedElsewhere = e.renderer.FilesListed(side)
 	}
 	for i, snapshot := range input.Snapshots {
 		if err := answerChecks(ctx, clusters[i], snapshot, input); err != nil {
@@ -107,12 +108,12 @@ func (e *Engine) inputOf(ctx context.Context, side *walk.Side, clusters []*walk.
 			return input, err
 		}
 	}
-	input.FetchedSchemas, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, e.settings.Walk.Helm.KubeVersion, input.Snapshots)
+	input.FetchedSchemas, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, e.settings.Helm.KubeVersion, input.Snapshots)
 	return input, err
 }
 
 // answerChecks adds answers to the input until the checks ask for no more.
-func answerChecks(ctx context.Context, cluster *walk.Cluster, snapshot *model.Snapshot, input check.Input) error {
+func answerChecks(ctx context.Context, cluster *render.Walk, snapshot *model.Snapshot, input check.Input) error {
 	input.Answers[snapshot.Dir] = model.Answers{}
 	for {
 		questions := check.Questions(all.Analyzers(), input, snapshot)

@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
 // Vouch renders these units of a baseline before anything of an untrusted change, and so learns which URLs are the repository's own.
 // With a nil baseline, none is. What fails here is reported when the baseline is compared.
-func (e *Engine) Vouch(ctx context.Context, baseline *walk.Side, rendered model.Selection) {
+func (e *Engine) Vouch(ctx context.Context, baseline *source.Side, rendered model.Selection) {
 	trust := e.fetcher.Trust
 	if trust == nil {
 		return
@@ -27,9 +28,9 @@ func (e *Engine) Vouch(ctx context.Context, baseline *walk.Side, rendered model.
 	}
 }
 
-func (e *Engine) learnURLs(ctx context.Context, baseline *walk.Side, names []string, rendered model.Selection) {
-	clusters, _ := e.walker.Open(ctx, baseline, names)
-	tools.Each(e.kit, clusters, func(_ int, cluster *walk.Cluster) {
+func (e *Engine) learnURLs(ctx context.Context, baseline *source.Side, names []string, rendered model.Selection) {
+	clusters, _ := e.renderer.Open(ctx, baseline, names)
+	tools.Each(e.kit, clusters, func(_ int, cluster *render.Walk) {
 		_, _ = cluster.Render(ctx, rendered)
 		for _, source := range cluster.Snapshot().Sources { // which nothing may use yet
 			e.fetcher.Trust.Allows(source.Text("spec", "url"))

@@ -10,13 +10,13 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
 // Why explains each object that has this kind and name, and namespace if one is given.
 func (e *Engine) Why(ctx context.Context, wanted manifest.ID, field string) ([]why.Answer, error) {
-	clusters, err := e.walker.Open(ctx, e.settings.Work, e.settings.Clusters)
+	clusters, err := e.renderer.Open(ctx, e.settings.Work, e.settings.Clusters)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (e *Engine) Why(ctx context.Context, wanted manifest.ID, field string) ([]w
 }
 
 // renderFor fetches the charts that are named like the object first, and the rest only if it has not turned up.
-func renderFor(ctx context.Context, cluster *walk.Cluster, wanted manifest.ID) (*model.Snapshot, error) {
+func renderFor(ctx context.Context, cluster *render.Walk, wanted manifest.ID) (*model.Snapshot, error) {
 	snapshot, err := cluster.Render(ctx, model.Selection{Kind: manifest.Kustomization})
 	for _, isFirstTry := range []bool{true, false} {
 		if err != nil || len(why.Find(snapshot, wanted)) > 0 {
@@ -57,7 +57,7 @@ func renderFor(ctx context.Context, cluster *walk.Cluster, wanted manifest.ID) (
 	return snapshot, err
 }
 
-func (e *Engine) explain(ctx context.Context, cluster *walk.Cluster, subject why.Subject, field string) (why.Answer, error) {
+func (e *Engine) explain(ctx context.Context, cluster *render.Walk, subject why.Subject, field string) (why.Answer, error) {
 	u := subject.Unit
 	if u.Tainted {
 		question := model.Question{Unit: u.ID, WhatIf: model.OtherSecrets}

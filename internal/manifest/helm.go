@@ -31,8 +31,5 @@ func InCRDsDir(template string) bool {
 	return steps[0] == "crds"
 }
 
-// Drawn is the letter of which a second render makes each random string, so that its extent can be seen.
-const Drawn = "q"
-
 // IsHook reports whether Helm runs the object as a hook, outside the release's inventory.
 func (o Object) IsHook() bool { return o.Text("metadata", "annotations", "helm.sh/hook") != "" }

@@ -126,3 +126,12 @@ type FieldError struct {
 
 func (e *FieldError) Error() string { return e.Err.Error() }
 func (e *FieldError) Unwrap() error { return e.Err }
+
+// BlamedError is how a maker says that a failure is not the repository's.
+type BlamedError struct {
+	Blame Blame
+	Err   error
+}
+
+func (e *BlamedError) Error() string { return e.Err.Error() }
+func (e *BlamedError) Unwrap() error { return e.Err }

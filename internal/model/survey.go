@@ -229,3 +229,15 @@ func (s *Survey) MayAlterCRDs() bool {
 		return manifest.Object(fields).Kind() == manifest.CRD
 	})
 }
+
+// HasSetting reports whether any kustomization file has one of these fields, which kustomize reads in any case of letters.
+func (s *Survey) HasSetting(fields ...string) bool {
+	for _, settings := range s.Objects(discover.RoleSettings) {
+		for key := range settings {
+			if slices.Contains(fields, strings.ToLower(key)) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -45,16 +45,9 @@ type Inputs struct {
 	// Files are the files of this repository that the unit reads.
 	Files      []string
 	References []Reference
-	// StandIns are the values that were made up for it, or for something that it takes values from.
-	StandIns secret.StandIns
 	// Guessed is true if some of its variables or values are not known.
 	Guessed bool
-	// Secrets are the values that it takes from Secrets, by any path that keeps their text.
-	// Tainted is true if any path at all leads to it from a Secret's value.
-	Secrets secret.Values
-	Tainted bool
-	// Sealed has a hash of each encrypted value that it uses, by the stand-in or the name that takes its place.
-	Sealed map[string]string
+	secret.Marks
 	// Mapped are the sources that the user supplies to it from a directory.
 	Mapped []Mapped
 	Notes  []Note

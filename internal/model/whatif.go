@@ -58,12 +58,15 @@ type Answer struct {
 func AnswerOf(u *Unit) Answer {
 	switch {
 	case u.State == Rendered:
-		return Answer{Reply: Renders, Objects: u.Objects}
+		return Answer{Reply: Renders, Objects: u.Objects, Notes: u.Notes}
 	case u.IsBroken():
-		return Answer{Reply: Refuses, Why: u.Why()}
+		return Answer{Reply: Refuses, Why: u.Why(), Notes: u.Notes}
 	}
-	return Answer{Reply: Unknown, Why: u.Why()}
+	return Answer{Reply: Unknown, Why: u.Why(), Notes: u.Notes}
 }
 
 // Answers holds the answers for one cluster.
 type Answers map[Question]Answer
+
+// RandomFiller is the letter of which the what-if Again makes each random string, so that its extent can be seen.
+const RandomFiller = "q"

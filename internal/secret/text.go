@@ -97,27 +97,3 @@ func lowerASCII(text string) string {
 	}
 	return string(lower)
 }
-
-// Decoy returns another value of the same shape, so that it parses as the same type and fits the same places.
-func Decoy(value string) string {
-	if opposite := map[string]string{"true": "false", "false": "true"}[value]; opposite != "" {
-		return opposite
-	}
-	decoy := strings.Map(func(r rune) rune {
-		switch {
-		case '0' <= r && r <= '9':
-			return '1' + (r-'0')%9
-		case 'a' <= r && r <= 'z':
-			return 'a' + (r-'a'+7)%26
-		case 'A' <= r && r <= 'Z':
-			return 'A' + (r-'A'+7)%26
-		case r > unicode.MaxASCII:
-			return 'x'
-		}
-		return r
-	}, value)
-	if decoy == value && value != "" {
-		return value + "x"
-	}
-	return decoy
-}

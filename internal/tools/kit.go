@@ -3,7 +3,6 @@
 package tools
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -11,11 +10,12 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache/store"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
@@ -27,11 +27,13 @@ type Options struct {
 	Store     *store.Store
 	Log       *slog.Logger
 	// Secrets are kept out of Log.
-	Secrets *Secrets
+	Secrets *secret.LogFilter
 	FluxBin string
 	HelmBin string
-	// NoShortcuts makes every build run, and run alone.
-	NoShortcuts bool
+	// Background owns the goroutines that outlast a call. Whoever closes the Runner closes it next.
+	Background *parallel.Background
+	// Results is the store for what is made, as Store is for what is downloaded. With nil, everything is made anew.
+	Results *store.Store
 	// Forgetful keeps results out of the store, for a run whose inputs are not all in Git.
 	Forgetful bool
 }
@@ -53,7 +55,7 @@ type Kit struct {
 
 // NewKit starts no process: each tool is looked for when it is first needed.
 func NewKit(options Options) *Kit {
-	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity), startedEmpty: options.Store.IsEmpty(store.Renders)}
+	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity), startedEmpty: options.Results.IsEmpty(store.Renders)}
 	kit.Flux = &Tool{Name: "flux", chosen: options.FluxBin, versionArgs: []string{"--version"}}
 	kit.Helm = &Tool{Name: "helm", chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
 	kit.Git = &Tool{Name: "git", versionArgs: []string{"--version"}}
@@ -68,8 +70,8 @@ func NewKit(options Options) *Kit {
 	return kit
 }
 
-// StartsCold reports whether the cache had no result when the run began, and shortcuts are allowed.
-func (k *Kit) StartsCold() bool { return k.startedEmpty && !k.NoShortcuts }
+// StartsCold reports whether the cache had no result when the run began.
+func (k *Kit) StartsCold() bool { return k.startedEmpty }
 
 // Rendering is closed when flux or helm first has to run.
 func (k *Kit) Rendering() <-chan struct{} { return k.rendering }
@@ -104,48 +106,27 @@ func (k *Kit) OwnKey(inputs cache.Key) cache.Key { return cache.KeyOf("own", k.s
 
 // Recall decodes a stored result into value, and reports whether there was one.
 func (k *Kit) Recall(key cache.Key, value any) bool {
-	if k.NoShortcuts {
-		return false
-	}
-	data, ok := k.Store.Get(store.Renders, key)
+	data, ok := k.Results.Get(store.Renders, key)
 	return ok && manifest.FromJSON(data, value) == nil
 }
 
 // Remember stores a result for later runs.
 func (k *Kit) Remember(key cache.Key, value any) {
-	if k.Store == nil || k.NoShortcuts || k.Forgetful {
+	if k.Results == nil || k.Forgetful {
 		return
 	}
 	if data, err := json.Marshal(value); err == nil {
-		k.Store.Put(store.Renders, key, data)
+		k.Results.Put(store.Renders, key, data)
 	}
 }
 
 // Each calls do for every item, a few more at a time than there are processes,
 // so that the next build's files are ready when a process ends.
 func Each[T any](kit *Kit, items []T, do func(index int, item T)) {
-	each(2*kit.Runner.Concurrency(), items, do)
-}
-
-// each keeps its goroutines, since a new one would spend longer on growing its stack than many items take.
-func each[T any](limit int, items []T, do func(index int, item T)) {
-	var taken atomic.Int64
-	take := func() int { return int(taken.Add(1)) - 1 }
-	var workers sync.WaitGroup
-	for range min(limit, len(items)) {
-		workers.Go(func() {
-			for i := take(); i < len(items); i = take() {
-				do(i, items[i])
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Each(2*kit.Runner.Concurrency(), items, do)
 }
 
 // Map calls do for enough items at a time that their builds can share processes, and few enough to bound memory. It returns the error of the first item that has one.
 func Map[T, R any](kit *Kit, items []T, do func(item T) (R, error)) ([]R, error) {
-	results := make([]R, len(items))
-	errs := make([]error, len(items))
-	each(8*kit.Runner.Concurrency(), items, func(i int, item T) { results[i], errs[i] = do(item) })
-	return results, cmp.Or(errs...)
+	return parallel.Map(8*kit.Runner.Concurrency(), items, do)
 }

@@ -111,10 +111,7 @@ func (t *Tool) Version(ctx context.Context) (string, error) {
 	return t.version, t.versionErr
 }
 
-// Identified is closed when Version would answer at once.
-func (t *Tool) Identified() <-chan struct{} { return t.hasAnswered }
-
-// IsIdentified reports whether that is so now.
+// IsIdentified reports whether Version would answer at once.
 func (t *Tool) IsIdentified() bool {
 	select {
 	case <-t.hasAnswered:
@@ -188,14 +185,14 @@ func (t *Tool) ResultKey(ctx context.Context, inputs cache.Key) (cache.Key, erro
 
 // Stored is the JSON that the program made of these inputs, or nil. It does not wait for a version when the cache has no result at all.
 func (t *Tool) Stored(ctx context.Context, inputs cache.Key) []byte {
-	if t.kit.startedEmpty || t.kit.NoShortcuts {
+	if t.kit.startedEmpty {
 		return nil
 	}
 	key, err := t.ResultKey(ctx, inputs)
 	if err != nil { // running the program reports it
 		return nil
 	}
-	data, _ := t.kit.Store.Get(store.Renders, key)
+	data, _ := t.kit.Results.Get(store.Renders, key)
 	return data
 }
 

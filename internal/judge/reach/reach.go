@@ -15,8 +15,8 @@ import (
 // Scope is what a diff covers.
 type Scope struct {
 	Selection model.Selection
-	// Full builds every unit, and goes by output as well as by keys.
-	Full bool
+	// ByOutput builds every unit, and goes by output as well as by keys.
+	ByOutput bool
 	// Whole makes every unit too, and goes by keys alone.
 	Whole  bool
 	Change Change
@@ -60,7 +60,7 @@ func (r *Reach) differs(pair model.Pair) bool {
 	// With no shortcut, output counts even where the key says that nothing changed.
 	rendered := pair.Before.State == model.Rendered && pair.After.State == model.Rendered
 	repeatable := rendered && !pair.Before.Chart.Volatile
-	return r.scope.Full && repeatable && !reflect.DeepEqual(model.Plain(pair.Before.Objects), model.Plain(pair.After.Objects))
+	return r.scope.ByOutput && repeatable && !reflect.DeepEqual(model.Plain(pair.Before.Objects), model.Plain(pair.After.Objects))
 }
 
 // Demand is all that has to be made, given what has been. Once it has been met and stays the same, the comparison is complete.
@@ -94,7 +94,7 @@ func (r *Reach) Demand() model.Demand {
 
 // looksEverywhere holds if a unit that a chart renders may be what reads a changed file. Only rendering shows such a unit.
 func (r *Reach) looksEverywhere() bool {
-	return r.scope.Full || r.scope.Whole || len(r.scope.Unread) > 0
+	return r.scope.ByOutput || r.scope.Whole || len(r.scope.Unread) > 0
 }
 
 func (r *Reach) selects(u *model.Unit) bool { return r.scope.Selection.Has(u) && r.covers(u) }

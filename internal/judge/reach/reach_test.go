@@ -51,7 +51,7 @@ func TestOnlyWhatAChangeCanReachIsBuilt(t *testing.T) {
 		scope              Scope
 	}{
 		{"nothing", "", "apps flux-system", Scope{}},
-		{"no shortcut", "", "apps flux-system shop wiki", Scope{Full: true}},
+		{"no shortcut", "", "apps flux-system shop wiki", Scope{ByOutput: true}},
 		{"a release is sought", "", "apps flux-system shop", Scope{Selection: model.Selection{Name: "shop"}}},
 		{"values that a release names", "-- apps/a.yaml --\n@cm values a: c\n@pvc data", "apps flux-system shop", Scope{}},
 		{"the same, with no release selected", "-- apps/a.yaml --\n@cm values a: c\n@pvc data", "apps flux-system", Scope{Selection: model.Selection{Kind: manifest.Kustomization}}},

@@ -65,7 +65,7 @@ var errOffline = errors.New("offline")
 
 // Once gets a source once in a run. It names the source in any error, and keeps credentials out of it.
 // get must use the login that it is handed, which says whether the address is trusted.
-func (c *Client) Once(ctx context.Context, address string, login Login, request any, get func(Login) (*source.Tree, error)) (*source.Tree, error) {
+func (c *Client) Once(ctx context.Context, address string, login source.Login, request any, get func(source.Login) (*source.Tree, error)) (*source.Tree, error) {
 	login.Untrusted = !c.Trust.Allows(address)
 	return c.trees.Do(cache.KeyOf("tree", address, request, login), func() (*source.Tree, error) {
 		shown := secret.WithoutLogin(address)
@@ -85,7 +85,7 @@ func (c *Client) Once(ctx context.Context, address string, login Login, request 
 		case errors.Is(err, ErrPrivate): // the rest of the message would name the address
 			err = ErrPrivate
 		}
-		cause := secret.Redact(strings.ReplaceAll(err.Error(), address, shown), login.secrets(address))
+		cause := secret.Redact(strings.ReplaceAll(err.Error(), address, shown), secretsOf(login, address))
 		if login.Untrusted { // Flux, with its own login and network, may well fetch it
 			return nil, model.Skip{Cause: model.AddressUntrusted, Name: shown, Detail: cause}
 		}
@@ -99,8 +99,8 @@ type storedAnswer struct {
 }
 
 // Resolve answers a question about a remote. Offline, an answer of any age will do.
-func (c *Client) Resolve(question cache.Key, login Login, holdsFor time.Duration, ask func() (string, error)) (string, error) {
-	question = login.scoped(question)
+func (c *Client) Resolve(question cache.Key, login source.Login, holdsFor time.Duration, ask func() (string, error)) (string, error) {
+	question = scoped(login, question)
 	return c.answers.Do(cache.KeyOf("answer", question, login), func() (string, error) {
 		var stored storedAnswer
 		if data, ok := c.Kit.Store.Get(store.Downloads, question); ok && json.Unmarshal(data, &stored) == nil {
@@ -121,15 +121,15 @@ func (c *Client) Resolve(question cache.Key, login Login, holdsFor time.Duration
 }
 
 // Retract drops a stored answer that led to an error, so that the next run asks again and finds what the server has mended.
-func (c *Client) Retract(question cache.Key, login Login, err error) {
+func (c *Client) Retract(question cache.Key, login source.Login, err error) {
 	if err != nil && !c.Offline {
-		c.Kit.Store.Remove(store.Downloads, login.scoped(question))
+		c.Kit.Store.Remove(store.Downloads, scoped(login, question))
 	}
 }
 
 // Content returns content that never changes under its key. Only a whole download is stored.
-func (c *Client) Content(key cache.Key, login Login, get func() ([]byte, error)) ([]byte, error) {
-	if data, ok := c.Kit.Store.Get(store.Downloads, login.scoped(key)); ok {
+func (c *Client) Content(key cache.Key, login source.Login, get func() ([]byte, error)) ([]byte, error) {
+	if data, ok := c.Kit.Store.Get(store.Downloads, scoped(login, key)); ok {
 		return data, nil
 	}
 	if c.Offline {
@@ -143,12 +143,12 @@ func (c *Client) Content(key cache.Key, login Login, get func() ([]byte, error))
 }
 
 // Keep stores content that was downloaded on the way to something else.
-func (c *Client) Keep(key cache.Key, login Login, data []byte) {
-	c.Kit.Store.Put(store.Downloads, login.scoped(key), data)
+func (c *Client) Keep(key cache.Key, login source.Login, data []byte) {
+	c.Kit.Store.Put(store.Downloads, scoped(login, key), data)
 }
 
 // Archive is Content for a .tar.gz. One that does not unpack is not stored.
-func (c *Client) Archive(key cache.Key, login Login, get func() ([]byte, error)) (*source.Tree, error) {
+func (c *Client) Archive(key cache.Key, login source.Login, get func() ([]byte, error)) (*source.Tree, error) {
 	var tree *source.Tree
 	archive, err := c.Content(key, login, func() ([]byte, error) {
 		archive, err := get()

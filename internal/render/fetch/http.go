@@ -27,7 +27,7 @@ import (
 const StallTimeout = 20 * time.Second
 
 // HTTP returns the client that trusts, and presents, the certificates of a login.
-func (c *Client) HTTP(login Login) (*http.Client, error) {
+func (c *Client) HTTP(login source.Login) (*http.Client, error) {
 	return c.clients.Do(cache.KeyOf("client", login.CA, login.Cert, login.Key, login.SkipVerify, login.Untrusted), func() (*http.Client, error) {
 		secure, err := tlsConfig(login)
 		if err != nil {
@@ -58,7 +58,7 @@ func (c *Client) newTransport(secure *tls.Config, untrusted bool) guardedTranspo
 	return guardedTransport{direct: through(c.guardedDialer(untrusted)), proxied: proxied, client: c, untrusted: untrusted}
 }
 
-func tlsConfig(login Login) (*tls.Config, error) {
+func tlsConfig(login source.Login) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: login.SkipVerify} //nolint:gosec // only where the source says insecure
 	if login.CA != "" {
 		pool, err := x509.SystemCertPool()
@@ -127,16 +127,16 @@ func (c impatientConn) Write(p []byte) (int, error) {
 }
 
 // Get downloads at most limit bytes, and never uses the cache.
-func (c *Client) Get(ctx context.Context, address string, login Login, limit int64) ([]byte, error) {
+func (c *Client) Get(ctx context.Context, address string, login source.Login, limit int64) ([]byte, error) {
 	return c.get(ctx, address, login, limit, http.Header{})
 }
 
 // GetArchive keeps the bytes as they are sent, since some servers call an archive's own compression its encoding.
-func (c *Client) GetArchive(ctx context.Context, address string, login Login) ([]byte, error) {
+func (c *Client) GetArchive(ctx context.Context, address string, login source.Login) ([]byte, error) {
 	return c.get(ctx, address, login, source.MaxArchiveSize, http.Header{"Accept-Encoding": {"identity"}})
 }
 
-func (c *Client) get(ctx context.Context, address string, login Login, limit int64, header http.Header) ([]byte, error) {
+func (c *Client) get(ctx context.Context, address string, login source.Login, limit int64, header http.Header) ([]byte, error) {
 	client, err := c.HTTP(login)
 	if err != nil {
 		return nil, err
@@ -197,7 +197,7 @@ func ReadAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
 
 // Download gets one file that is never cached, such as a release of a tool.
 func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
-	data, err := c.GetArchive(ctx, address, Login{})
+	data, err := c.GetArchive(ctx, address, source.Login{})
 	if err != nil {
 		return nil, &Error{secret.WithoutLogin(address), err}
 	}

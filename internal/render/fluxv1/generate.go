@@ -14,50 +14,52 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/kustomize"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
 
 // ErrNeedsConsent marks a target whose generators were not allowed to run.
 var ErrNeedsConsent = errors.New("pass --allow-generators to run them")
 
-// Target is a directory that fluxd would be pointed at.
-type Target struct {
-	Tree   *source.Tree
-	Dir    string
+// target is a directory that fluxd would be pointed at.
+type target struct {
+	job.FluxV1
 	Config string // the file that governs it
+	kit    *tools.Kit
+	runner job.Runner
 }
 
-// Output is what a target gives.
-type Output struct {
-	Objects []model.Object
-	Files   []string // the files that may have been read
+// Render returns a directory's objects, sorted by identity. Nothing is stored, since a command can read anything.
+func Render(ctx context.Context, kit *tools.Kit, runner job.Runner, spec job.FluxV1) (job.FluxV1Output, error) {
+	t := target{FluxV1: spec, Config: Find(spec.Tree, spec.Dir), kit: kit, runner: runner}
+	output, err := t.render(ctx)
+	output.Files = slices.Compact(slices.Sorted(slices.Values(append(output.Files, t.Config))))
+	return output, err
 }
 
-// Render returns the target's objects, sorted by identity. Nothing is cached, since a command can read anything.
-func (t Target) Render(ctx context.Context, builder *kustomize.Builder, allowGenerators bool) (Output, error) {
+func (t target) render(ctx context.Context) (job.FluxV1Output, error) {
 	config, err := Load(t.Tree, t.Config)
 	if err != nil {
-		return Output{}, err
+		return job.FluxV1Output{}, err
 	}
 	if name := path.Join(t.Dir, config.PatchFile); !fs.ValidPath(name) || !t.Tree.IsDir(path.Dir(name)) {
-		return Output{}, &manifest.FileError{File: config.File, Line: config.patchLine,
+		return job.FluxV1Output{}, &manifest.FileError{File: config.File, Line: config.patchLine,
 			Err: fmt.Errorf("the directory of patchFile %s is not in the repository; the path starts at %s", config.PatchFile, t.Dir)}
 	}
 	found := objectSet{origins: map[manifest.ID]string{}}
-	output := Output{Files: []string{t.Config}}
+	output := job.FluxV1Output{}
 	switch {
 	case len(config.Generators) == 0:
 		err = t.scan(&found, &output.Files)
-	case !allowGenerators:
+	case !t.AllowGenerators:
 		err = config.needsConsent()
 	default:
 		output.Files = t.Tree.Names()
-		err = t.generate(ctx, builder, config, &found)
+		err = t.generate(ctx, config, &found)
 	}
 	if err == nil && config.PatchFile != "" {
-		found.objects, err = t.patch(ctx, builder, config, found.objects)
+		found.objects, err = t.patch(ctx, config, found.objects)
 	}
 	if err != nil {
 		return output, err
@@ -111,7 +113,7 @@ func (s *objectSet) add(data []byte, origin string) (int, error) {
 	return len(objects), err
 }
 
-func (t Target) scan(found *objectSet, files *[]string) error {
+func (t target) scan(found *objectSet, files *[]string) error {
 	return fs.WalkDir(t.Tree, t.Dir, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -133,8 +135,8 @@ func (t Target) scan(found *objectSet, files *[]string) error {
 	})
 }
 
-func (t Target) generate(ctx context.Context, builder *kustomize.Builder, config Config, found *objectSet) error {
-	dir, err := builder.Kit.Workspace.NewDir()
+func (t target) generate(ctx context.Context, config Config, found *objectSet) error {
+	dir, err := t.kit.Workspace.NewDir()
 	if err != nil {
 		return err
 	}
@@ -144,7 +146,7 @@ func (t Target) generate(ctx context.Context, builder *kustomize.Builder, config
 	}
 	root := filepath.Join(dir.Path(), "repo")
 	for _, generator := range config.Generators {
-		result, err := builder.Kit.Runner.Run(ctx, runner.Command{
+		result, err := t.kit.Runner.Run(ctx, runner.Command{
 			Path: "/bin/sh", Args: []string{"-c", generator.Command}, Dir: filepath.Join(root, t.Dir),
 			Env: append(os.Environ(), "TMPDIR="+filepath.Join(dir.Path(), "tmp")), Timeout: generator.Timeout,
 		})

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/kustomize"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 )
 
 // patch applies the patch file: a strategic merge for built-in kinds, and a JSON merge for the rest.
-func (t Target) patch(ctx context.Context, builder *kustomize.Builder, config Config, objects []manifest.Object) ([]manifest.Object, error) {
+func (t target) patch(ctx context.Context, config Config, objects []manifest.Object) ([]manifest.Object, error) {
 	name := path.Join(t.Dir, config.PatchFile)
 	data, err := t.Tree.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -53,7 +53,7 @@ func (t Target) patch(ctx context.Context, builder *kustomize.Builder, config Co
 	for _, at := range targets {
 		chosen = append(chosen, objects[at])
 	}
-	merged, err := builder.Patch(ctx, manifest.ID{Kind: "patch", Name: name}, chosen, strategic, nil)
+	merged, err := job.Patch(ctx, t.runner, manifest.ID{Kind: "patch", Name: name}, chosen, manifest.Overlay{Patches: strategic})
 	if err == nil && len(merged) != len(targets) {
 		err = errors.New("a patch removes its whole object, which Flux v1 cannot do")
 	}

@@ -32,10 +32,12 @@ type Chart struct {
 
 	files    map[string]*source.File
 	metadata manifest.Object
+	// sum is the hash of the files, once Load has finished with them.
+	sum cache.Key
 }
 
-// PackagedChart returns the chart in an artifact: at its top, or in its one directory.
-func PackagedChart(tree *source.Tree) (*Chart, error) {
+// packagedChart returns the chart in an artifact: at its top, or in its one directory.
+func packagedChart(tree *source.Tree) (*Chart, error) {
 	dir := "."
 	if entries, _ := tree.ReadDir("."); tree.File(chartFile) == nil { // the top of a tree can always be listed
 		at := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return tree.File(path.Join(entry.Name(), chartFile)) != nil })
@@ -51,8 +53,8 @@ func PackagedChart(tree *source.Tree) (*Chart, error) {
 	return chart, err
 }
 
-// ChartAt returns the chart at a path of a Git or Bucket artifact: a directory, or an archive.
-func ChartAt(tree *source.Tree, name string) (*Chart, error) {
+// chartAt returns the chart at a path of a Git or Bucket artifact: a directory, or an archive.
+func chartAt(tree *source.Tree, name string) (*Chart, error) {
 	name = paths.Clean(name)
 	if _, err := tree.Stat(name); err != nil {
 		return nil, fmt.Errorf("chart %s: %w", name, errors.Unwrap(err))
@@ -81,7 +83,7 @@ func unpackChart(file *source.File) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	return PackagedChart(tree)
+	return packagedChart(tree)
 }
 
 func readChart(tree *source.Tree, dir string) (*Chart, error) {
@@ -115,8 +117,7 @@ func (c *Chart) Tree() *source.Tree {
 	return source.NewTree(files)
 }
 
-// Sum is the hash of the chart's files.
-func (c *Chart) Sum() cache.Key {
+func (c *Chart) hash() cache.Key {
 	sums := make(map[string]cache.Key, len(c.files))
 	for name, file := range c.files {
 		sums[name] = file.Sum()
@@ -124,9 +125,9 @@ func (c *Chart) Sum() cache.Key {
 	return cache.KeyOf("chart", sums)
 }
 
-// UseValuesFiles replaces the chart's defaults with the merged files, and reports whether it did.
+// useValuesFiles replaces the chart's defaults with the merged files, and reports whether it did.
 // They are found in tree, or in the chart itself if tree is nil.
-func (c *Chart) UseValuesFiles(spec manifest.ChartSpec, tree *source.Tree) (bool, error) {
+func (c *Chart) useValuesFiles(spec manifest.ChartSpec, tree *source.Tree) (bool, error) {
 	if len(spec.ValuesFiles) == 0 || slices.Equal(spec.ValuesFiles, []string{valuesFile}) {
 		return false, nil
 	}
@@ -155,8 +156,8 @@ func (c *Chart) UseValuesFiles(spec manifest.ChartSpec, tree *source.Tree) (bool
 	return true, nil
 }
 
-// Stamp replaces the build metadata of the version that templates see.
-func (c *Chart) Stamp(metadata string) error {
+// stamp replaces the build metadata of the version that templates see.
+func (c *Chart) stamp(metadata string) error {
 	version, err := semver.NewVersion(c.Version)
 	if err != nil {
 		return fmt.Errorf("the version %q of chart %s is not a semantic version", c.Version, c.Name)
@@ -168,8 +169,8 @@ func (c *Chart) Stamp(metadata string) error {
 	return err
 }
 
-// CheckTag refuses a tag that looks like a version but is not the chart's, as helm-controller does.
-func (c *Chart) CheckTag(tag string) error {
+// checkTag refuses a tag that looks like a version but is not the chart's, as helm-controller does.
+func (c *Chart) checkTag(tag string) error {
 	tagged, tagErr := semver.NewVersion(strings.ReplaceAll(tag, "_", "+"))
 	own, ownErr := semver.NewVersion(c.Version)
 	if tagErr == nil && ownErr == nil && !tagged.Equal(own) {

@@ -98,12 +98,12 @@ func (c *Chart) addDependency(tree *source.Tree, dir string, dependency Dependen
 	if constraintErr != nil || versionErr != nil || !constraint.Check(version) {
 		return fmt.Errorf("%s has version %s, which does not match %s", name, inner.Version, dependency.Version)
 	}
-	c.Add(inner)
+	c.add(inner)
 	return nil
 }
 
-// Add puts a dependency into charts/.
-func (c *Chart) Add(inner *Chart) {
+// add puts a dependency into charts/.
+func (c *Chart) add(inner *Chart) {
 	dir := path.Join("charts", path.Base(paths.Clean(inner.Name+"-"+inner.Version)))
 	for name, file := range inner.files {
 		c.files[path.Join(dir, name)] = file

@@ -13,25 +13,25 @@ import (
 )
 
 // explain turns helm's message into one about the repository's own files.
-func (j Job) explain(stderr string) error {
+func (r release) explain(stderr string) error {
 	if _, cause, found := strings.Cut(stderr, "Error: "); found {
 		stderr = cause
 	}
 	stderr, _, _ = strings.Cut(stderr, "Use --debug")
-	message := strings.Join(strings.Fields(secret.Redact(stderr, j.Values.Secrets)), " ")
-	if j.Values.Tainted {
-		message = j.withoutComputedText(message)
+	message := strings.Join(strings.Fields(secret.Redact(stderr, r.Values.Secrets)), " ")
+	if r.Values.Tainted {
+		message = r.withoutComputedText(message)
 	}
-	mayLackValues := j.Values.Incomplete && !strings.Contains(message, "parse error")
-	if mayLackValues || j.Values.blamesStandIn(message) {
-		return model.Skip{Cause: model.ChartLacksValues, Name: j.Chart.Name, Detail: message}
+	mayLackValues := r.Values.Incomplete && !strings.Contains(message, "parse error")
+	if mayLackValues || blamesStandIn(r.Values, message) {
+		return model.Skip{Cause: model.ChartLacksValues, Name: r.chart.Name, Detail: message}
 	}
-	placed := &manifest.FileError{Err: fmt.Errorf("chart %s: %s", j.Chart.Name, message)}
-	if field := j.refusedValue(stderr); field != nil {
+	placed := &manifest.FileError{Err: fmt.Errorf("chart %s: %s", r.chart.Name, message)}
+	if field := r.refusedValue(stderr); field != nil {
 		return &model.FieldError{Field: field, Err: placed}
 	}
-	if match := regexp.MustCompile(regexp.QuoteMeta(j.Chart.Name) + `/(templates/[^\s:)]+)(?::(\d+))?`).FindStringSubmatch(message); match != nil {
-		if placed.File = j.Chart.Origin(match[1]); placed.File != "" {
+	if match := regexp.MustCompile(regexp.QuoteMeta(r.chart.Name) + `/(templates/[^\s:)]+)(?::(\d+))?`).FindStringSubmatch(message); match != nil {
+		if placed.File = r.chart.Origin(match[1]); placed.File != "" {
 			_, _ = fmt.Sscan(match[2], &placed.Line) // not every message has a line
 		}
 	}
@@ -45,8 +45,8 @@ func withoutPlace(message string) string {
 
 // withoutComputedText hides what a template may have made of a Secret: in its own message, or in that of a function
 // that it calls, each word that the chart does not have. Elsewhere, a quoted value is hidden however short it is.
-func (j Job) withoutComputedText(message string) string {
-	for _, value := range j.Values.Secrets {
+func (r release) withoutComputedText(message string) string {
+	for _, value := range r.Values.Secrets {
 		message = strings.NewReplacer("'"+value+"'", secret.Hidden, `"`+value+`"`, secret.Hidden).Replace(message)
 	}
 	start := regexp.MustCompile(`execution error at \([^)]*\): |^.*error calling \w+: `).FindStringIndex(message)
@@ -55,7 +55,7 @@ func (j Job) withoutComputedText(message string) string {
 	}
 	word := regexp.MustCompile(`[\pL\pN]+`)
 	known := map[string]bool{}
-	for _, text := range append(textsOf(source.NewTree(j.Chart.files), 0), j.ID.String(), j.namespace(), secret.Hidden) {
+	for _, text := range append(textsOf(source.NewTree(r.chart.files), 0), r.ID.String(), r.namespace(), secret.Hidden) {
 		for _, one := range word.FindAllString(text, -1) {
 			known[one] = true
 		}
@@ -87,13 +87,13 @@ func textsOf(chart *source.Tree, depth int) []string {
 }
 
 // refusedValue finds the first value that the chart's schema refuses, as a field of the HelmRelease.
-func (j Job) refusedValue(stderr string) []string {
+func (r release) refusedValue(stderr string) []string {
 	match := regexp.MustCompile(`(?m)^(\S+):\n- (?:at '([^']*)'|(\S+)): (?i:additional propert(?:y|ies) '?([^\s',]+))?`).FindStringSubmatch(stderr)
 	if match == nil {
 		return nil
 	}
 	field := []string{"spec", "values"}
-	if match[1] != j.Chart.Name { // a subchart
+	if match[1] != r.chart.Name { // a subchart
 		field = append(field, match[1])
 	}
 	steps := slices.Concat(strings.Split(match[2], "/"), strings.Split(strings.TrimPrefix(match[3], "(root)"), "."), match[4:])

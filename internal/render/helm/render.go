@@ -9,73 +9,64 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 )
 
-// Output is what helm-controller would apply for a release.
-type Output struct {
-	Objects []model.Object
-	Notes   []model.Note
-	// UsesCapabilities is false if Job.APIVersions cannot have mattered. It is set even on failure.
-	UsesCapabilities bool
-	// Volatile is true if the chart may draw values from chance or the clock.
-	Volatile bool
-	// ByAction is true if the chart may render an upgrade differently, and this is an install.
-	ByAction bool
-}
-
 // Render templates the chart, then does what helm-controller does to the result.
-func (b *Builder) Render(ctx context.Context, job Job) (Output, error) {
-	var output Output
-	var err error
-	for _, job.variant = range job.Draws.variants() {
-		if output, err = b.render(ctx, job); err == nil {
+func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (output job.Rendered, err error) {
+	for _, variant := range variantsFor(spec.Chance) {
+		if output, err = h.render(ctx, release{Render: spec, chart: chart, variant: variant}); err == nil {
 			break
 		}
+	}
+	if err == nil && spec.WithVocabulary {
+		output.Chart.Vocabulary = h.vocabulary(chart)
 	}
 	return output, err
 }
 
-func (b *Builder) render(ctx context.Context, job Job) (Output, error) {
-	values := manifest.Encode(job.Values.Map)
-	chart := b.traitsOf(job.Chart.files, 0).or(textTraits(values))
-	output := Output{UsesCapabilities: chart.capabilities, Volatile: chart.chance, ByAction: chart.action && !b.Settings.IsUpgrade}
-	if !b.mayFetchSchema(job, chart) {
-		return output, model.Skip{Cause: model.SchemaUntrusted, Name: job.Chart.Name}
+func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) {
+	values := manifest.Encode(r.Values.Map)
+	chart := h.traitsOf(r.chart.files, 0).or(textTraits(values))
+	output := job.Rendered{HasChart: true, IgnoresAPIs: !chart.capabilities}
+	output.Chart = model.Chart{Name: r.chart.Name, Version: r.chart.Version, Volatile: chart.chance, ByAction: chart.action && !h.Settings.IsUpgrade}
+	if !h.mayFetchSchema(r, chart) {
+		return output, model.Skip{Cause: model.SchemaUntrusted, Name: r.chart.Name}
 	}
-	result, err := b.template(ctx, job, values, chart)
-	if err != nil && job.Upgrade && chart.lookup {
+	result, err := h.template(ctx, r, values, chart)
+	if err != nil && r.Upgrade && chart.lookup {
 		output.Notes = append(output.Notes, model.Note{Kind: model.UpgradeUnchecked, Detail: withoutPlace(err.Error())})
-		result, err = b.templateWithoutCluster(ctx, job, values, chart)
+		result, err = h.templateWithoutCluster(ctx, r, values, chart)
 	}
 	if err != nil {
 		return output, err
 	}
 	crds, stream, hooks := sortDocuments(result.Documents)
-	switch strategy := cmp.Or(job.Spec.PostRenderStrategy, job.PostRenderStrategy); strategy {
+	switch strategy := cmp.Or(r.Spec.PostRenderStrategy, r.PostRenderStrategy); strategy {
 	case "combined":
-		stream, err = b.postRender(ctx, job, slices.Concat(stream, hooks))
+		stream, err = h.postRender(ctx, r, slices.Concat(stream, hooks))
 		hooks = nil
 	case "separate":
-		if stream, err = b.postRender(ctx, job, stream); err == nil && len(hooks) > 0 {
-			hooks, err = b.postRender(ctx, job, hooks)
+		if stream, err = h.postRender(ctx, r, stream); err == nil && len(hooks) > 0 {
+			hooks, err = h.postRender(ctx, r, hooks)
 		}
 	default:
-		stream, err = b.postRender(ctx, job, stream)
+		stream, err = h.postRender(ctx, r, stream)
 	}
 	if err != nil {
 		return output, err
 	}
 	for i := range crds {
-		crds[i].Object = crds[i].Object.OwnedBy(manifest.HelmGroup, job.ID)
+		crds[i].Object = crds[i].Object.OwnedBy(manifest.HelmGroup, r.ID)
 	}
-	output.collect(job, slices.Concat(crds, stream, hooks))
+	output.Objects = placed(r, slices.Concat(crds, stream, hooks))
 
 	if result.Unvalidated {
 		output.Notes = append(output.Notes, model.Note{Kind: model.SchemaRefusesGuess})
-	} else if b.cannotValidate(chart) {
+	} else if h.cannotValidate(chart) {
 		output.Notes = append(output.Notes, model.Note{Kind: model.SchemaRefersOutside})
 	}
-	if job.Spec.Upgrade.PreserveValues {
+	if r.Spec.Upgrade.PreserveValues {
 		output.Notes = append(output.Notes, model.Note{Kind: model.ValuesPreserved})
 	}
 	return output, nil
@@ -83,11 +74,11 @@ func (b *Builder) render(ctx context.Context, job Job) (Output, error) {
 
 // templateWithoutCluster is for a chart that refuses an upgrade because it cannot look up what the install made, such as a password.
 // In a cluster it finds that, so its checks are left out. If it still fails, that says nothing about Flux.
-func (b *Builder) templateWithoutCluster(ctx context.Context, job Job, values []byte, chart traits) (templated, error) {
-	job.withoutChecks = true
-	result, err := b.template(ctx, job, values, chart)
+func (h *Renderer) templateWithoutCluster(ctx context.Context, r release, values []byte, chart traits) (Templated, error) {
+	r.withoutChecks = true
+	result, err := h.template(ctx, r, values, chart)
 	if _, isRefusal := errors.AsType[*manifest.FileError](err); isRefusal {
-		return result, model.Skip{Cause: model.ChartNeedsCluster, Name: job.Chart.Name, Detail: err.Error()}
+		return result, model.Skip{Cause: model.ChartNeedsCluster, Name: r.chart.Name, Detail: err.Error()}
 	}
 	return result, err
 }
@@ -108,24 +99,26 @@ func sortDocuments(documents []document) (crds, stream, hooks []document) {
 	return crds, stream, hooks
 }
 
-// collect gives each object its namespace, as Helm does when it applies them.
-func (o *Output) collect(job Job, documents []document) {
+// placed gives each object its namespace, as Helm does when it applies them.
+func placed(r release, documents []document) []model.Object {
+	var objects []model.Object
 	own := manifest.Scopes{}
 	for _, d := range documents {
 		own.Add(d.Object.DefinedAPIs())
 	}
 	for _, d := range documents {
-		scopes := job.Scopes
+		scopes := r.APIs.Scopes
 		if _, known := own.ClusterScoped(d.Object.ID()); known {
 			scopes = own
 		}
-		origin := model.Origin{File: job.Chart.Origin(d.Template), Template: d.Template}
-		o.Objects = append(o.Objects, model.Object{Object: scopes.Place(d.Object, job.namespace()), Origin: origin})
+		origin := model.Origin{File: r.chart.Origin(d.Template), Template: d.Template}
+		objects = append(objects, model.Object{Object: scopes.Place(d.Object, r.namespace()), Origin: origin})
 	}
+	return model.Identified(objects)
 }
 
 // postRender runs one stream through the post-renderers, and adds the controller's metadata.
-func (b *Builder) postRender(ctx context.Context, job Job, documents []document) ([]document, error) {
+func (h *Renderer) postRender(ctx context.Context, r release, documents []document) ([]document, error) {
 	templates := map[manifest.ID]string{}
 	seen := map[string]bool{}
 	objects := make([]manifest.Object, len(documents))
@@ -139,7 +132,7 @@ func (b *Builder) postRender(ctx context.Context, job Job, documents []document)
 		}
 		if d.Fault != "" {
 			return nil, &manifest.FileError{
-				File: job.Chart.Origin(d.Template),
+				File: r.chart.Origin(d.Template),
 				Err:  fmt.Errorf("helm-controller refuses the output of %s: %s", d.Template, d.Fault),
 			}
 		}
@@ -147,15 +140,16 @@ func (b *Builder) postRender(ctx context.Context, job Job, documents []document)
 		templates[id] = d.Template
 		objects[i] = d.Object
 	}
-	for i, renderer := range job.Spec.PostRenderers {
+	for i, renderer := range r.Spec.PostRenderers {
 		var err error
-		if objects, err = b.Kustomize.Patch(ctx, job.ID, objects, renderer.Kustomize.Patches, renderer.Kustomize.Images); err != nil {
+		overlay := manifest.Overlay{Patches: renderer.Kustomize.Patches, Images: renderer.Kustomize.Images}
+		if objects, err = job.Patch(ctx, h.Runner, r.ID, objects, overlay); err != nil {
 			return nil, fmt.Errorf("postRenderers[%d]: %w", i, err)
 		}
 	}
 	rendered := make([]document, len(objects))
 	for i, object := range objects {
-		rendered[i] = document{Object: job.Spec.CommonMetadata.Apply(object).OwnedBy(manifest.HelmGroup, job.ID), Template: templates[object.ID()]}
+		rendered[i] = document{Object: r.Spec.CommonMetadata.Apply(object).OwnedBy(manifest.HelmGroup, r.ID), Template: templates[object.ID()]}
 	}
 	return rendered, nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/kustomize"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -32,38 +32,24 @@ type Settings struct {
 	Offline              bool
 }
 
-// Job is one release to render.
-type Job struct {
-	ID     manifest.ID
-	Spec   manifest.ReleaseSpec
-	Values Values
-	Chart  *Chart
-	// APIVersions and Scopes describe the cluster.
-	APIVersions []string
-	Scopes      manifest.Scopes
-	// PostRenderStrategy applies if the spec names none.
-	PostRenderStrategy string
-	// Exists marks a release that is already installed, so that what only an upgrade applies counts too.
-	Exists bool
-	// Draws says what the chart gets from chance and the clock.
-	Draws Draws
-	// Upgrade renders an upgrade, whatever the settings say. Unvalidated leaves the chart's schema out.
-	Upgrade, Unvalidated bool
-
+// release is one render of a chart.
+type release struct {
+	job.Render
+	chart   *Chart
 	variant variant
 	// withoutChecks turns the chart's calls of fail and required into nothing.
 	withoutChecks bool
 }
 
-// Builder runs each distinct helm command once. It is safe for concurrent use.
-type Builder struct {
-	Kit       *tools.Kit
-	Kustomize *kustomize.Builder
-	Settings  Settings
+// Renderer renders releases. Set its exported fields before the first use. It is safe for concurrent use.
+type Renderer struct {
+	Kit *tools.Kit
+	// Runner gets each helm command and each post-renderer as a job, so that equal ones can be shared.
+	Runner   job.Runner
+	Settings Settings
 	// Trust says which schemas may make helm fetch what they refer to.
 	Trust *fetch.Trust
 
-	results      cache.Memo[cache.Key, templated]
 	traits       cache.Memo[fileKind, traits]
 	vocabularies cache.Memo[cache.Key, *model.Vocabulary]
 }
@@ -74,8 +60,8 @@ type fileKind struct {
 	isSchema  bool
 }
 
-// templated is what helm printed.
-type templated struct {
+// Templated is what helm printed.
+type Templated struct {
 	Documents   []document
 	Unvalidated bool
 }
@@ -87,109 +73,108 @@ type document struct {
 	Fault string `json:",omitempty"`
 }
 
-func (j Job) namespace() string { return cmp.Or(j.Spec.TargetNamespace, j.ID.Namespace) }
+func (r release) namespace() string { return cmp.Or(r.Spec.TargetNamespace, r.ID.Namespace) }
 
-func (b *Builder) action(job Job) manifest.ReleaseAction {
-	if b.Settings.IsUpgrade {
-		return job.Spec.Upgrade
+func (h *Renderer) action(r release) manifest.ReleaseAction {
+	if h.Settings.IsUpgrade {
+		return r.Spec.Upgrade
 	}
-	return job.Spec.Install
+	return r.Spec.Install
 }
 
 const skipValidation = "--skip-schema-validation"
 
-func (b *Builder) flags(job Job, chart traits) []string {
-	action := b.action(job)
-	flags := []string{"--namespace=" + job.namespace(), "--kube-version=" + b.Settings.KubeVersion}
+func (h *Renderer) flags(r release, chart traits) []string {
+	action := h.action(r)
+	flags := []string{"--namespace=" + r.namespace(), "--kube-version=" + h.Settings.KubeVersion}
 	add := func(flag string, wanted bool) {
 		if wanted {
 			flags = append(flags, flag)
 		}
 	}
-	upgrade := job.Spec.Upgrade
+	upgrade := r.Spec.Upgrade
 	createsCRDs := action.CRDs != "Skip" && !action.SkipCRDs
-	upgradeCreatesCRDs := job.Exists && strings.HasPrefix(upgrade.CRDs, "Create")
-	upgradeRunsHooks := job.Exists && !upgrade.DisableHooks
+	upgradeCreatesCRDs := r.Installed && strings.HasPrefix(upgrade.CRDs, "Create")
+	upgradeRunsHooks := r.Installed && !upgrade.DisableHooks
 	runsHooks := !action.DisableHooks || upgradeRunsHooks
 	add("--include-crds", createsCRDs || upgradeCreatesCRDs)
-	add("--skip-tests", !job.Spec.Test.Enable)
-	add("--no-hooks", !runsHooks || b.Settings.NoHooks)
-	add("--is-upgrade", b.Settings.IsUpgrade || job.Upgrade)
-	add("--enable-dns", b.Settings.EnableDNS)
-	unwanted := action.DisableSchemaValidation || b.Settings.SkipSchemaValidation || job.Unvalidated
-	add(skipValidation, unwanted || b.cannotValidate(chart))
+	add("--skip-tests", !r.Spec.Test.Enable)
+	add("--no-hooks", !runsHooks || h.Settings.NoHooks)
+	add("--is-upgrade", h.Settings.IsUpgrade || r.Upgrade)
+	add("--enable-dns", h.Settings.EnableDNS)
+	unwanted := action.DisableSchemaValidation || h.Settings.SkipSchemaValidation || r.Unvalidated
+	add(skipValidation, unwanted || h.cannotValidate(chart))
 	if chart.capabilities {
-		for _, api := range job.APIVersions {
+		for _, api := range r.APIs.APIVersions {
 			flags = append(flags, "--api-versions="+api)
 		}
 	}
-	return append(flags, integerFlags(job.Values.Map, "")...)
+	return append(flags, integerFlags(r.Values.Map, "")...)
 }
 
-func (b *Builder) cannotValidate(chart traits) bool {
-	unreachable := chart.remoteSchema && b.Settings.Offline
+func (h *Renderer) cannotValidate(chart traits) bool {
+	unreachable := chart.remoteSchema && h.Settings.Offline
 	return chart.fileSchema || unreachable
 }
 
 // mayFetchSchema is false for a schema that an untrusted change brings, since helm would ask any host that it names.
-func (b *Builder) mayFetchSchema(job Job, chart traits) bool {
-	if b.Trust == nil || !chart.remoteSchema || slices.Contains(b.flags(job, chart), skipValidation) {
+func (h *Renderer) mayFetchSchema(r release, chart traits) bool {
+	if h.Trust == nil || !chart.remoteSchema || slices.Contains(h.flags(r, chart), skipValidation) {
 		return true
 	}
-	for name, file := range job.Chart.files {
-		one := b.traitsOf(map[string]*source.File{name: file}, 0)
+	for name, file := range r.chart.files {
+		one := h.traitsOf(map[string]*source.File{name: file}, 0)
 		sum := file.Sum()
-		if one.remoteSchema && !b.Trust.Allows("schema "+hex.EncodeToString(sum[:])) {
+		if one.remoteSchema && !h.Trust.Allows("schema "+hex.EncodeToString(sum[:])) {
 			return false
 		}
 	}
 	return true
 }
 
-func (b *Builder) template(ctx context.Context, job Job, values []byte, chart traits) (templated, error) {
-	name := manifest.ReleaseNameOf(job.ID, job.Spec.ReleaseName, job.Spec.TargetNamespace)
-	flags := b.flags(job, chart)
-	key := cache.KeyOf("release", job.Chart.Sum(), cache.Sum(values), name, flags, job.variant, job.withoutChecks, job.Values.Incomplete)
-	compute := func() (output templated, err error) {
-		if manifest.FromJSON(b.Kit.Helm.Stored(ctx, key), &output) == nil {
-			b.Kit.Log.Debug("reused", "unit", job.ID, "why", "the cache has its key", "key", key.String())
-			return output, nil
-		}
-		b.Kit.Log.Debug("built", "unit", job.ID, "why", "no result has its key", "key", key.String())
-		if output, err = b.runHelm(ctx, job, name, values, flags); err == nil {
-			b.Kit.Helm.Remember(ctx, key, output)
-		}
-		return output, err
-	}
-	if b.Kit.NoShortcuts {
-		return compute()
-	}
-	return b.results.Do(key, compute)
+// Template is one helm command. Its value is a Templated.
+type Template struct {
+	release
+	name   string
+	values []byte
+	flags  []string
 }
 
-func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []byte, flags []string) (output templated, err error) {
-	dir, err := b.Kit.Workspace.NewDir()
+// Key holds across runs too, beside the identity of the tools.
+func (t Template) Key() cache.Key {
+	return cache.KeyOf("release", t.chart.sum, cache.Sum(t.values), t.name, t.flags, t.variant, t.withoutChecks, t.Values.Incomplete, t.Values.Tainted)
+}
+
+func (h *Renderer) template(ctx context.Context, r release, values []byte, chart traits) (Templated, error) {
+	name := manifest.ReleaseNameOf(r.ID, r.Spec.ReleaseName, r.Spec.TargetNamespace)
+	return job.Do[Templated](ctx, h.Runner, Template{release: r, name: name, values: values, flags: h.flags(r, chart)})
+}
+
+// Template runs helm in a private directory.
+func (h *Renderer) Template(ctx context.Context, t Template) (output Templated, err error) {
+	r := t.release
+	dir, err := h.Kit.Workspace.NewDir()
 	if err != nil {
 		return output, err
 	}
 	defer dir.Remove()
-	tree := source.NewTree(job.files())
-	if err := errors.Join(dir.Copy("chart", tree, tree.Names()...), dir.WriteFile(valuesFile, values, 0o600)); err != nil {
+	tree := source.NewTree(r.files())
+	if err := errors.Join(dir.Copy("chart", tree, tree.Names()...), dir.WriteFile(valuesFile, t.values, 0o600)); err != nil {
 		return output, err
 	}
 	run := func(extra ...string) (runner.Result, error) {
-		args := append(append([]string{"template", "--values=" + valuesFile}, flags...), extra...)
-		return b.Kit.Helm.Render(ctx, dir.Path(), append(args, "--", name, "./chart"))
+		args := append(append([]string{"template", "--values=" + valuesFile}, t.flags...), extra...)
+		return h.Kit.Helm.Render(ctx, dir.Path(), append(args, "--", t.name, "./chart"))
 	}
 	result, err := run()
 	stderr := string(result.Stderr)
 	refusedBySchema := err != nil && strings.Contains(stderr, "specifications of the schema")
-	if refusedBySchema && job.Values.mayBeBlamed(stderr) {
+	if refusedBySchema && mayBeBlamed(r.Values, stderr) {
 		output.Unvalidated = true
 		result, err = run(skipValidation)
 	}
 	if exit, ok := errors.AsType[*runner.ExitError](err); ok && exit.Stderr != "" {
-		return output, job.explain(strings.ReplaceAll(exit.Stderr, dir.Path()+"/", ""))
+		return output, r.explain(strings.ReplaceAll(exit.Stderr, dir.Path()+"/", ""))
 	} else if err != nil {
 		return output, err
 	}
@@ -198,15 +183,15 @@ func (b *Builder) runHelm(ctx context.Context, job Job, name string, values []by
 }
 
 // mayBeBlamed reports whether a schema may have refused only what was guessed.
-func (v Values) mayBeBlamed(stderr string) bool { return v.Incomplete || v.blamesStandIn(stderr) }
+func mayBeBlamed(v job.Values, stderr string) bool { return v.Incomplete || blamesStandIn(v, stderr) }
 
-func (j Job) files() map[string]*source.File {
-	files := maps.Clone(j.Chart.files)
-	if kept := j.Chart.presentDependencies(); len(kept) < len(j.Chart.metadata.List("dependencies")) {
+func (r release) files() map[string]*source.File {
+	files := maps.Clone(r.chart.files)
+	if kept := r.chart.presentDependencies(); len(kept) < len(r.chart.metadata.List("dependencies")) {
 		metadata, _ := files[chartFile].DecodeMap() // it was read with the chart
 		files[chartFile] = source.NewFile(manifest.Encode(metadata.With(kept, "dependencies")))
 	}
-	isRewritten := j.variant != asWritten || j.withoutChecks
+	isRewritten := r.variant != asWritten || r.withoutChecks
 	for name, file := range files {
 		switch data, err := file.Read(); {
 		case err != nil: // staging the chart reports it
@@ -214,23 +199,23 @@ func (j Job) files() map[string]*source.File {
 			// Helm prints such a file as it is, and its comments would pass for Helm's own.
 			files[name] = source.NewFile(bytes.ReplaceAll(data, []byte("---\n# Source: "), []byte("---\n# source: ")))
 		case isRewritten && strings.Contains("/"+name, "/templates/"):
-			files[name] = source.NewFile(rewriteCalls(data, j.rewrite))
+			files[name] = source.NewFile(rewriteCalls(data, r.rewrite))
 		}
 	}
 	return files
 }
 
 // rewrite is what a word of a template becomes for this render.
-func (j Job) rewrite(word string) string {
+func (r release) rewrite(word string) string {
 	switch {
-	case j.withoutChecks && word == "fail":
+	case r.withoutChecks && word == "fail":
 		return "and ``"
-	case j.withoutChecks && word == "required": // and gives its last argument
+	case r.withoutChecks && word == "required": // and gives its last argument
 		return "and"
-	case j.variant == asWritten:
+	case r.variant == asWritten:
 		return word
 	}
-	return j.variant.rewrite(word)
+	return r.variant.rewrite(word)
 }
 
 // Origin returns the path in this repository of one of the chart's files, or "".

@@ -34,12 +34,12 @@ func (t traits) or(other traits) traits {
 	}
 }
 
-func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
+func (h *Renderer) traitsOf(files map[string]*source.File, depth int) traits {
 	const deepest = 4 // of archives in archives
 	var all traits
 	for name, file := range files {
 		isSchema := path.Base(name) == "values.schema.json"
-		found, _ := b.traits.Do(fileKind{file.Sum(), path.Ext(name), isSchema}, func() (traits, error) {
+		found, _ := h.traits.Do(fileKind{file.Sum(), path.Ext(name), isSchema}, func() (traits, error) {
 			data, _ := file.Read() // staging the chart reports it
 			switch {
 			case isSchema:
@@ -50,7 +50,7 @@ func (b *Builder) traitsOf(files map[string]*source.File, depth int) traits {
 				return textTraits(data), nil
 			}
 			if tree, err := source.Unpack(data); err == nil && depth < deepest {
-				return b.traitsOf(tree.Files("."), depth+1), nil
+				return h.traitsOf(tree.Files("."), depth+1), nil
 			}
 			return traits{capabilities: true, chance: true, action: true, lookup: true, fileSchema: true}, nil
 		})

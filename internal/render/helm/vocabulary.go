@@ -11,14 +11,14 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
-// Vocabulary reads what a chart says of its values. It is kept by the chart's hash, since a large chart takes a while.
-func (b *Builder) Vocabulary(chart *Chart) *model.Vocabulary {
-	key := b.Kit.OwnKey(cache.KeyOf("vocabulary", chart.Sum()))
-	vocabulary, _ := b.vocabularies.Do(key, func() (*model.Vocabulary, error) {
+// vocabulary reads what a chart says of its values. It is kept by the chart's hash, since a large chart takes a while.
+func (h *Renderer) vocabulary(chart *Chart) *model.Vocabulary {
+	key := h.Kit.OwnKey(cache.KeyOf("vocabulary", chart.sum))
+	vocabulary, _ := h.vocabularies.Do(key, func() (*model.Vocabulary, error) {
 		v := model.NewVocabulary(nil)
-		if !b.Kit.Recall(key, v) {
+		if !h.Kit.Recall(key, v) {
 			v.Defaults, _ = readVocabulary(v, source.NewTree(chart.files), 0)
-			b.Kit.Remember(key, v)
+			h.Kit.Remember(key, v)
 		}
 		return v, nil
 	})
@@ -80,7 +80,7 @@ func subchartAt(tree *source.Tree, name string) *source.Tree {
 	if err != nil {
 		return nil
 	}
-	chart, err := PackagedChart(unpacked)
+	chart, err := packagedChart(unpacked)
 	if err != nil {
 		return nil
 	}

@@ -3,162 +3,87 @@ package kustomize
 import (
 	"context"
 	"errors"
-	"math"
-	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
+	"path"
+	"strconv"
+	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
-	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
 
-const (
-	// maxBatch bounds the memory and the output of one process.
-	maxBatch = 64
-	// Starting a process takes about as long as building this many documents.
-	documentsPerStart = 30
-	// Any document, however short, takes about as long as this much text.
-	bytesPerDocument = 2500
-	linger           = 25 * time.Millisecond
-)
+const batchDir = "batch"
 
-// queue holds the tasks of all callers, so that those which wait for a process at the same time can share one.
-type queue struct {
-	mu      sync.Mutex
-	waiting []*task
-	ready   [][]*task
-	workers int
-	lingers atomic.Bool
+// Batch is builds that share one process. They must agree in IsStrict and EmptySchema. Its value is the output of each.
+type Batch []job.Build
+
+// Key implements job.Spec.
+func (b Batch) Key() cache.Key {
+	var keys []cache.Key
+	for _, build := range b {
+		keys = append(keys, build.Key())
+	}
+	return cache.KeyOf("batch", keys)
 }
 
-// ExpectCompany has a build that finds a process free wait a moment, since those of other clusters are about to follow.
-func (b *Builder) ExpectCompany() { b.queue.lingers.Store(true) }
-
-// runAll returns at once. The tasks' promises are kept later.
-func (b *Builder) runAll(ctx context.Context, tasks []*task) {
-	q := &b.queue
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.waiting = append(q.waiting, tasks...)
-	for range min(len(tasks), b.Kit.Runner.Concurrency()-q.workers) {
-		q.workers++
-		go func() {
-			if q.lingers.Load() {
-				time.Sleep(linger)
-			}
-			for batch := b.nextBatch(); batch != nil; batch = b.nextBatch() {
-				b.deliver(ctx, batch)
-			}
-		}()
-	}
-}
-
-// nextBatch returns nil if the worker is to end.
-func (b *Builder) nextBatch() []*task {
-	q := &b.queue
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.ready) == 0 {
-		q.ready = b.batches(q.waiting)
-		q.waiting = nil
-	}
-	if len(q.ready) == 0 {
-		q.workers--
-		return nil
-	}
-	batch := q.ready[0]
-	q.ready = q.ready[1:]
-	return batch
-}
-
-// batches groups tasks by what is global to a process, and spreads each group over as many processes as pay.
-func (b *Builder) batches(tasks []*task) [][]*task {
-	type settings struct{ strict, withoutSchema bool }
-	var batches [][]*task
-	groups := map[settings][]*task{}
-	for _, t := range tasks {
-		if b.Kit.NoShortcuts || !t.Survey.fitsBatch() {
-			batches = append(batches, []*task{t})
-			continue
-		}
-		own := settings{t.strict(), t.withoutSchema}
-		groups[own] = append(groups[own], t)
-	}
-	processes := b.Kit.Runner.Concurrency()
-	for _, group := range groups {
-		waves := (len(group)-1)/(processes*maxBatch) + 1
-		count := min(processes, documentsIn(group)/documentsPerStart+1) * waves
-		batches = append(batches, dealOut(group, count)...)
-	}
-	// The slowest go first, so that no process is left to run alone at the end.
-	slices.SortStableFunc(batches, func(a, b []*task) int { return weightOf(b...) - weightOf(a...) })
-	return batches
-}
-
-// dealOut gives each task, the slowest first, to the batch that has the least to do.
-func dealOut(tasks []*task, count int) [][]*task {
-	slices.SortStableFunc(tasks, func(a, b *task) int { return weightOf(b) - weightOf(a) })
-	batches := make([][]*task, min(count, len(tasks)))
-	weights := make([]int, len(batches))
-	for _, t := range tasks {
-		lightest := slices.Index(weights, slices.Min(weights))
-		batches[lightest] = append(batches[lightest], t)
-		weights[lightest] += weightOf(t)
-		if len(batches[lightest]) == maxBatch {
-			weights[lightest] = math.MaxInt
-		}
-	}
-	return batches
-}
-
-// weightOf goes by text, since most of a build's time is spent on reading and writing YAML.
-func weightOf(tasks ...*task) (weight int) {
-	for _, t := range tasks {
-		own := t.size + len(t.Survey.Documents)*bytesPerDocument
-		if t.traceOrigins {
-			own *= 2
-		}
-		weight += own
-	}
-	return weight
-}
-
-func documentsIn(tasks []*task) (count int) {
-	for _, t := range tasks {
-		count += len(t.Survey.Documents)
-	}
-	return count
-}
-
-// fitsBatch needs any Kustomizations to be hidden from flux, which would descend into them.
+// FitsBatch needs any Kustomizations to be hidden from flux, which would descend into them.
 // They go under another kind, which a configuration for references to names would miss, and build metadata would record.
-func (s *Survey) fitsBatch() bool {
+func FitsBatch(s *job.Surveyed) bool {
 	if s.CustomSchema || s.Incomplete || s.MayRewrite("/kind") {
 		return false
 	}
 	if !s.MayEmit() {
 		return true
 	}
-	return len(s.Overlay.BuildMetadata) == 0 && !s.hasSetting("configurations", "crds", "buildmetadata")
+	return len(s.Overlay.BuildMetadata) == 0 && !s.HasSetting("configurations", "crds", "buildmetadata")
 }
 
-// deliver splits a batch that fails, so that every error comes from a build alone.
-func (b *Builder) deliver(ctx context.Context, batch []*task) {
-	outputs, err := b.run(ctx, batch)
-	if err != nil && len(batch) > 1 && ctx.Err() == nil {
-		size := (len(batch) + 1) / 2
-		if errors.Is(err, runner.ErrTimeout) { // halving would wait out the timeout again at each step
-			size = 1
-		}
-		tools.Each(b.Kit, slices.Collect(slices.Chunk(batch, size)), func(_ int, part []*task) { b.deliver(ctx, part) })
-		return
+// Run builds them as the children of a made-up parent. They are named by their indexes, and their owner labels tell the output apart.
+func (b Batch) Run(ctx context.Context, kit *tools.Kit) ([][]manifest.Object, error) {
+	objects, err := runFlux(ctx, kit, b[0], b.stage)
+	if err != nil {
+		return nil, err
 	}
-	for i, t := range batch {
-		if err != nil {
-			t.promise.Keep(nil, err)
+	outputs := make([][]manifest.Object, len(b))
+	for _, object := range objects {
+		label := object.Text("metadata", "labels", ownerName)
+		if label == batchDir {
 			continue
 		}
-		b.keep(ctx, t, outputs[i])
+		owner, err := strconv.Atoi(strings.TrimPrefix(label, "u"))
+		if err != nil || owner < 0 || owner >= len(b) {
+			return nil, errors.New("an object of the batch has no owner")
+		}
+		outputs[owner] = append(outputs[owner], unlabelled(object))
 	}
+	return outputs, nil
+}
+
+func (b Batch) stage(dir *tempfs.Dir) (parent manifest.Object, flags []string, err error) {
+	var children []byte
+	for i, build := range b {
+		name := manifest.ID{Namespace: privateSource, Name: "u" + strconv.Itoa(i)}
+		child, err := staged{Build: build, inBatch: true}.stage(dir, strconv.Itoa(i), name)
+		if err != nil {
+			return nil, nil, err
+		}
+		children = append(children, "---\n"...)
+		children = append(children, manifest.Encode(child)...)
+	}
+	parent = newKustomization(manifest.ID{Namespace: privateSource, Name: batchDir}, map[string]any{"path": batchDir})
+	flags = []string{"--recursive", "--local-sources", path.Join(manifest.GitRepository, privateSource, privateSource) + "=."}
+	return parent, flags, stageParent(dir, children, b[0].EmptySchema)
+}
+
+// stageParent shares the children's empty schema, since kustomize would otherwise load the real one after all.
+func stageParent(dir *tempfs.Dir, children []byte, hasEmptySchema bool) error {
+	err := dir.WriteFile(batchDir+"/children.yaml", children, 0o600)
+	if err != nil || !hasEmptySchema {
+		return err
+	}
+	return errors.Join(
+		dir.WriteFile(batchDir+"/schema.json", []byte(emptySchema), 0o600),
+		dir.WriteFile(batchDir+"/kustomization.yaml", []byte("{resources: [children.yaml], openapi: {path: schema.json}}"), 0o600))
 }

@@ -11,13 +11,14 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
 
 // explain turns flux's message into one about the repository's own files.
-func (s *Survey) explain(exit *runner.ExitError, private string) error {
+func explain(s *job.Surveyed, exit *runner.ExitError, private string) error {
 	if names := manifest.SortedKeys(s.Unparsed); len(names) > 0 {
 		return shown(s.Artifact, s.Unparsed[names[0]])
 	}
@@ -38,7 +39,7 @@ func (s *Survey) explain(exit *runner.ExitError, private string) error {
 		message = "a literal of a generator is not KEY=VALUE"
 	}
 	message = strings.NewReplacer(private+"/"+sourceDir+"/", "", private+"/"+sourceDir, ".", private+"/", "", "0/"+sourceDir+"/", "").Replace(message)
-	layer := s.failingLayer(message)
+	layer := failingLayer(s, message)
 	// kustomize tries each directory as a file first, and reports that at every level.
 	message = regexp.MustCompile(`kustomize build failed: |accumulating (resources|components): |accumulation err='.*? (must resolve to a file|is a directory)': `+
 		`|accumulateDirectory: "|recursed (accumulation of path '[^']*'|merging from path '[^']*'): |envsubst error: variable substitution failed: `).ReplaceAllString(message, "")
@@ -47,12 +48,12 @@ func (s *Survey) explain(exit *runner.ExitError, private string) error {
 	if strings.Count(message, `"`)%2 == 1 { // it closed the quote of a level that was removed
 		message = strings.TrimSuffix(message, `"`)
 	}
-	cause := errors.New(secret.Redact(message, s.secretValues()))
-	return shown(s.Artifact, &manifest.FileError{File: s.culprit(message, layer), Err: cause})
+	cause := errors.New(secret.Redact(message, secretValues(s)))
+	return shown(s.Artifact, &manifest.FileError{File: culprit(s, message, layer), Err: cause})
 }
 
 // failingLayer is the kustomization file of the innermost base or component that a message names, or a patch of it.
-func (s *Survey) failingLayer(message string) string {
+func failingLayer(s *job.Surveyed, message string) string {
 	dir, names := s.Dir, []string(nil)
 	for _, match := range regexp.MustCompile(`recursed (?:accumulation of|merging from) path '([^']*)'`).FindAllStringSubmatch(message, -1) {
 		dir, names = match[1], paths.KustomizationFiles()
@@ -69,28 +70,28 @@ func (s *Survey) failingLayer(message string) string {
 }
 
 // culprit is the file that a message is most likely about.
-func (s *Survey) culprit(message, layer string) string {
+func culprit(s *job.Surveyed, message, layer string) string {
 	for file, object := range s.Objects(discover.RoleResource) {
 		if strings.Contains(message, "var substitution failed for '"+object.ID().Name+"'") && strings.Contains(fmt.Sprint(object), "${") {
 			return file
 		}
 	}
-	culprit := ""
+	longest := ""
 	for _, name := range s.Files {
 		below, _ := paths.Below(name, s.Dir)
 		quoted := below != "" && strings.Contains(message, "'"+below+"'")
 		named := quoted || strings.Contains(message, name)
-		if named && len(name) > len(culprit) {
-			culprit = name
+		if named && len(name) > len(longest) {
+			longest = name
 		}
 	}
 	if len(s.Overlay.Patches) > 0 { // the fault may lie in the Kustomization itself
-		return cmp.Or(culprit, layer)
+		return cmp.Or(longest, layer)
 	}
-	return cmp.Or(culprit, layer, s.Kustomization)
+	return cmp.Or(longest, layer, s.Kustomization)
 }
 
-func (s *Survey) secretValues() []string {
+func secretValues(s *job.Surveyed) []string {
 	var values []string
 	for _, role := range []discover.Role{discover.RoleResource, discover.RolePatch} {
 		for _, object := range s.Objects(role) {

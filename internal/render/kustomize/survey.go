@@ -15,7 +15,9 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/remotebase"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
@@ -29,50 +31,24 @@ const (
 
 const maxRemoteDepth = 10
 
-// Survey is all that can be known of a build before it runs, with the files that it needs.
-type Survey struct {
-	*model.Survey
-	// Err says why the build cannot run. The rest is then filled in as far as possible.
-	Err error
-	// Links are the symbolic links that a scan of the directory leaves out.
-	Links []string
-
-	staging
-	// filesSum is the hash of all but the overlay.
-	filesSum cache.Key
-	// isCut marks a part of a build, from which no schemas are to be cut.
-	isCut bool
-}
-
-// staging is the content of a private directory.
-type staging struct {
-	files map[string]*source.File
-	dirs  []string
-}
-
-func (s staging) size() (bytes int) {
-	for _, file := range s.files {
-		data, _ := file.Read() // staging reports one that cannot be read
-		bytes += len(data)
-	}
-	return bytes
-}
-
 // gatherer collects the inputs of a build and of its remote bases.
 type gatherer struct {
-	*Builder
-	staging
-	all discover.Inputs
+	index   *discover.Index
+	fetcher *fetch.Client
+	// files and dirs are the content of the private directory.
+	files map[string]*source.File
+	dirs  []string
+	all   discover.Inputs
 }
 
 // Survey finds what a build reads, and fetches its remote bases.
-func (b *Builder) Survey(ctx context.Context, tree *source.Tree, dir string, overlay manifest.Overlay) *Survey {
+func Survey(ctx context.Context, index *discover.Index, fetcher *fetch.Client, tree *source.Tree, dir string, overlay manifest.Overlay) *job.Surveyed {
 	build := discover.Build{Dir: dir, Components: overlay.Components, IgnoreMissingComponents: overlay.IgnoreMissingComponents}
 	for _, patch := range overlay.Patches {
 		build.Patches = append(build.Patches, discover.Patch{Text: patch.Patch, Target: patch.Target})
 	}
-	inputs, err := b.Index.Inputs(tree, build)
-	g := &gatherer{Builder: b, staging: staging{files: map[string]*source.File{}}, all: inputs}
+	inputs, err := index.Inputs(tree, build)
+	g := &gatherer{index: index, fetcher: fetcher, files: map[string]*source.File{}, all: inputs}
 	err = cmp.Or(shown(tree, err), g.gather(ctx, sourceDir, tree, inputs, 0))
 
 	sums := make(map[string]cache.Key, len(g.files))
@@ -83,12 +59,13 @@ func (b *Builder) Survey(ctx context.Context, tree *source.Tree, dir string, ove
 	if inputs.Kustomization == "" {
 		links = slices.Sorted(slices.Values(tree.Symlinks(dir)))
 	}
-	return &Survey{
-		Links:    links,
-		Survey:   model.NewSurvey(tree, dir, overlay, g.all, err != nil),
-		Err:      err,
-		staging:  g.staging,
-		filesSum: cache.KeyOf("files", dir, sums, g.dirs, err != nil),
+	return &job.Surveyed{
+		Links:      links,
+		Survey:     model.NewSurvey(tree, dir, overlay, g.all, err != nil),
+		Err:        err,
+		Staged:     g.files,
+		StagedDirs: g.dirs,
+		Sum:        cache.KeyOf("files", dir, sums, g.dirs, err != nil),
 	}
 }
 
@@ -117,9 +94,9 @@ func (g *gatherer) gather(ctx context.Context, under string, tree *source.Tree, 
 		if err != nil {
 			return err
 		}
-		holder := path.Join(under, remote.File)
-		relative, _ := filepath.Rel(path.Dir(holder), target) // both start at the private directory
-		if g.files[holder], err = replaceReference(g.files[holder], remote.URL, relative); err != nil {
+		referrer := path.Join(under, remote.File)
+		relative, _ := filepath.Rel(path.Dir(referrer), target) // both start at the private directory
+		if g.files[referrer], err = replaceReference(g.files[referrer], remote.URL, relative); err != nil {
 			return manifest.InFile(tree.Display(remote.File), err)
 		}
 	}
@@ -127,7 +104,7 @@ func (g *gatherer) gather(ctx context.Context, under string, tree *source.Tree, 
 }
 
 func (g *gatherer) gatherRemote(ctx context.Context, remote discover.Remote, depth int) (target string, err error) {
-	tree, name, err := remotebase.Fetch(ctx, g.Fetcher, remote.URL, remote.FileOnly)
+	tree, name, err := remotebase.Fetch(ctx, g.fetcher, remote.URL, remote.FileOnly)
 	if err != nil {
 		return "", err
 	}
@@ -146,7 +123,7 @@ func (g *gatherer) gatherRemote(ctx context.Context, remote discover.Remote, dep
 		name = "."
 		under = ""
 	}
-	inputs, err := g.Index.Inputs(tree, discover.Build{Dir: name})
+	inputs, err := g.index.Inputs(tree, discover.Build{Dir: name})
 	if err != nil {
 		return "", fmt.Errorf("in %s: %s", secret.WithoutLogin(remote.URL), err.Error())
 	}
@@ -180,14 +157,5 @@ func replaceReference(file *source.File, address, relative string) (*source.File
 	}))), nil
 }
 
-// hasSetting reports whether any kustomization file has one of these fields, which kustomize reads in any case of letters.
-func (s *Survey) hasSetting(fields ...string) bool {
-	for _, settings := range s.Objects(discover.RoleSettings) {
-		for key := range settings {
-			if slices.Contains(fields, strings.ToLower(key)) {
-				return true
-			}
-		}
-	}
-	return false
-}
+// StagedName is where a file of the build's own source lies in the private directory.
+func StagedName(name string) string { return path.Join(sourceDir, name) }

@@ -1,179 +1,137 @@
 package walk
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"runtime"
+	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/kustomize"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
-// A what-if is a unit's own job with one input changed. It goes through the same
-// builder as any other job, so it has a key of its own, and is cached and shared like them.
+// A what-if reconciles one unit on a view that gives another answer to some input.
+// Its jobs go through the same runner as any other, so they have keys of their own, and are cached and shared like them.
 
-// variant is the job that answers a question. It has neither kind if the question is answered already.
-type variant struct {
-	// unit is the one whose stand-ins and Secrets a failure may quote.
-	unit          *unit
-	kustomization *kustomize.Job
-	release       *helm.Job
-	answer        model.Answer
+// WhatIf is a unit, and the cluster as it would be.
+type WhatIf struct {
+	setting reconcile.Setting
+	view    view
+	// answers take the place of the view's.
+	answers map[reconcile.Input]reconcile.Answer
 }
 
-func (s *Sides) clusterOf(question model.Question) *Cluster {
-	if question.Baseline {
-		return s.before
+// Get implements reconcile.View.
+func (w *WhatIf) Get(input reconcile.Input) reconcile.Answer {
+	if answer, isReplaced := w.answers[input]; isReplaced {
+		return answer
 	}
-	return s.after
+	return w.view.Get(input)
 }
 
-func (s *Sides) variant(ctx context.Context, question model.Question) variant {
-	cluster := s.clusterOf(question)
-	u := cluster.units[question.Unit]
-	switch question.WhatIf {
-	case model.OldSpec:
-		return s.oldSpecOnNewFiles(ctx, u)
-	case model.OtherSecrets:
-		return withOtherSecrets(u, s.decoyed[cluster].units[u.ID], question)
-	}
-	job := u.plan.release.job
-	job.Upgrade = question.Upgrade
-	if question.Values != "" {
-		edits, _ := manifest.DecodeMap([]byte(question.Values)) // a judge encoded it
-		job.Values.Map = manifest.Merge(job.Values.Map, edits)
-		job.Unvalidated = true
-	}
-	switch question.WhatIf {
-	case model.Again:
-		job.Draws = helm.Redrawn
-	case model.Frozen:
-		job.Draws = helm.Frozen
-	case model.OldChart:
-		job.Chart = s.before.units[u.ID].plan.release.job.Chart
-	}
-	return variant{unit: u, release: &job}
+// Result implements reconcile.View.
+func (w *WhatIf) Result(key cache.Key) (job.Result, bool) { return w.view.Result(key) }
+
+func (s State) whatIf(u *unit, input reconcile.InputKind, answer reconcile.Answer) *WhatIf {
+	w := &WhatIf{setting: s.root.Setting, view: s.viewFor(u), answers: map[reconcile.Input]reconcile.Answer{{Kind: input, ID: u.ID}: answer}}
+	w.setting.Trace = false
+	return w
 }
 
-// withOtherSecrets takes a unit from the walk in which Secrets have decoys. A release keeps its real chart.
-func withOtherSecrets(u, twin *unit, question model.Question) variant {
-	switch {
-	case twin == nil:
-		return variant{}
-	case twin.plan.release == nil:
-		return variant{answer: model.AnswerOf(&twin.Unit)}
+// Trying renders a release in another way. It is nil if the state has no such unit.
+func (s State) Trying(id manifest.ID, trial reconcile.Trial) *WhatIf {
+	if s.units[id] == nil {
+		return nil
 	}
-	job := u.plan.release.job
-	job.Spec = twin.plan.release.job.Spec
-	job.Values = twin.plan.release.job.Values
-	job.Upgrade = question.Upgrade
-	job.Unvalidated = true
-	return variant{unit: u, release: &job}
+	return s.whatIf(s.units[id], reconcile.Circumstances, reconcile.Answer{Trial: trial})
 }
 
-// walkDecoys takes the walks in which Secrets have decoys as far as the questions need.
-// A value may pass through many units, so this what-if changes the input of a whole cluster.
-func (s *Sides) walkDecoys(ctx context.Context, questions []model.Question) error {
-	demands := map[*Cluster]model.Demand{}
-	for _, question := range questions {
-		if question.WhatIf != model.OtherSecrets {
+// TrialOf is how a release is rendered here, on its own chart. The chart is nil if the release did not get that far.
+func (s State) TrialOf(id manifest.ID) reconcile.Trial {
+	trial := reconcile.Trial{Mode: job.Mode{Installed: s.installed[id]}}
+	if u := s.units[id]; u != nil && u.step != nil {
+		trial.Chart = u.step.ChartSource
+	}
+	return trial
+}
+
+// ReferredTo lists the objects that these units ask for.
+func (s State) ReferredTo(ids []manifest.ID) []manifest.ID {
+	var units []*unit
+	for _, id := range ids {
+		units = append(units, s.units[id])
+	}
+	return s.referredTo(units, nil)
+}
+
+// OldSpecs returns a function that runs a Kustomization of the baseline on the new files, before its own new spec has reached it.
+// If the change removes the cluster, after is the baseline too.
+func OldSpecs(before, after State, files *source.Side) func(manifest.ID) *WhatIf {
+	old := before.root.Setting
+	root := after.Root()
+	root.Setting.Side = files
+	root.Setting.RootDir = old.RootDir
+	root.Setting.Self = old.Self
+	root.Setting.PushedFrom = old.PushedFrom
+	mixed := after
+	mixed.root = &root
+	// A source or a ConfigMap that the change removes is still there at that moment.
+	mixed.catalog.supplied = merged(before.catalog.supplied, after.catalog.supplied)
+	mixed.catalog.seed = merged(before.catalog.seed, after.catalog.seed)
+	return func(id manifest.ID) *WhatIf {
+		u := before.units[id]
+		return mixed.whatIf(u, reconcile.Lineage, reconcile.Answer{Objects: lineageOf(u)})
+	}
+}
+
+// Answer runs what-ifs together, so that their builds can share processes. A nil one stays unknown.
+// Only a tool that this machine fails to run is an error: a what-if that Flux would fail is an answer.
+func (w Walker) Answer(ctx context.Context, whatIfs []*WhatIf) ([]model.Answer, error) {
+	steps := make([]reconcile.Step, len(whatIfs))
+	for isFirst := true; ; isFirst = false {
+		parallel.Each(runtime.GOMAXPROCS(0), whatIfs, func(i int, whatIf *WhatIf) {
+			if whatIf != nil && (isFirst || len(steps[i].Needs) > 0) {
+				steps[i] = reconcile.Unit(whatIf.view.reader, &whatIf.setting, whatIf)
+			}
+		})
+		var jobs []job.Job
+		for _, step := range steps {
+			w.Log.Add(step.Secrets...)
+			jobs = append(jobs, step.Needs...)
+		}
+		if len(jobs) == 0 {
+			return answersOf(whatIfs, steps)
+		}
+		results := w.Runner.Run(ctx, jobs)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		for i, step := range steps {
+			if count := len(step.Needs); count > 0 {
+				whatIfs[i].view.results = slices.Concat(step.Results, results[:count])
+				results = results[count:]
+			}
+		}
+	}
+}
+
+func answersOf(whatIfs []*WhatIf, steps []reconcile.Step) ([]model.Answer, error) {
+	answers := make([]model.Answer, len(steps))
+	for i, step := range steps {
+		if whatIfs[i] == nil {
 			continue
 		}
-		c := s.clusterOf(question)
-		if demands[c].Build == nil {
-			demands[c] = model.Demand{Build: model.IDs{}, Plan: model.IDs{}}
+		u := &model.Unit{ID: whatIfs[i].view.reader, Inputs: step.Inputs, Outcome: step.Outcome}
+		ranTool := step.Survey != nil || step.ChartSource != nil
+		if ranTool && step.Failure.Blame == model.Machine {
+			return nil, errors.New(step.Failure.Message)
 		}
-		demands[c].Plan[question.Unit] = true
-		for _, u := range c.units[question.Unit].Lineage() {
-			demands[c].Build[u.ID] = true
-		}
+		answers[i] = model.AnswerOf(u)
 	}
-	for c, demand := range demands {
-		if s.decoyed[c] == nil {
-			s.decoyed[c] = c.withDecoys()
-		}
-		if err := s.decoyed[c].meet(ctx, demand, model.Selection{Kind: manifest.Kustomization}, s.capabilities[c]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// withDecoys returns the cluster as it is before its walk, with other values in its Secrets.
-func (c *Cluster) withDecoys() *Cluster {
-	side := *c.side
-	side.decoys = true
-	return c.on(&side)
-}
-
-// on returns the cluster as it is before its walk, on another side.
-func (c *Cluster) on(side *Side) *Cluster {
-	twin := &Cluster{walker: c.walker, side: side, dir: c.dir, declared: c.declared, bootstrapped: c.bootstrapped}
-	twin.root = &unit{Unit: model.Unit{ID: c.root.ID, Manifest: c.root.Manifest, Implicit: c.root.Implicit}}
-	return twin
-}
-
-// Answer runs what-ifs on a cluster that is compared with nothing.
-func (c *Cluster) Answer(ctx context.Context, questions []model.Question) (model.Answers, error) {
-	s := c.walker.newSides(nil, c, c.dir, c.side)
-	err := s.answer(ctx, questions)
-	return s.answers, err
-}
-
-// answer runs the what-ifs. Only a fault of this machine is an error: a what-if that Flux would fail is an answer.
-func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
-	questions = lists.Without(questions, func(question model.Question) bool {
-		_, answered := s.answers[question]
-		return answered
-	})
-	if err := cmp.Or(s.walkDecoys(ctx, questions), s.buildSuppliersOfOldSpecs(ctx, questions)); err != nil {
-		return err
-	}
-	w := s.walker
-	variants := make([]variant, len(questions))
-	answers := make([]model.Answer, len(questions))
-	errs := make([]error, len(questions))
-	tools.Each(w.kit, questions, func(i int, question model.Question) {
-		variants[i] = s.variant(ctx, question)
-		answers[i] = variants[i].answer
-		if job := variants[i].release; job != nil {
-			var output helm.Output
-			output, errs[i] = w.helm.Render(ctx, *job)
-			answers[i] = variants[i].unit.answerFrom(output.Objects, errs[i])
-			answers[i].Notes = output.Notes
-		}
-	})
-	// Kustomizations go in one call, so that they can share processes.
-	var jobs []kustomize.Job
-	var places []int
-	for i, v := range variants {
-		if v.kustomization != nil {
-			jobs = append(jobs, *v.kustomization)
-			places = append(places, i)
-		}
-	}
-	for j, result := range w.build(ctx, jobs...) {
-		errs[places[j]] = result.Err
-		answers[places[j]] = variants[places[j]].unit.answerFrom(jobs[j].WithOrigins(result.Objects, nil), result.Err)
-	}
-	for i, question := range questions {
-		if errs[i] != nil && blameFor(errs[i]) == model.Machine {
-			return errs[i]
-		}
-		s.answers[question] = answers[i]
-	}
-	return context.Cause(ctx)
-}
-
-// answerFrom tells a failure that Flux would have too from one that says nothing.
-func (u *unit) answerFrom(objects []model.Object, err error) model.Answer {
-	if err == nil {
-		return model.Answer{Reply: model.Renders, Objects: objects}
-	}
-	failed := u.Unit
-	failed.Outcome = outcomeOf(u, err)
-	return model.AnswerOf(&failed)
+	return answers, nil
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // unstable stands for whatever two renders of one release disagree on.
@@ -104,7 +105,7 @@ var (
 		return regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|\d\d:\d\d(?::\d\d)?|[^ \t"',;@&:=-]+|.`)
 	})
 	pemPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z0-9 ]+-----`) })
-	drawPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + manifest.Drawn + `{3,}`) })
+	drawPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + model.RandomFiller + `{3,}`) })
 	maskRun     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(random\)(?:[:=-]*\(random\))*=*`) })
 )
 

@@ -33,23 +33,8 @@ const (
 	emptyBody = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 )
 
-// Spec is the part of a Bucket that says where its files are.
-type Spec struct {
-	Provider   string `json:"provider"`
-	Endpoint   string `json:"endpoint"`
-	BucketName string `json:"bucketName"`
-	Region     string `json:"region"`
-	Prefix     string `json:"prefix"`
-	Insecure   bool   `json:"insecure"`
-}
-
-// URL is the bucket's address, in path style.
-func (s Spec) URL() string {
-	return map[bool]string{true: "http://", false: "https://"}[s.Insecure] + s.Endpoint + "/" + url.PathEscape(s.BucketName)
-}
-
 // Credentials are those of the source's Secret, or else the user's own. Those go only to S3 itself, or to the user's own endpoint.
-func (s Spec) Credentials(login fetch.Login) aws.Credentials {
+func Credentials(s source.BucketSpec, login source.Login) aws.Credentials {
 	if login.Username != "" {
 		return aws.Credentials{AccessKeyID: login.Username, SecretAccessKey: login.Password}
 	}
@@ -70,13 +55,13 @@ type object struct {
 
 type client struct {
 	*fetch.Client
-	spec  Spec
-	login fetch.Login
+	spec  source.BucketSpec
+	login source.Login
 }
 
 // Fetch returns every object below the prefix. Each is cached by its ETag.
-func Fetch(ctx context.Context, fetcher *fetch.Client, spec Spec, login fetch.Login) (*source.Tree, error) {
-	return fetcher.Once(ctx, spec.URL(), login, spec, func(login fetch.Login) (*source.Tree, error) {
+func Fetch(ctx context.Context, fetcher *fetch.Client, spec source.BucketSpec, login source.Login) (*source.Tree, error) {
+	return fetcher.Once(ctx, spec.URL(), login, spec, func(login source.Login) (*source.Tree, error) {
 		c := client{fetcher, spec, login}
 		listing, err := c.Resolve(cache.KeyOf("bucket", spec), login, fetch.ThisRun, func() (string, error) { return c.list(ctx) })
 		var objects []object
@@ -141,7 +126,7 @@ func (c client) get(ctx context.Context, key string, query url.Values) ([]byte, 
 		return nil, errors.New("the endpoint must be a host, with no scheme")
 	}
 	request.Header.Set("Accept-Encoding", "identity")
-	if credentials := c.spec.Credentials(c.login); credentials.HasKeys() {
+	if credentials := Credentials(c.spec, c.login); credentials.HasKeys() {
 		request.Header.Set("X-Amz-Content-Sha256", emptyBody)
 		asItIs := func(options *signer.SignerOptions) { options.DisableURIPathEscaping = true }
 		err = signer.NewSigner(asItIs).SignHTTP(ctx, credentials, request, emptyBody, "s3", cmp.Or(c.spec.Region, "us-east-1"), time.Now())

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // git makes its own connections, so this file checks their addresses beforehand.
@@ -36,7 +37,7 @@ func (r *remoteGit) guard(ctx context.Context) error {
 		return err
 	}
 	if !fetch.SameOrigin(final, parsed) {
-		r.login = fetch.Login{Untrusted: true}
+		r.login = source.Login{Untrusted: true}
 	}
 	r.url = final.String()
 	r.settings, err = pinned(final, addresses)

@@ -22,13 +22,13 @@ import (
 const allowedProtocols = "GIT_ALLOW_PROTOCOL=https:http:ssh:file"
 
 // Fetch returns the files of a GitRepository at its ref. Artifact still has to be applied to them.
-func Fetch(ctx context.Context, c *fetch.Client, spec manifest.SourceSpec, login fetch.Login) (*source.Tree, error) {
+func Fetch(ctx context.Context, c *fetch.Client, spec manifest.SourceSpec, login source.Login) (*source.Tree, error) {
 	// Storing only what the artifact keeps makes a large repository cheap.
 	filter := manifest.SourceSpec{Ignore: spec.Ignore, SparseCheckout: spec.SparseCheckout, RecurseSubmodules: spec.RecurseSubmodules}
 	if len(spec.Include) > 0 || spec.Ignore == KeepEverything {
 		filter.Ignore = KeepEverything
 	}
-	return c.Once(ctx, spec.URL, login, []any{"git", spec.Ref, filter}, func(login fetch.Login) (*source.Tree, error) {
+	return c.Once(ctx, spec.URL, login, []any{"git", spec.Ref, filter}, func(login source.Login) (*source.Tree, error) {
 		remote := remoteGit{Client: c, url: fetch.Anonymous(spec.URL), login: login.OrFrom(spec.URL)}
 		if err := CheckURL(remote.url); err != nil {
 			return nil, err
@@ -54,7 +54,7 @@ const KeepEverything = "!*"
 type remoteGit struct {
 	*fetch.Client
 	url   string
-	login fetch.Login
+	login source.Login
 	// settings are more of Git's configuration, as keys and values in turn.
 	settings []string
 }
@@ -211,7 +211,7 @@ func (r remoteGit) addSubmodules(ctx context.Context, git gitDir, commit string,
 		if spec.Ref.Commit, err = git.text(ctx, "rev-parse", commit+":"+name); err != nil {
 			return err
 		}
-		login := fetch.Login{}
+		login := source.Login{}
 		if inner, err := url.Parse(spec.URL); err == nil && fetch.SameOrigin(inner, base) {
 			login = r.login
 		}

@@ -55,14 +55,14 @@ func (e chartEntry) isValid() bool {
 }
 
 // Chart returns a chart of a HelmRepository, as its archive holds it: inside one directory.
-func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, login fetch.Login, name, version string) (*source.Tree, error) {
+func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, login source.Login, name, version string) (*source.Tree, error) {
 	version = cmp.Or(version, "*")
 	if strings.HasPrefix(repository.URL, "oci://") {
 		return c.Registries.Chart(ctx, strings.TrimRight(repository.URL, "/")+"/"+name, version, repository.Insecure, login)
 	}
 	login.AnyHost = repository.PassCredentials
-	return c.Once(ctx, repository.URL, login, []string{"chart", name, version}, func(login fetch.Login) (*source.Tree, error) {
-		if hasNone := login == (fetch.Login{AnyHost: login.AnyHost}); hasNone && !login.Untrusted {
+	return c.Once(ctx, repository.URL, login, []string{"chart", name, version}, func(login source.Login) (*source.Tree, error) {
+		if hasNone := login == (source.Login{AnyHost: login.AnyHost}); hasNone && !login.Untrusted {
 			// The user's own login follows the user's setting, not the manifest's.
 			login = helmLogin(repository.URL)
 		}
@@ -89,7 +89,7 @@ func (c *Client) Chart(ctx context.Context, repository manifest.SourceSpec, logi
 }
 
 // findChart returns the entry of the index, as JSON.
-func (c *Client) findChart(ctx context.Context, base *url.URL, login fetch.Login, name, version string) (string, error) {
+func (c *Client) findChart(ctx context.Context, base *url.URL, login source.Login, name, version string) (string, error) {
 	index, err := c.indexes.Do(cache.KeyOf("index", base.String(), login), func() (*chartIndex, error) {
 		data, err := c.Get(ctx, base.JoinPath("index.yaml").String(), login, maxIndexSize)
 		if err != nil {
@@ -132,13 +132,13 @@ func parseIndex(data []byte) (*chartIndex, error) {
 	return index, nil
 }
 
-func (c *Client) downloadChart(ctx context.Context, base *url.URL, login fetch.Login, entry chartEntry) (*source.Tree, error) {
+func (c *Client) downloadChart(ctx context.Context, base *url.URL, login source.Login, entry chartEntry) (*source.Tree, error) {
 	address, err := base.JoinPath("/").Parse(entry.URLs[0])
 	if err != nil {
 		return nil, fmt.Errorf("the index gives a bad URL for version %s", entry.Version)
 	}
 	if !fetch.SameOrigin(address, base) && !login.AnyHost {
-		login = fetch.Login{CA: login.CA, Untrusted: login.Untrusted}
+		login = source.Login{CA: login.CA, Untrusted: login.Untrusted}
 	} else if address.RawQuery == "" && fetch.SameOrigin(address, base) {
 		address.RawQuery = base.RawQuery
 	}

@@ -7,10 +7,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // helmLogin returns what "helm repo add" stored for this repository.
-func helmLogin(address string) fetch.Login {
+func helmLogin(address string) source.Login {
 	var file struct {
 		Repositories []struct {
 			URL, Username, Password, CAFile, CertFile, KeyFile string
@@ -25,11 +26,11 @@ func helmLogin(address string) fetch.Login {
 	_ = yaml.Unmarshal([]byte(read(fetch.HelmConfig("HELM_REPOSITORY_CONFIG", "repositories.yaml"))), &file)
 	for _, entry := range file.Repositories {
 		if strings.TrimRight(entry.URL, "/") == strings.TrimRight(address, "/") {
-			return fetch.Login{
+			return source.Login{
 				Username: entry.Username, Password: entry.Password, SkipVerify: entry.SkipVerify, AnyHost: entry.AnyHost,
 				CA: read(entry.CAFile), Cert: read(entry.CertFile), Key: read(entry.KeyFile),
 			}
 		}
 	}
-	return fetch.Login{}
+	return source.Login{}
 }

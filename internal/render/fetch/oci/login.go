@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )
 
@@ -28,7 +29,7 @@ type dockerConfig struct {
 }
 
 // registryLogin is asked only once a registry has demanded a login.
-func (c *Client) registryLogin(ctx context.Context, login fetch.Login, host string) (auth.Credential, error) {
+func (c *Client) registryLogin(ctx context.Context, login source.Login, host string) (auth.Credential, error) {
 	if login.Password != "" {
 		return auth.Credential{Username: login.Username, Password: login.Password}, nil
 	}

@@ -44,15 +44,15 @@ type Client struct {
 }
 
 // Artifact returns the artifact of an OCIRepository.
-func (c *Client) Artifact(ctx context.Context, spec manifest.SourceSpec, login fetch.Login) (*source.Tree, error) {
+func (c *Client) Artifact(ctx context.Context, spec manifest.SourceSpec, login source.Login) (*source.Tree, error) {
 	return c.artifact(ctx, spec, login, spec.LayerSelector.MediaType)
 }
 
 // artifact takes the first layer of one of these types. "" stands for any.
-func (c *Client) artifact(ctx context.Context, spec manifest.SourceSpec, login fetch.Login, mediaTypes ...string) (*source.Tree, error) {
+func (c *Client) artifact(ctx context.Context, spec manifest.SourceSpec, login source.Login, mediaTypes ...string) (*source.Tree, error) {
 	login.SkipVerify = spec.Insecure && login.CA == ""
 	request := []any{"oci", spec.Ref, spec.LayerSelector, spec.Ignore, spec.Insecure, mediaTypes}
-	return c.Once(ctx, spec.URL, login, request, func(login fetch.Login) (*source.Tree, error) {
+	return c.Once(ctx, spec.URL, login, request, func(login source.Login) (*source.Tree, error) {
 		tree, err := c.pull(ctx, spec, login, mediaTypes)
 		if err != nil || spec.LayerSelector.Operation == "copy" {
 			return tree, describeRegistry(err)
@@ -72,7 +72,7 @@ func describeRegistry(err error) error {
 	return fetch.WithoutRequest(err)
 }
 
-func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch.Login, mediaTypes []string) (_ *source.Tree, err error) {
+func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login source.Login, mediaTypes []string) (_ *source.Tree, err error) {
 	repository, err := c.repository(spec, login)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login fetch
 	return tree, nil
 }
 
-func (c *Client) repository(spec manifest.SourceSpec, login fetch.Login) (*remote.Repository, error) {
+func (c *Client) repository(spec manifest.SourceSpec, login source.Login) (*remote.Repository, error) {
 	address, isOCI := strings.CutPrefix(spec.URL, "oci://")
 	reference, err := registry.ParseReference(strings.TrimRight(address, "/"))
 	if !isOCI || err != nil || reference.Reference != "" {
@@ -169,7 +169,7 @@ func (t orPlainHTTP) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func (c *Client) chooseTag(ctx context.Context, repository *remote.Repository, spec manifest.SourceSpec, login fetch.Login) (string, error) {
+func (c *Client) chooseTag(ctx context.Context, repository *remote.Repository, spec manifest.SourceSpec, login source.Login) (string, error) {
 	if spec.Ref.SemVer == "" {
 		return cmp.Or(spec.Ref.Tag, "latest"), nil
 	}
@@ -255,7 +255,7 @@ func chooseLayer(data []byte, mediaTypes ...string) (ocispec.Descriptor, error) 
 }
 
 // Chart returns a chart at a version, or at the highest one in a range.
-func (c *Client) Chart(ctx context.Context, address, version string, insecure bool, login fetch.Login) (*source.Tree, error) {
+func (c *Client) Chart(ctx context.Context, address, version string, insecure bool, login source.Login) (*source.Tree, error) {
 	spec := manifest.SourceSpec{URL: address, Insecure: insecure}
 	spec.LayerSelector.MediaType, spec.LayerSelector.Operation = chartLayer, "copy"
 	if fetch.ParseVersion(version) != nil {

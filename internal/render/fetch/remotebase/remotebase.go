@@ -22,7 +22,7 @@ import (
 
 // Fetch returns what a URL in a kustomization file names: a tree, and the file or directory in it.
 func Fetch(ctx context.Context, c *fetch.Client, reference string, onlyFile bool) (*source.Tree, string, error) {
-	base, isGit := parseRemoteBase(reference)
+	base, isGit := source.ParseRemoteBase(reference)
 	if onlyFile || !isGit {
 		tree, name, err := remoteFile(ctx, c, reference, onlyFile)
 		isResource := err == nil && isManifest(tree.File(name))
@@ -30,18 +30,12 @@ func Fetch(ctx context.Context, c *fetch.Client, reference string, onlyFile bool
 			return tree, name, err
 		}
 	}
-	spec := manifest.SourceSpec{URL: base.url, Ignore: git.KeepEverything, RecurseSubmodules: base.submodules}
-	if spec.Ref.Name = cmp.Or(base.ref, "HEAD"); git.IsCommit(base.ref) {
-		spec.Ref.Commit = base.ref
+	spec := manifest.SourceSpec{URL: base.URL, Ignore: git.KeepEverything, RecurseSubmodules: base.Submodules}
+	if spec.Ref.Name = cmp.Or(base.Ref, "HEAD"); git.IsCommit(base.Ref) {
+		spec.Ref.Commit = base.Ref
 	}
-	tree, err := git.Fetch(ctx, c, spec, fetch.Login{})
-	return tree, base.dir, err
-}
-
-// IsGit reports whether a URL in a kustomization file can only name a directory in a Git repository.
-func IsGit(reference string) bool {
-	_, isGit := parseRemoteBase(reference)
-	return isGit
+	tree, err := git.Fetch(ctx, c, spec, source.Login{})
+	return tree, base.Dir, err
 }
 
 func isManifest(file *source.File) bool {
@@ -61,7 +55,7 @@ func remoteFile(ctx context.Context, c *fetch.Client, address string, anyText bo
 	} else if regexp.MustCompile(`//[^/]+/.*\d+\.\d+\.\d+`).MatchString(address) {
 		holdsFor = fetch.ADay
 	}
-	tree, err := c.Once(ctx, address, fetch.Login{}, []any{"file", anyText}, func(login fetch.Login) (*source.Tree, error) {
+	tree, err := c.Once(ctx, address, source.Login{}, []any{"file", anyText}, func(login source.Login) (*source.Tree, error) {
 		question := cache.KeyOf("url", address)
 		var fresh []byte
 		contentKey := func(sum string) cache.Key { return cache.KeyOf("url content", address, sum) }
@@ -90,33 +84,4 @@ func remoteFile(ctx context.Context, c *fetch.Client, address string, anyText bo
 		err = &fetch.Error{URL: withoutQuery, Err: failed.Err}
 	}
 	return tree, name, err
-}
-
-type remoteBase struct {
-	url, dir, ref string
-	submodules    bool
-}
-
-// parseRemoteBase splits a URL as kustomize does. isGit is false if it could as well name one file.
-func parseRemoteBase(reference string) (base remoteBase, isGit bool) {
-	address, rawQuery, _ := strings.Cut(strings.TrimPrefix(reference, "git::"), "?")
-	query, _ := url.ParseQuery(rawQuery) // what does parse still counts
-	base.ref = cmp.Or(query.Get("ref"), query.Get("version"))
-	base.submodules = query.Get("submodules") != "false"
-	scheme, rest, _ := strings.Cut(source.AsGitURL(address), "://")
-	host, repository, _ := strings.Cut(rest, "/")
-	isGit = base.ref != "" || !strings.HasPrefix(reference, "http")
-
-	steps := strings.Split(repository, "/")
-	end := len(strings.Join(steps[:min(2, len(steps))], "/")) // owner and name, unless a marker says otherwise
-	if before, after, found := strings.Cut(repository, "_git/"); found {
-		name, _, _ := strings.Cut(after, "/")
-		end, isGit = len(before+"_git/"+name), true
-	} else if at := strings.Index(repository, "//"); at >= 0 {
-		end, isGit = at, true
-	} else if at := strings.Index(repository+"/", ".git/"); at >= 0 {
-		end, isGit = at+len(".git"), true
-	}
-	base.url, base.dir = scheme+"://"+host+"/"+repository[:end], paths.Clean(repository[end:])
-	return base, isGit
 }

@@ -21,7 +21,7 @@ func TestParseRemoteBase(t *testing.T) {
 		"https://example.com/o/p/_git/r/a":              "{https://example.com/o/p/_git/r a  true} true",
 		"https://example.com/o/r/a.yaml":                "{https://example.com/o/r a.yaml  true} false",
 	} {
-		if got := fmt.Sprint(parseRemoteBase(reference)); got != want {
+		if got := fmt.Sprint(source.ParseRemoteBase(reference)); got != want {
 			t.Errorf("%s gives %s, want %s", reference, got, want)
 		}
 	}
@@ -35,9 +35,9 @@ func FuzzRemoteBase(f *testing.F) {
 	allowed := regexp.MustCompile(`(?i)^(https?|ssh)://[^-]`)
 	f.Fuzz(func(t *testing.T, reference string) {
 		source.CanonicalURL(reference)
-		base, _ := parseRemoteBase(reference)
-		address := secret.WithoutLogin(base.url)
-		if utf8.ValidString(base.dir) && !fs.ValidPath(base.dir) || git.CheckURL(address) == nil && !allowed.MatchString(address) {
+		base, _ := source.ParseRemoteBase(reference)
+		address := secret.WithoutLogin(base.URL)
+		if utf8.ValidString(base.Dir) && !fs.ValidPath(base.Dir) || git.CheckURL(address) == nil && !allowed.MatchString(address) {
 			t.Errorf("got %+v", base)
 		}
 	})

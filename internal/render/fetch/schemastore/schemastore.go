@@ -18,6 +18,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
@@ -113,8 +114,8 @@ func read(ctx context.Context, c *fetch.Client, address string) (manifest.Object
 		return decode(address, data)
 	}
 	shown := secret.WithoutLogin(address)
-	text, err := c.Resolve(cache.KeyOf("schema", shown), fetch.Login{}, holdsFor, func() (string, error) {
-		data, err := c.Get(ctx, address, fetch.Login{}, maxSize)
+	text, err := c.Resolve(cache.KeyOf("schema", shown), source.Login{}, holdsFor, func() (string, error) {
+		data, err := c.Get(ctx, address, source.Login{}, maxSize)
 		if errors.Is(err, fetch.ErrNotFound) {
 			return "", nil
 		} else if err != nil {

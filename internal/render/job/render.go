@@ -1,0 +1,137 @@
+package job
+
+import (
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// Chart reads a chart as source-controller would package it. Its value is a ChartFacts.
+type Chart struct {
+	Source Artifact
+	// Spec is zero for the artifact of a chartRef.
+	Spec manifest.ChartSpec
+	// AtPath is true if Spec.Chart is a path in the source. Otherwise the source is the packaged chart.
+	AtPath bool
+	// ValuesInSource is true if valuesFiles are paths in the source, and not in the chart.
+	ValuesInSource bool
+	// TracksDigest stamps the version with the artifact's digest, as helm-controller does.
+	TracksDigest  bool
+	SkipIfMissing bool
+	// Repositories, if not nil, has the dependencies fetched that the chart lacks. One of a dependency's URL gives it its login.
+	Repositories map[string]HelmRepository
+}
+
+// HelmRepository is how to reach the charts at one URL.
+type HelmRepository struct {
+	Spec  manifest.SourceSpec
+	Login source.Login
+}
+
+// Identity decides the content of a remote chart.
+func (c Chart) Identity() cache.Key {
+	return cache.KeyOf("chart", c.Source.Identity, c.Spec, c.AtPath, c.ValuesInSource, c.TracksDigest)
+}
+
+// Key implements Spec.
+func (c Chart) Key() cache.Key {
+	return cache.KeyOf("load chart", c.Identity(), c.Source.key, c.SkipIfMissing, c.Repositories)
+}
+
+// ChartFacts is what a release has to know of its chart before it is rendered. It is zero if the chart cannot be read at all.
+type ChartFacts struct {
+	Name, Version string
+	Sum           cache.Key
+	// Origins are the files of this repository that went into it, in order.
+	Origins []string
+	// LacksDependencies is true if some have to be fetched.
+	LacksDependencies bool
+}
+
+// Render runs helm, and does to its output what helm-controller does. Its value is a Rendered.
+type Render struct {
+	ID     manifest.ID
+	Spec   manifest.ReleaseSpec
+	Values Values
+	Chart  Chart
+	APIs   *APIs
+	// PostRenderStrategy applies if the spec names none.
+	PostRenderStrategy string
+	// WithVocabulary also reads what the chart says of its values.
+	WithVocabulary bool
+	// Withheld, if it has a cause, is the outcome, and no chart is fetched.
+	Withheld model.Skip
+	Mode
+}
+
+// Mode is how a release is rendered. The zero value is a plain install.
+type Mode struct {
+	// Installed marks a release that exists, so that what only an upgrade applies counts too.
+	Installed bool
+	// Upgrade renders an upgrade, whatever the settings say. Unvalidated leaves the chart's schema out.
+	Upgrade, Unvalidated bool
+	Chance               Chance
+}
+
+// Chance says what a chart gets from random functions and the clock.
+type Chance int
+
+// The kinds of Chance.
+const (
+	RealChance Chance = iota
+	// OtherChance differs from any real render.
+	OtherChance
+	// FrozenChance is the same on every run.
+	FrozenChance
+)
+
+// Key implements Spec.
+func (r Render) Key() cache.Key {
+	return cache.KeyOf("render", r.ID, r.Spec, r.Values, r.Chart.Key(), r.APIs.key, r.PostRenderStrategy, r.WithVocabulary, r.Withheld, r.Mode)
+}
+
+// Values are what helm-controller would hand to Helm.
+type Values struct {
+	Map map[string]any
+	// Incomplete means that a whole entry of valuesFrom could not be known, so keys may be missing.
+	Incomplete bool
+	// Marks say which of them were made up, and which came from Secrets.
+	secret.Marks
+}
+
+// APIs is what a chart can learn about its cluster, hashed once for all releases.
+type APIs struct {
+	model.Capabilities
+	// VersionsSum is the hash of the versions alone.
+	VersionsSum cache.Key
+
+	key cache.Key
+}
+
+// NewAPIs hashes capabilities.
+func NewAPIs(capabilities model.Capabilities) *APIs {
+	versions := cache.KeyOf("capabilities", capabilities.APIVersions)
+	return &APIs{Capabilities: capabilities, VersionsSum: versions, key: cache.KeyOf("apis", versions, capabilities.Scopes)}
+}
+
+// Equal also holds for two that are nil.
+func (a *APIs) Equal(other *APIs) bool {
+	if a == nil || other == nil {
+		return a == other
+	}
+	return a.key == other.key
+}
+
+// Rendered is what helm-controller would apply for a release. Only Objects is missing after a failure, unless the chart could not be read.
+type Rendered struct {
+	Objects []model.Object
+	Notes   []model.Note
+	// Chart has what the render shows: all but InGit, Sum and Values.
+	Chart model.Chart
+	// HasChart is false if the chart could not be read.
+	HasChart bool
+	// IgnoresAPIs is true if the cluster's APIs cannot have mattered.
+	IgnoresAPIs bool
+}

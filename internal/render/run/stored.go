@@ -1,0 +1,89 @@
+package run
+
+import (
+	"context"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+)
+
+// Stored keeps what flux and helm have made in the cache, for later runs.
+func Stored(r *Runner, next stage) stage {
+	return func(ctx context.Context, tasks []task) {
+		entries := make([]entry, len(tasks))
+		var storable []int
+		for i, t := range tasks {
+			if entries[i] = r.entryOf(t); entries[i].tool != nil {
+				storable = append(storable, i)
+			}
+		}
+		tools.Each(r.Kit, storable, func(_, i int) { entries[i].data = entries[i].tool.Stored(ctx, tasks[i].Key) })
+		var missing []task
+		var found []entry
+		for _, e := range entries {
+			if e.data == nil {
+				missing = append(missing, r.storing(ctx, e))
+			} else {
+				found = append(found, e)
+			}
+		}
+		recall := func() {
+			tools.Each(r.Kit, found, func(_ int, e entry) {
+				if value, err := e.decode(e.data); err == nil {
+					r.Kit.Log.Debug("reused", "unit", e.unit, "why", "the cache has its key", "key", e.Key.String())
+					e.done(value, nil)
+				} else {
+					next(ctx, []task{r.storing(ctx, e)})
+				}
+			})
+		}
+		if len(found) == 0 {
+			next(ctx, missing)
+			return
+		}
+		// The processes start first, so that the stored results are decoded while they run.
+		parallel.Both(func() { next(ctx, missing) }, recall)
+	}
+}
+
+// entry is a task and its place in the cache. It has no tool if its result is not stored.
+type entry struct {
+	task
+	unit   manifest.ID
+	tool   *tools.Tool
+	decode func([]byte) (any, error)
+	data   []byte
+}
+
+func (r *Runner) entryOf(t task) entry {
+	switch spec := t.Spec.(type) {
+	case job.Build:
+		return entry{task: t, unit: spec.Name, tool: r.Kit.Flux, decode: decodeAs[[]manifest.Object]}
+	case helm.Template:
+		return entry{task: t, unit: spec.ID, tool: r.Kit.Helm, decode: decodeAs[helm.Templated]}
+	}
+	return entry{task: t}
+}
+
+func decodeAs[T any](data []byte) (any, error) {
+	var value T
+	err := manifest.FromJSON(data, &value)
+	return value, err
+}
+
+// storing returns the entry's task, which also stores its result.
+func (r *Runner) storing(ctx context.Context, e entry) task {
+	if e.tool == nil {
+		return e.task
+	}
+	r.Kit.Log.Debug("built", "unit", e.unit, "why", "no result has its key", "key", e.Key.String())
+	return task{e.Job, func(value any, err error) {
+		if err == nil {
+			e.tool.Remember(ctx, e.Key, value)
+		}
+		e.done(value, err)
+	}}
+}

@@ -1,0 +1,168 @@
+package walk
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
+)
+
+const (
+	maxOutcomes = 8 // of one unit, after which its references count as circular
+	maxRounds   = 2000
+)
+
+// Demand says how far a cluster is to be made. A nil function holds for no unit.
+// Whatever it says, every Kustomization gets its key, and those are built that may lead to more units or that a unit could need.
+type Demand struct {
+	// Build chooses Kustomizations.
+	Build func(*model.Unit) bool
+	// Plan chooses the releases that get their keys, for which no chart is fetched. Render chooses those of them to render.
+	Plan, Render func(*model.Unit) bool
+	// Objects has the Kustomizations built that could hold one of them.
+	Objects []manifest.ID
+	// APIs, if set, are those that releases see from now on. Installed likewise says which of them exist already.
+	APIs      *job.APIs
+	Installed model.IDs
+}
+
+func holds(choice func(*model.Unit) bool, u *unit) bool { return choice != nil && choice(&u.Unit) }
+
+// Next takes in the results of some of its last jobs, and returns the jobs that are now due. With none, the demand is met.
+//
+// Each unit is reconciled against what is known so far, and again when one of its answers changes.
+// Releases come last, when no Kustomization is left that could change theirs.
+func Next(s State, demand Demand, results []job.Result) (State, []job.Job, error) {
+	s.apis = cmp.Or(demand.APIs, s.apis)
+	s.installed = merged(s.installed, demand.Installed)
+	for round := range maxRounds {
+		var err error
+		if s, err = s.derived(); err != nil {
+			return s, nil, err
+		}
+		if round == 0 {
+			s.receive(results)
+		}
+		if s.reconcileStale(func(u *unit) bool { return !u.IsRelease() }) {
+			continue
+		}
+		if due := s.dueBuilds(demand); len(due) > 0 {
+			return s, start(due), nil
+		}
+		isPlanned := func(u *unit) bool { return u.IsRelease() && (u.step != nil || holds(demand.Plan, u)) }
+		if !s.reconcileStale(isPlanned) {
+			return s, start(s.dueRenders(demand)), nil
+		}
+	}
+	return s, nil, s.errUnsettled()
+}
+
+// merged returns a new map, in which over wins.
+func merged[M ~map[manifest.ID]V, V any](base, over M) M {
+	all := M{}
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
+}
+
+func (s State) errUnsettled() error {
+	return fmt.Errorf("%s: %w: the references between its units do not settle", s.root.Setting.Dir, manifest.ErrLimit)
+}
+
+// The rest of this file changes the copy that Next has made.
+
+// receive hands each result to the units that asked for it.
+func (s State) receive(results []job.Result) {
+	byKey := make(map[cache.Key]job.Result, len(results))
+	for _, result := range results {
+		byKey[result.Key] = result
+	}
+	for _, u := range s.ordered {
+		if !u.isRunning {
+			continue
+		}
+		u.isRunning = false
+		for _, need := range u.step.Needs {
+			if result, isDone := byKey[need.Key]; isDone {
+				u.arrived = append(slices.Clip(u.arrived), result)
+			}
+		}
+	}
+}
+
+// reconcileStale takes a step with each chosen unit that is new, has a new result, or would get another answer. It is false if there is none.
+func (s State) reconcileStale(isChosen func(*unit) bool) bool {
+	var stale []*unit
+	for _, u := range s.ordered {
+		switch {
+		case !isChosen(u) || !u.isDeclared() || s.isCurrent(u):
+		case u.outcomes >= maxOutcomes:
+			u.giveUp()
+		default:
+			stale = append(stale, u)
+		}
+	}
+	// All see the same state, so their order cannot matter.
+	steps := make([]*reconcile.Step, len(stale))
+	parallel.Each(runtime.GOMAXPROCS(0), stale, func(i int, u *unit) {
+		steps[i] = new(reconcile.Unit(u.ID, &s.root.Setting, s.viewFor(u)))
+	})
+	for i, u := range stale {
+		u.take(steps[i])
+	}
+	return len(stale) > 0
+}
+
+// isDeclared is false while the output that holds the unit's manifest is being replaced.
+func (u *unit) isDeclared() bool { return u.parent == nil || u.parent.State == model.Rendered }
+
+func (s *State) isCurrent(u *unit) bool {
+	return u.step != nil && len(u.arrived) == 0 && u.step.Holds(view{State: s, reader: u.ID})
+}
+
+func (u *unit) take(step *reconcile.Step) {
+	isPending := step.State == model.Pending
+	if !isPending && (step.State != u.State || step.Key != u.Key) {
+		u.outcomes++
+	}
+	last := u.Objects
+	u.step = step
+	u.arrived = nil
+	u.Inputs = step.Inputs
+	u.Outcome = step.Outcome
+	if isPending {
+		u.Objects = last
+	}
+}
+
+// giveUp leaves a unit with the outcome that it has.
+func (u *unit) giveUp() {
+	if note := (model.Note{Kind: model.Unsettled}); !slices.Contains(u.Notes, note) {
+		u.Notes = append(slices.Clip(u.Notes), note)
+	}
+}
+
+// start returns the jobs that these units need, each once.
+func start(units []*unit) []job.Job {
+	var jobs []job.Job
+	seen := map[cache.Key]bool{}
+	for _, u := range units {
+		u.isRunning = true
+		u.isWanted = u.isWanted || u.IsPlanned()
+		for _, need := range u.step.Needs {
+			if !seen[need.Key] {
+				seen[need.Key] = true
+				jobs = append(jobs, need)
+			}
+		}
+	}
+	return jobs
+}
