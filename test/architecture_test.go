@@ -76,7 +76,7 @@ func TestLayersStayApart(t *testing.T) {
 	}
 	is := func(pattern, name string) bool { return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(name) }
 	for _, name := range manifest.SortedKeys(graph) {
-		if name == "internal/modeltest" || name == "internal/schema/generate" || path.Base(name) == "checktest" {
+		if strings.HasSuffix(name, "test") || name == "internal/schema/generate" {
 			continue
 		}
 		if !is(top+"|"+judges+"|"+makers+"|"+ground, name) {

@@ -14,33 +14,45 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 // TestStories runs each file of stories/. Its files may use the shorthands, and %HOST% for the origin's address.
 func TestStories(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir: "stories", RequireExplicitExec: true, RequireUniqueNames: true, UpdateScripts: *update, Setup: setUpStory,
+	params := storyParams(gitRoot)
+	params.Dir = "stories"
+	params.UpdateScripts = *update
+	testscript.Run(t, params)
+}
+
+func storyParams(root rootKind) testscript.Params {
+	return testscript.Params{
+		RequireExplicitExec: true, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error { return setUpStory(env, root) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"start": start, "change": change, "write": write, "commit": commit, "reset": reset, "run": run, "object": object,
 			"publish": publish, "requests": requests, "password": password,
 		},
-	})
+	}
 }
 
-func setUpStory(env *testscript.Env) error {
+func setUpStory(env *testscript.Env, root rootKind) error {
+	env.Values["root"] = root
 	o := newOrigin(env.WorkDir, true)
 	env.Defer(o.Close)
 	env.Values["origin"] = o
 	env.Vars = append(append(env.Vars, sandboxEnv(env.WorkDir)...), "HOST="+o.host(), "SSL_CERT_FILE="+o.certFile())
 	var errs []error
 	for name, text := range filesIn(env.WorkDir, "") {
-		name = filepath.Join(env.WorkDir, name)
-		errs = append(errs, os.Remove(name), writeFile(name, modeltest.Expand(strings.ReplaceAll(text, "%HOST%", o.host()))))
+		text = root.expand(strings.ReplaceAll(text, "%HOST%", o.host()))
+		errs = append(errs, os.Remove(filepath.Join(env.WorkDir, name)))
+		if inRepo, isIn := strings.CutPrefix(name, "repo/"); isIn {
+			name = filepath.Join("repo", root.dir, inRepo)
+		}
+		errs = append(errs, writeFile(filepath.Join(env.WorkDir, name), text))
 	}
-	env.Cd = filepath.Join(env.WorkDir, "repo")
+	env.Cd = filepath.Join(env.WorkDir, "repo", root.dir)
 	return errors.Join(append(errs, os.MkdirAll(env.Cd, 0o755))...)
 }
 
@@ -53,10 +65,10 @@ func originOf(ts *testscript.TestScript) *origin {
 func start(ts *testscript.TestScript, _ bool, args []string) {
 	for name, text := range standardFiles() {
 		if _, err := os.Stat(ts.MkAbs(name)); err != nil && len(args) == 0 {
-			ts.Check(writeFile(ts.MkAbs(name), modeltest.Expand(text)))
+			ts.Check(writeFile(ts.MkAbs(name), rootOf(ts).expand(text)))
 		}
 	}
-	ts.Check(ts.Exec("git", "init", "-q", "-b", "main"))
+	rootOf(ts).initRepository(ts)
 	commit(ts, false, nil)
 }
 
@@ -81,7 +93,7 @@ func change(ts *testscript.TestScript, _ bool, args []string) {
 // write FILE LINE... replaces a file.
 func write(ts *testscript.TestScript, _ bool, args []string) {
 	text := strings.ReplaceAll(strings.Join(args[1:], "\n")+"\n", "%HOST%", ts.Getenv("HOST"))
-	ts.Check(writeFile(ts.MkAbs(args[0]), modeltest.Expand(text)))
+	ts.Check(writeFile(ts.MkAbs(args[0]), rootOf(ts).expand(text)))
 }
 
 // run STATUS ARG... runs the plugin, which must leave the repository as it is and no temporary file.

@@ -9,8 +9,10 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
@@ -21,17 +23,15 @@ import (
 // maxEarly tells a few layers from many apps, whose builds are better left to one batch.
 const maxEarly = 10
 
-func (r *Renderer) startChildren(ctx context.Context, side *source.Side, candidate discover.Root) {
-	guess := &guessingRunner{next: r.runner}
-	finder := r.finder
+func startChildren(ctx context.Context, finder bootstrap.Finder, log *secret.LogFilter, side *source.Side, candidate discover.Root) {
+	guess := &guessingRunner{next: finder.Runner}
 	finder.Runner = guess
 	root, err := finder.Find(ctx, side, candidate, nil)
 	if err != nil {
 		return
 	}
 	guess.root = root.ID
-	walker := r.walker
-	walker.Runner = guess
+	walker := walk.Walker{Runner: guess, Log: log}
 	_, _ = walker.Finish(ctx, walk.Start(root), walk.Demand{}) // only the jobs that it starts matter
 }
 

@@ -40,7 +40,7 @@ func (r *Renderer) open(ctx context.Context, side *source.Side, names []string) 
 		r.runner.SetBatchDelay(batchDelay)
 	}
 	if r.startsEarly && len(candidates) == 1 { // several keep the processes busy as it is
-		r.kit.Background.Go(func() { r.startChildren(ctx, side, candidates[0]) })
+		r.kit.Background.Go(func() { startChildren(ctx, r.finder, r.kit.Secrets, side, candidates[0]) })
 	}
 	walks, err := tools.Map(r.kit, candidates, func(candidate discover.Root) (*Walk, error) { return r.openOne(ctx, side, candidate, nil) })
 	if err != nil {

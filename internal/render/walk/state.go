@@ -137,6 +137,14 @@ func (s State) Snapshot() *model.Snapshot {
 	return model.NewSnapshot(cluster, units)
 }
 
+// Step is a unit's last step, with all that it read. It is zero if the unit has taken none.
+func (s State) Step(id manifest.ID) reconcile.Step {
+	if u := s.units[id]; u != nil && u.step != nil {
+		return *u.step
+	}
+	return reconcile.Step{}
+}
+
 // Secrets lists the values of Secrets that its units have read.
 func (s State) Secrets() []string {
 	var values []string

@@ -53,11 +53,7 @@ func (s State) Trying(id manifest.ID, trial reconcile.Trial) *WhatIf {
 
 // TrialOf is how a release is rendered here, on its own chart. The chart is nil if the release did not get that far.
 func (s State) TrialOf(id manifest.ID) reconcile.Trial {
-	trial := reconcile.Trial{Mode: job.Mode{Installed: s.installed[id]}}
-	if u := s.units[id]; u != nil && u.step != nil {
-		trial.Chart = u.step.ChartSource
-	}
-	return trial
+	return reconcile.Trial{Mode: job.Mode{Installed: s.installed[id]}, Chart: s.Step(id).ChartSource}
 }
 
 // ReferredTo lists the objects that these units ask for.
