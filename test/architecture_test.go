@@ -124,3 +124,19 @@ func TestNoRenderingEngineIsLinked(t *testing.T) {
 		t.Errorf("%s, %v", engine, err)
 	}
 }
+
+// A goroutine starts through a group that its owner waits for. These few run something that cannot be stopped, and are given up after a time.
+func TestEveryGoroutineHasAnOwner(t *testing.T) {
+	t.Parallel()
+	givenUp := map[string]int{
+		"internal/cli/root.go":                  1, // the command, after a signal
+		"internal/cli/console.go":               1, // a last write to a stderr that nobody reads
+		"internal/render/resourceset/engine.go": 1, // a template past its time limit
+	}
+	statement := regexp.MustCompile(`(?m)^\s*go `)
+	for name, text := range sourceFiles() {
+		if count := len(statement.FindAllString(text, -1)); count != givenUp[name] {
+			t.Errorf("%s has %d go statements", name, count)
+		}
+	}
+}

@@ -118,6 +118,7 @@ func run(ts *testscript.TestScript, _ bool, args []string) {
 	} else if once(slices.Concat(args[2:], []string{"--full"})...) != once(args[2:]...) {
 		ts.Fatalf("--full gives another result")
 	}
+	rootOf(ts).shortenPaths(ts)
 }
 
 // object KIND/NAME [FIELD=VALUE...] holds that stdout has such an object. A field's steps are

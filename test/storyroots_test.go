@@ -1,7 +1,7 @@
 package test
 
 import (
-	"os"
+	"fmt"
 	"path"
 	"strings"
 	"testing"
@@ -23,15 +23,16 @@ type rootKind struct {
 var (
 	gitRoot    = rootKind{name: "git"}
 	ociRoot    = rootKind{name: "oci", isOCI: true}
-	pushedRoot = rootKind{name: "pushed", isOCI: true, dir: "deploy"}
+	pushedRoot = rootKind{name: "pushed", isOCI: true, dir: "pushed-dir"}
 )
 
-// TestStoriesWithOtherRoots runs the stories that say nothing of the root's source, or of where the repository begins.
+// TestStoriesWithOtherRoots runs stories that do not depend on the kind of the root's source.
 func TestStoriesWithOtherRoots(t *testing.T) {
-	for root, stories := range map[rootKind]string{
-		ociRoot:    os.Getenv("OCI"),
-		pushedRoot: os.Getenv("PUSHED"),
-	} {
+	t.Parallel()
+	const anywhere = "causes charts deletions layers noise releases review secrets surprises upgrades variables"
+	// These spell out a path, or a Kustomization of the GitRepository, which always holds the whole repository.
+	const atTheTop = "artifact diff-basics kustomization-fields refusals resource-set-data resource-sets typed-facts unknown verdict"
+	for root, stories := range map[rootKind]string{ociRoot: anywhere + " " + atTheTop, pushedRoot: anywhere} {
 		t.Run(root.name, func(t *testing.T) {
 			t.Parallel()
 			params := storyParams(root)
@@ -90,4 +91,14 @@ func (r rootKind) initRepository(ts *testscript.TestScript) {
 	if r.isOCI {
 		ts.Check(ts.Exec("git", "remote", "add", "origin", "https://git.example.invalid/fleet"))
 	}
+}
+
+// shortenPaths lets a story match the paths that the plugin prints, which start at the top of the repository.
+func (r rootKind) shortenPaths(ts *testscript.TestScript) {
+	if r.dir == "" {
+		return
+	}
+	stdout, stderr := ts.ReadFile("stdout"), ts.ReadFile("stderr")
+	fmt.Fprint(ts.Stdout(), strings.ReplaceAll(stdout, r.dir+"/", ""))
+	fmt.Fprint(ts.Stderr(), strings.ReplaceAll(stderr, r.dir+"/", ""))
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"syscall"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cli"
@@ -29,10 +30,16 @@ func run() int {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	ctx, stop := context.WithCancelCause(context.Background())
+	var listening sync.WaitGroup
+	defer listening.Wait()
 	defer stop(nil)
-	go func() {
-		received, _ := (<-signals).(syscall.Signal)
-		stop(cli.SignalError{Signal: received})
-	}()
+	listening.Go(func() {
+		select {
+		case received := <-signals:
+			number, _ := received.(syscall.Signal)
+			stop(cli.SignalError{Signal: number})
+		case <-ctx.Done():
+		}
+	})
 	return cli.Run(ctx, cli.Invocation{Args: os.Args, Stdout: os.Stdout, Stderr: os.Stderr, Version: version})
 }

@@ -28,7 +28,8 @@ type console struct {
 	mu       sync.Mutex
 	quiet    bool
 	progress bool // a progress line is on the screen
-	finished bool
+	// stopProgress returns when the progress line is no longer drawn. It is nil if none is.
+	stopProgress func()
 }
 
 func isTerminal(stream io.Writer) bool {
@@ -91,24 +92,36 @@ func (c *console) showProgress(count func() (finished, started int64)) {
 	if !isTerminal(c.stderr) || os.Getenv("TERM") == "dumb" {
 		return
 	}
-	go func() {
-		time.Sleep(400 * time.Millisecond)
-		for frame := 0; c.drawProgress(frame, count); frame++ {
-			time.Sleep(100 * time.Millisecond)
+	drawing, cancel := context.WithCancel(c.ctx)
+	var drawer sync.WaitGroup
+	drawer.Go(func() {
+		pause := 400 * time.Millisecond
+		for frame := 0; ; frame++ {
+			select {
+			case <-drawing.Done():
+				return
+			case <-time.After(pause):
+				c.drawProgress(frame, count)
+			}
+			pause = 100 * time.Millisecond
 		}
-	}()
-}
-
-func (c *console) drawProgress(frame int, count func() (finished, started int64)) bool {
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.finished || c.ctx.Err() != nil {
-		return false
+	c.stopProgress = func() {
+		cancel()
+		drawer.Wait()
 	}
-	finished, started := count()
-	fmt.Fprintf(c.stderr, "%s%c rendering %d/%d", eraseLine, `|/-\`[frame%4], finished, started)
-	c.progress = true
-	return true
+}
+
+func (c *console) drawProgress(frame int, count func() (finished, started int64)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ctx.Err() == nil {
+		finished, started := count()
+		fmt.Fprintf(c.stderr, "%s%c rendering %d/%d", eraseLine, `|/-\`[frame%4], finished, started)
+		c.progress = true
+	}
 }
 
 func (c *console) endProgress() {
@@ -116,8 +129,14 @@ func (c *console) endProgress() {
 		return
 	}
 	c.mu.Lock()
+	stop := c.stopProgress
+	c.mu.Unlock()
+	if stop == nil {
+		return
+	}
+	stop()
+	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.finished = true
 	c.erase()
 }
 

@@ -112,8 +112,8 @@ func checkoutOfLink(name string) string {
 	name, _ = filepath.Abs(name) // it has been resolved before
 	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
 		if info, err := os.Lstat(name); err == nil && info.Mode()&os.ModeSymlink != 0 {
-			holder, _ := filepath.EvalSymlinks(filepath.Dir(name))
-			root = cmp.Or(git.Root(holder), root)
+			parent, _ := filepath.EvalSymlinks(filepath.Dir(name))
+			root = cmp.Or(git.Root(parent), root)
 		}
 	}
 	return root

@@ -65,18 +65,18 @@ func (e *Engine) explain(ctx context.Context, cluster *render.Walk, subject why.
 		if err != nil {
 			return why.Answer{}, err
 		}
-		subject.Decoy = subject.TwinIn(answers[question].Objects)
+		subject.Decoy = subject.CounterpartIn(answers[question].Objects)
 	}
 	return why.Explain(subject, field, func(trials []why.Edits) ([]manifest.Object, error) {
 		return tools.Map(e.kit, trials, func(edits why.Edits) (manifest.Object, error) {
-			twin, err := cluster.Edited(ctx, u.ID, edits)
+			edited, err := cluster.Edited(ctx, u.ID, edits)
 			switch {
-			case err != nil || twin == nil:
+			case err != nil || edited == nil:
 				return nil, context.Cause(ctx) // an edit may break anything
-			case twin.Failure.Blame == model.Machine:
-				return nil, errors.New(twin.Why())
+			case edited.Failure.Blame == model.Machine:
+				return nil, errors.New(edited.Why())
 			}
-			return subject.TwinIn(twin.Objects), nil
+			return subject.CounterpartIn(edited.Objects), nil
 		})
 	})
 }

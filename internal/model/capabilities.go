@@ -58,8 +58,8 @@ func (k Kubernetes) Capabilities(side, other *Snapshot) Capabilities {
 // mayHideCRDsOf holds if a unit renders only on the other side, since its CRDs are then unknown and not gone.
 func (s *Snapshot) mayHideCRDsOf(other *Snapshot) bool {
 	return slices.ContainsFunc(s.Units, func(u *Unit) bool {
-		twin := other.Unit(u.ID)
-		rendersThere := twin != nil && !twin.Unrendered()
+		there := other.Unit(u.ID)
+		rendersThere := there != nil && !there.Unrendered()
 		return rendersThere && u.Unrendered() && u.MayHold(manifest.CRD)
 	})
 }

@@ -78,13 +78,13 @@ func TestTrimAndClean(t *testing.T) {
 func TestMemoComputesOnce(t *testing.T) {
 	var memo cache.Memo[string, int32]
 	var calls atomic.Int32
-	var askers sync.WaitGroup
+	var readers sync.WaitGroup
 	for range 20 {
-		askers.Go(func() {
+		readers.Go(func() {
 			if value, _ := memo.Do("key", func() (int32, error) { return calls.Add(1), nil }); value != 1 {
 				t.Errorf("got %d", value)
 			}
 		})
 	}
-	askers.Wait()
+	readers.Wait()
 }

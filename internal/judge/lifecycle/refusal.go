@@ -19,7 +19,7 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 	if j.reinstallCause(model.Pair{ID: before.Unit.ID, Before: before.Unit, After: after.Unit}) != "" {
 		return verdict{}
 	}
-	cluster := update.Cluster{Declared: j.declared, Schemas: &j.schemas}
+	cluster := update.Surroundings{Declared: j.declared, Schemas: &j.schemas}
 	refusal := cluster.Immutable(before.Object, after.Object)
 	if said, found := j.verdictOf(after); found && said.Result.IsTried() && refusal.Unless == "" {
 		return forcedRefusal(match, said)

@@ -75,8 +75,8 @@ func oneSidedGuess(sides model.Sides, pair model.Pair) (Obstacle, bool) {
 // hides reports whether an object is missing from one side only because its supplier on the other did not render there.
 func hides(missing, present *model.Snapshot, id manifest.ID) bool {
 	for _, supplier := range present.SupplierOf(id).Lineage() {
-		if twin := missing.Unit(supplier.ID); twin != nil {
-			return twin.Unrendered()
+		if there := missing.Unit(supplier.ID); there != nil {
+			return there.Unrendered()
 		}
 	}
 	return false

@@ -31,7 +31,7 @@ func Questions(pair model.Pair, answers model.Answers) []model.Question {
 			if u.Chart.Volatile {
 				questions = append(questions, question(pair, u, upgrade, model.Again))
 			}
-			if pair.HasBoth() && drawsOnChance(pair, u, answers) {
+			if pair.HasBoth() && usesChance(pair, u, answers) {
 				questions = append(questions, question(pair, u, upgrade, model.Frozen))
 			}
 		}
@@ -43,7 +43,7 @@ func question(pair model.Pair, u *model.Unit, upgrade bool, whatIf model.WhatIf)
 	return model.Question{Unit: u.ID, Baseline: u == pair.Before, Upgrade: upgrade, WhatIf: whatIf}
 }
 
-func drawsOnChance(pair model.Pair, u *model.Unit, answers model.Answers) bool {
+func usesChance(pair model.Pair, u *model.Unit, answers model.Answers) bool {
 	second := answers[question(pair, u, false, model.Again)]
 	return second.Reply == model.Renders && !reflect.DeepEqual(model.Plain(second.Objects), model.Plain(u.Objects))
 }
@@ -81,10 +81,10 @@ func (p *Pairing) items(pair model.Pair, u *model.Unit) []Item {
 }
 
 func (p *Pairing) itemsOf(pair model.Pair, u *model.Unit, upgrade bool, objects []model.Object) []Item {
-	twins := func(whatIf model.WhatIf) []manifest.Object {
-		return p.twins(objects, p.Answers[question(pair, u, upgrade, whatIf)].Objects)
+	counterparts := func(whatIf model.WhatIf) []manifest.Object {
+		return p.counterparts(objects, p.Answers[question(pair, u, upgrade, whatIf)].Objects)
 	}
-	second, frozen, decoys := twins(model.Again), twins(model.Frozen), twins(model.OtherSecrets)
+	second, frozen, decoys := counterparts(model.Again), counterparts(model.Frozen), counterparts(model.OtherSecrets)
 	items := make([]Item, len(objects))
 	for i, made := range objects {
 		object := Normalise(made.Object, p.Scopes)
@@ -104,15 +104,15 @@ func (p *Pairing) itemsOf(pair model.Pair, u *model.Unit, upgrade bool, objects 
 	return items
 }
 
-// twins finds each object in another render, in the form in which it is compared.
-func (p *Pairing) twins(objects, others []model.Object) []manifest.Object {
-	twins := redact.Twins(objects, others)
-	for i, twin := range twins {
-		if twin != nil {
-			twins[i] = Normalise(twin, p.Scopes)
+// counterparts finds each object in another render, in the form in which it is compared.
+func (p *Pairing) counterparts(objects, others []model.Object) []manifest.Object {
+	counterparts := redact.Counterparts(objects, others)
+	for i, counterpart := range counterparts {
+		if counterpart != nil {
+			counterparts[i] = Normalise(counterpart, p.Scopes)
 		}
 	}
-	return twins
+	return counterparts
 }
 
 // revealHiddenEdits makes two versions differ if the change lies in what was masked or left out of them.

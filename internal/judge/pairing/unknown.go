@@ -55,9 +55,9 @@ func (p *Pairing) unknownOf(pair model.Pair) (Obstacle, bool) {
 	}
 	for _, question := range decidingQuestions(pair) {
 		answer, isAsked := p.Answers[question]
-		// A refusal of the made-up draws says nothing about Flux.
-		refusesDraws := question.WhatIf == model.Frozen && answer.Reply == model.Refuses
-		isOpen := answer.Reply == model.Unknown || refusesDraws
+		// A refusal of the made-up random values says nothing about Flux.
+		refusesFrozen := question.WhatIf == model.Frozen && answer.Reply == model.Refuses
+		isOpen := answer.Reply == model.Unknown || refusesFrozen
 		if isAsked && isOpen {
 			return skipped(question.Doubt() + ": " + answer.Why)
 		}

@@ -52,8 +52,8 @@ func (c Change) TouchesCharts() bool {
 	return c.Before.Has(".gitmodules") || len(c.within(paths)) > 0
 }
 
-// holder is the side that has a file: the new one, unless the change deletes it.
-func (c Change) holder(name string) model.Files {
+// sideWith is the side that has a file: the new one, unless the change deletes it.
+func (c Change) sideWith(name string) model.Files {
 	if c.After.Has(name) {
 		return c.After
 	}
@@ -74,7 +74,7 @@ func (c Change) Unread(clusters []model.Sides, selection model.Selection) []stri
 		if read[name] {
 			return true
 		}
-		mayBeInput := isBuildInput(c.holder(name), name, selection)
+		mayBeInput := isBuildInput(c.sideWith(name), name, selection)
 		if !mayBeInput && !paths.IsYAMLFile(name) {
 			return true
 		}

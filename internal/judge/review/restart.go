@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/update"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 )
 
 func keepsPodsRunning(id manifest.ID) bool {
@@ -40,8 +40,8 @@ func (e *effects) findRestart(match pairing.Match) {
 	if len(fields) > 1 {
 		why = strings.TrimSuffix(why, "s")
 	}
-	isRedrawn := it.Unit.Key != match.Before.Unit.Key && strings.Contains(fmt.Sprint(spec["template"]), "(random")
-	if len(fields) == 0 && isRedrawn {
+	getsNewRandomValue := it.Unit.Key != match.Before.Unit.Key && redact.HasRandomValue(spec["template"])
+	if len(fields) == 0 && getsNewRandomValue {
 		why = "its chart draws a new value for the pod template on each upgrade"
 	} else if len(fields) == 0 {
 		return

@@ -83,15 +83,15 @@ func canonical(parent, name string, value any) any {
 	return strconv.FormatInt(quantity.MilliValue(), 10) + "m"
 }
 
-func isDefault(holder manifest.Object, parent, name string) bool {
-	value := manifest.Scalar(holder[name])
+func isDefault(fields manifest.Object, parent, name string) bool {
+	value := manifest.Scalar(fields[name])
 	switch name {
 	case "imagePullPolicy":
-		_, version := manifest.SplitImage(holder.Text("image"))
+		_, version := manifest.SplitImage(fields.Text("image"))
 		isMoving := version == "" || strings.HasPrefix(version+"@", "latest@")
 		return value == map[bool]string{true: "Always", false: "IfNotPresent"}[isMoving]
 	case "volumeLifecycleModes":
-		return slices.Equal(holder.Texts(name), []string{"Persistent"})
+		return slices.Equal(fields.Texts(name), []string{"Persistent"})
 	case "status", "creationTimestamp":
 		return true
 	case "apiVersion", "kind":
@@ -99,7 +99,7 @@ func isDefault(holder manifest.Object, parent, name string) bool {
 	case "storageClassName": // an empty one asks for no class
 		return false
 	}
-	if holder[name] == "" {
+	if fields[name] == "" {
 		return true
 	}
 	return value != "" && value == cmp.Or(defaultOf(parent+"."+name), defaultOf(name))

@@ -97,7 +97,7 @@ func lockedData(was manifest.Object) []string {
 }
 
 // claim takes the claim to be bound, as one that holds data is.
-func (c Cluster) claim(was, is manifest.Object) Refusal {
+func (c Surroundings) claim(was, is manifest.Object) Refusal {
 	size := func(claim manifest.Object) (resource.Quantity, error) {
 		return resource.ParseQuantity(manifest.Scalar(claim.Get("spec", "resources", "requests", "storage")))
 	}
@@ -112,7 +112,7 @@ func (c Cluster) claim(was, is manifest.Object) Refusal {
 	return chosenByCluster("spec.volumeName", was.Text("spec", "volumeName"), is.Text("spec", "volumeName"))
 }
 
-func (c Cluster) claimClass(was, is any) Refusal {
+func (c Surroundings) claimClass(was, is any) Refusal {
 	refusal := immutable("spec.storageClassName")
 	switch {
 	case was == is:
@@ -217,7 +217,7 @@ func definition(was, is manifest.Object) Refusal {
 }
 
 // custom follows the rule by which a CRD makes a field immutable.
-func (c Cluster) custom(before, after manifest.Object) Refusal {
+func (c Surroundings) custom(before, after manifest.Object) Refusal {
 	openAPI := schema.Versions(c.definitionOf(after))[after.APIVersion()+"/"+after.Kind()]
 	if field := changedConstant(openAPI, before, after); field != nil {
 		return immutable(strings.Join(field, "."))

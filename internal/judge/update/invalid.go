@@ -15,7 +15,7 @@ import (
 // This file has the commonest mistakes that make an object invalid whatever came before it.
 
 // Invalid finds a mistake that an update brings. A value that holds a stand-in is never one.
-func (c Cluster) Invalid(before, after manifest.Object, standIns []string) Refusal {
+func (c Surroundings) Invalid(before, after manifest.Object, standIns []string) Refusal {
 	validate := c.Schemas.Validator([]manifest.Object{c.definitionOf(after)}, nil)
 	mistakes := func(object manifest.Object) []string {
 		found := builtInMistakes(object)

@@ -19,15 +19,15 @@ type Refusal struct {
 	StoredVersion string
 }
 
-// Cluster is what bears on an update besides the object. Its functions are called only if they are needed.
-type Cluster struct {
+// Surroundings are what bears on an update besides the object. The functions are called only if they are needed.
+type Surroundings struct {
 	// Declared lists the objects of a kind that the cluster has.
 	Declared func(kind string) []manifest.Object
 	Schemas  *schema.Catalog
 }
 
 // Immutable finds a change to a field that cannot change. Secrets are expected with their data decoded.
-func (c Cluster) Immutable(before, after manifest.Object) Refusal {
+func (c Surroundings) Immutable(before, after manifest.Object) Refusal {
 	was, is := withoutDefaults(before), withoutDefaults(after)
 	id := after.ID()
 	for _, field := range fixedFields(was, is) {
@@ -53,7 +53,7 @@ func (c Cluster) Immutable(before, after manifest.Object) Refusal {
 func immutable(field string) Refusal { return Refusal{Reason: field + " is immutable"} }
 
 // definitionOf returns the CRD of a custom resource, or nil.
-func (c Cluster) definitionOf(object manifest.Object) manifest.Object {
+func (c Surroundings) definitionOf(object manifest.Object) manifest.Object {
 	id := object.ID()
 	if !strings.Contains(id.Group, ".") {
 		return nil

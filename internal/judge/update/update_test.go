@@ -9,8 +9,8 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 )
 
-func clusterOf(objects []manifest.Object) Cluster {
-	return Cluster{Schemas: &schema.Catalog{}, Declared: func(kind string) []manifest.Object {
+func clusterOf(objects []manifest.Object) Surroundings {
+	return Surroundings{Schemas: &schema.Catalog{}, Declared: func(kind string) []manifest.Object {
 		return lists.Filter(objects, func(object manifest.Object) bool { return object.Kind() == kind })
 	}}
 }

@@ -36,8 +36,8 @@ func Names(cluster *model.Snapshot) []string {
 	return names
 }
 
-// TwinIn finds the subject in another render of its unit: by its identity, or else as the only one of its kind with a new name.
-func (s Subject) TwinIn(objects []model.Object) manifest.Object {
+// CounterpartIn finds the subject in another render of its unit: by its identity, or else as the only one of its kind with a new name.
+func (s Subject) CounterpartIn(objects []model.Object) manifest.Object {
 	var renamed []manifest.Object
 	for _, object := range objects {
 		if object.ID() == s.Object.ID() {

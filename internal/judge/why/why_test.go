@@ -44,7 +44,7 @@ stringData: {password: walnut}
 				for file, data := range edits {
 					edited[file] = string(data)
 				}
-				objects = append(objects, subject.TwinIn(modeltest.SnapshotOf(edited).Unit(subject.Unit.ID).Objects))
+				objects = append(objects, subject.CounterpartIn(modeltest.SnapshotOf(edited).Unit(subject.Unit.ID).Objects))
 			}
 			return objects, nil
 		})

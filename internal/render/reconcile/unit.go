@@ -37,7 +37,9 @@ func Unit(id manifest.ID, setting *Setting, view View) Step {
 	switch {
 	case errors.Is(err, errPending):
 	case err != nil:
+		written := u.Written // a check may find in it why substitution failed
 		u.Outcome = outcomeOf(u, err)
+		u.Written = written
 	default:
 		u.State = model.Rendered
 		u.Objects = objects

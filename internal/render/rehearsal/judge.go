@@ -47,13 +47,13 @@ func (j judge) verdicts() []model.Verdict {
 		}
 		verdicts = append(verdicts, verdict)
 	}
-	return append(verdicts, j.onStrangers()...)
+	return append(verdicts, j.onUnboundAccounts()...)
 }
 
 func isAsWritten(s step) bool { return reflect.DeepEqual(s.Object, s.original.With(nil, "status")) }
 
-// onStrangers gives a verdict on each unit whose service account has no rights in Git.
-func (j judge) onStrangers() []model.Verdict {
+// onUnboundAccounts gives a verdict on each unit whose service account has no rights in Git.
+func (j judge) onUnboundAccounts() []model.Verdict {
 	var verdicts []model.Verdict
 	seen := map[*model.Unit]bool{nil: true}
 	for _, s := range j.Change.Steps {
@@ -61,7 +61,7 @@ func (j judge) onStrangers() []model.Verdict {
 			continue
 		}
 		seen[s.unit] = true
-		if account := accountOf(j.cluster, s.unit); j.strangers[account] {
+		if account := accountOf(j.cluster, s.unit); j.unbound[account] {
 			message := "no binding in Git gives " + account + " any rights, so its objects were applied with Flux's own"
 			verdicts = append(verdicts, model.Verdict{Unit: s.unit.ID, Object: s.unit.ID, Result: model.RefusedWhenNew, Message: message})
 		}

@@ -29,24 +29,24 @@ type plan struct {
 	// all has every step of the new side, also those that the script leaves out.
 	all      []step
 	uncalled []manifest.ID
-	// strangers are the service accounts to which Git gives no rights. Their steps run as Flux itself.
-	strangers map[string]bool
+	// unbound are the service accounts to which Git gives no rights. Their steps run as Flux itself.
+	unbound map[string]bool
 }
 
 func newPlan(before, after *model.Snapshot, destination string, borrowed []manifest.Object) *plan {
-	p := &plan{cluster: after, strangers: map[string]bool{}}
+	p := &plan{cluster: after, unbound: map[string]bool{}}
 	addresses := addressBook{}
 	side := func(cluster *model.Snapshot) []step {
 		steps := stepsOf(cluster, destination, addresses)
 		if destination == "" {
 			steps = append(supplied(steps, slices.Concat(cluster.Assumed, borrowed)), steps...)
 		}
-		return p.withoutStrangers(steps)
+		return p.withoutUnboundAccounts(steps)
 	}
 	var old []step
 	if before != nil {
 		old = side(before)
-		clear(p.strangers)
+		clear(p.unbound)
 	}
 	p.all = side(after)
 	if before == nil {
@@ -90,7 +90,7 @@ func withoutServerFields(object manifest.Object) manifest.Object {
 	return object.With(nil, "status")
 }
 
-func (p *plan) withoutStrangers(steps []step) []step {
+func (p *plan) withoutUnboundAccounts(steps []step) []step {
 	bound := map[string]bool{}
 	for _, s := range steps {
 		for _, subject := range s.Object.Maps("subjects") {
@@ -99,7 +99,7 @@ func (p *plan) withoutStrangers(steps []step) []step {
 	}
 	for i, s := range steps {
 		if s.As != "" && !bound[s.As] && !bound["system:serviceaccounts:"+s.unit.ID.Namespace] {
-			p.strangers[s.As] = true
+			p.unbound[s.As] = true
 			steps[i].As = ""
 		}
 	}
@@ -210,15 +210,15 @@ func (p *plan) isPruned(s step) bool {
 		return false
 	}
 	for _, u := range s.unit.Lineage() {
-		if twin := p.cluster.Unit(u.ID); twin != nil && twin.State != model.Rendered {
+		if later := p.cluster.Unit(u.ID); later != nil && later.State != model.Rendered {
 			return false
 		}
 	}
-	twin := p.cluster.Unit(s.unit.ID)
-	keepsObjects := s.unit.Is(manifest.Kustomization) && !cmp.Or(twin, s.unit).Manifest.Bool("spec", "prune")
+	later := p.cluster.Unit(s.unit.ID)
+	keepsObjects := s.unit.Is(manifest.Kustomization) && !cmp.Or(later, s.unit).Manifest.Bool("spec", "prune")
 	// A unit prunes only after it has applied, so its new Service meets its old one.
-	blocksItsUnit := twin != nil && s.phase() == contested && slices.ContainsFunc(p.all, func(other step) bool {
-		return other.unit == twin && other.phase() == contested
+	blocksItsUnit := later != nil && s.phase() == contested && slices.ContainsFunc(p.all, func(other step) bool {
+		return other.unit == later && other.phase() == contested
 	})
 	return !keepsObjects && !blocksItsUnit
 }

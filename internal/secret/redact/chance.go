@@ -59,7 +59,7 @@ func withoutNoise(value, again any) any {
 // maskLines masks as little as it can, so that a real change beside a random value still shows.
 func maskLines(text, again string) string {
 	// Keys and certificates agree in some lines by chance, so each is masked whole.
-	withoutDrawnKeys := func(text, other string) string {
+	withoutRandomKeys := func(text, other string) string {
 		return pemPattern().ReplaceAllStringFunc(text, func(block string) string {
 			if strings.Contains(other, block) {
 				return block
@@ -67,7 +67,7 @@ func maskLines(text, again string) string {
 			return unstable
 		})
 	}
-	text, again = withoutDrawnKeys(text, again), withoutDrawnKeys(again, text)
+	text, again = withoutRandomKeys(text, again), withoutRandomKeys(again, text)
 	lines := maskParts(strings.Split(text, "\n"), strings.Split(again, "\n"), maskWords)
 	return strings.Join(slices.CompactFunc(lines, func(a, b string) bool { return a == b && strings.TrimSpace(a) == unstable }), "\n")
 }
@@ -104,9 +104,9 @@ var (
 	wordPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?|\d\d:\d\d(?::\d\d)?|[^ \t"',;@&:=-]+|.`)
 	})
-	pemPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z0-9 ]+-----`) })
-	drawPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + model.RandomFiller + `{3,}`) })
-	maskRun     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(random\)(?:[:=-]*\(random\))*=*`) })
+	pemPattern    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z0-9 ]+-----`) })
+	fillerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + model.RandomFiller + `{3,}`) })
+	maskRun       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(random\)(?:[:=-]*\(random\))*=*`) })
 )
 
 func maskWords(line, other string) string {
@@ -116,7 +116,7 @@ func maskWords(line, other string) string {
 
 // maskWord keeps the text around random strings, if the second render shows where those are.
 func maskWord(word, other string) string {
-	around := drawPattern().Split(other, -1)
+	around := fillerPattern().Split(other, -1)
 	if len(around) < 2 || !fitsAround(around, word) {
 		return unstable
 	}
@@ -150,4 +150,10 @@ func MarkEdits(before, after, frozenBefore, frozenAfter manifest.Object) manifes
 		}
 		return strings.ReplaceAll(text, unstable, edited)
 	})
+}
+
+// HasRandomValue reports whether Chance has masked anything in plain data.
+func HasRandomValue(value any) (found bool) {
+	manifest.EachString(value, func(text string) { found = found || strings.Contains(text, unstable) || strings.Contains(text, edited) })
+	return found
 }

@@ -65,7 +65,7 @@ func (h *hiding) unmatched(value any, differs bool) any {
 
 func (h *hiding) fields(fields, decoys map[string]any) map[string]any {
 	// The keys that only the decoy has stand for those that it lacks.
-	strangers := slices.DeleteFunc(manifest.SortedKeys(decoys), func(key string) bool { return fields[key] != nil })
+	onlyInDecoy := slices.DeleteFunc(manifest.SortedKeys(decoys), func(key string) bool { return fields[key] != nil })
 	kept := make(map[string]any, len(fields))
 	for _, key := range manifest.SortedKeys(fields) {
 		decoy, isShared := decoys[key]
@@ -73,12 +73,12 @@ func (h *hiding) fields(fields, decoys map[string]any) map[string]any {
 		if !isShared {
 			shown = h.key(key)
 		}
-		if !isShared && len(strangers) > 0 {
-			decoy = decoys[strangers[0]]
+		if !isShared && len(onlyInDecoy) > 0 {
+			decoy = decoys[onlyInDecoy[0]]
 			if shown == key {
-				shown = h.text(key, strangers[0])
+				shown = h.text(key, onlyInDecoy[0])
 			}
-			strangers = strangers[1:]
+			onlyInDecoy = onlyInDecoy[1:]
 		}
 		kept[shown] = h.value(fields[key], decoy)
 	}
@@ -109,18 +109,18 @@ func (h *hiding) text(text, decoy string) string {
 	}
 	lines, others := strings.Split(text, "\n"), strings.Split(decoy, "\n")
 	for i, line := range lines {
-		twins, twin := others, ""
+		candidates, sameLine := others, ""
 		if len(lines) == len(others) {
-			twins, twin = others[i:i+1], others[i]
+			candidates, sameLine = others[i:i+1], others[i]
 		}
-		if !slices.ContainsFunc(twins, func(other string) bool { return isSameButForChance(line, other) }) {
-			lines[i] = h.line(line, twin)
+		if !slices.ContainsFunc(candidates, func(other string) bool { return isSameButForChance(line, other) }) {
+			lines[i] = h.line(line, sameLine)
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-// isSameButForChance lets each mask of a random value stand for any text, since the decoy has its own draws.
+// isSameButForChance lets each mask of a random value stand for any text, since the decoy has its own random values.
 func isSameButForChance(line, decoy string) bool {
 	if !strings.Contains(line, "(random") {
 		return line == decoy

@@ -31,11 +31,11 @@ func FuzzConceal(f *testing.F) {
 		if strings.Contains(key, marker) {
 			return
 		}
-		holders := func(value string) manifest.Object {
+		objectsWith := func(value string) manifest.Object {
 			secret := map[string]any{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{key: value}}
 			return manifest.Object{"embedded": []any{secret}, "patch": string(manifest.Encode(secret))}
 		}
-		before, after := SecretsOfBoth(holders(value+marker), holders(marker+value+"2"))
+		before, after := SecretsOfBoth(objectsWith(value+marker), objectsWith(marker+value+"2"))
 		if shown := fmt.Sprint(before, after); strings.Contains(shown, marker) || before["patch"] == after["patch"] || reflect.DeepEqual(before["embedded"], after["embedded"]) {
 			t.Errorf("got %s", shown)
 		}

@@ -40,8 +40,8 @@ func (s *Screen) Add(cluster *model.Snapshot, units []*model.Unit, decoysOf func
 			decoys = decoysOf(u)
 			s.values = append(s.values, madeFromSecrets(u, decoys)...)
 		}
-		for i, twin := range Twins(u.Objects, decoys) {
-			if id := u.Objects[i].ID(); !u.Tainted || twin.ID() == id {
+		for i, decoy := range Counterparts(u.Objects, decoys) {
+			if id := u.Objects[i].ID(); !u.Tainted || decoy.ID() == id {
 				s.names = append(s.names, id)
 			}
 		}
@@ -53,11 +53,11 @@ func madeFromSecrets(u *model.Unit, decoys []model.Object) []string {
 	// An encoding of the shortest telling value is this long. With no decoy, shorter texts would blank common words.
 	const shortestEncoding = 8
 	var texts []string
-	for i, twin := range Twins(u.Objects, decoys) {
-		_, hidden := new(Masks).hideCopy(Copy{Object: u.Objects[i].Object, Unit: u, Decoy: twin})
+	for i, decoy := range Counterparts(u.Objects, decoys) {
+		_, hidden := new(Masks).hideCopy(Copy{Object: u.Objects[i].Object, Unit: u, Decoy: decoy})
 		for _, text := range hidden {
 			quotes := func(value string) bool { return strings.Contains(text, value) }
-			if twin != nil || len(text) >= shortestEncoding || slices.ContainsFunc(u.Secrets, quotes) {
+			if decoy != nil || len(text) >= shortestEncoding || slices.ContainsFunc(u.Secrets, quotes) {
 				texts = append(texts, text)
 			}
 		}

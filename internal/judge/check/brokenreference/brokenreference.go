@@ -95,8 +95,8 @@ func oldEntry(c check.Cluster, name inventory.Name) (inventory.Entry, bool) {
 // isStillKnown is false if a unit of the baseline, or one above it, no longer renders.
 func isStillKnown(c check.Cluster, old *model.Unit) bool {
 	return !slices.ContainsFunc(old.Lineage(), func(u *model.Unit) bool {
-		twin := c.Unit(u.ID)
-		return twin != nil && twin.State != model.Rendered
+		there := c.Unit(u.ID)
+		return there != nil && there.State != model.Rendered
 	})
 }
 

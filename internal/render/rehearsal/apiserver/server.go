@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
@@ -30,6 +31,7 @@ type Server struct {
 	http    *http.Client
 
 	processes *runner.Runner
+	running   sync.WaitGroup
 	dir       *tempfs.Dir
 	// alive ends when either program does.
 	alive context.Context
@@ -75,14 +77,14 @@ func start(ctx context.Context, workspace *tempfs.Workspace, programs Programs) 
 		_, err := s.processes.Run(alive, command(dir.Path(), program, args))
 		died(whyEnded(program, err))
 	}
-	go run(programs.Etcd, etcdArgs())
+	s.running.Go(func() { run(programs.Etcd, etcdArgs()) })
 	// A first connection that fails is tried again only after a second.
 	err = s.Await(func() (bool, error) {
 		_, err := os.Stat(filepath.Join(dir.Path(), etcdSocket))
 		return err == nil, nil
 	})
 	if err == nil {
-		go run(programs.APIServer, serverArgs(port))
+		s.running.Go(func() { run(programs.APIServer, serverArgs(port)) })
 		err = s.Await(s.isReady)
 	}
 	if err != nil {
@@ -95,6 +97,7 @@ func start(ctx context.Context, workspace *tempfs.Workspace, programs Programs) 
 // Stop ends both programs and removes their files.
 func (s *Server) Stop() {
 	s.processes.Close()
+	s.running.Wait()
 	s.dir.Remove()
 }
 
