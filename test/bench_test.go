@@ -76,10 +76,11 @@ const previous = "flux-local-previous"
 func BenchmarkFleet(b *testing.B) {
 	s := newBench(b)
 	const diff, build = " diff all --path clusters/prod --path-orig ../base/clusters/prod", " build all --path clusters/prod"
+	review := strings.Replace(diff, "diff", "review", 1)
 	jobs := map[string][]string{
 		"diff":   {plugin + diff, previous + diff, "flate" + diff},
 		"build":  {plugin + build, previous + build, "flate" + build, "flux-local build all clusters/prod --enable-helm"},
-		"review": {plugin + strings.Replace(diff, "diff", "review", 1), plugin + diff},
+		"review": {plugin + review, previous + review, plugin + diff},
 		"test":   {plugin + " test", previous + " test"},
 	}
 	edits := 0

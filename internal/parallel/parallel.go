@@ -4,8 +4,7 @@ package parallel
 import (
 	"cmp"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 )
 
 // Each calls do for every item, for at most limit of them at a time.
@@ -14,15 +13,17 @@ func Each[T any](limit int, items []T, do func(index int, item T)) {
 		do(0, items[0])
 		return
 	}
-	var group errgroup.Group
-	group.SetLimit(limit)
-	for i, item := range items {
-		group.Go(func() error {
-			do(i, item)
-			return nil
+	// A goroutine takes one item after another, since a new one spends longer on growing its stack than many items take.
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for range min(limit, len(items)) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
+				do(i, items[i])
+			}
 		})
 	}
-	_ = group.Wait() // none returns an error
+	workers.Wait()
 }
 
 // Map is Each with results. The error is that of the first item that has one.

@@ -55,7 +55,7 @@ func New(kit *tools.Kit, runner *run.Runner, options Options) *Renderer {
 	}
 	return &Renderer{
 		kit: kit, runner: runner, kubernetes: options.Kubernetes, startsEarly: options.StartEarly && kit.StartsCold(),
-		finder: bootstrap.Finder{Runner: runner, Index: runner.Index, Options: units, FluxVersion: options.FluxVersion},
+		finder: bootstrap.Finder{Runner: runner, Index: runner.Index, Specs: &reconcile.Specs{}, Options: units, FluxVersion: options.FluxVersion},
 		walker: walk.Walker{Runner: runner, Log: kit.Secrets},
 	}
 }

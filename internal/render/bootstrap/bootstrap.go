@@ -24,6 +24,7 @@ import (
 type Finder struct {
 	Runner  job.Runner
 	Index   *discover.Index
+	Specs   *reconcile.Specs
 	Options reconcile.Options
 	// FluxVersion, if set, takes the place of the one that the repository gives.
 	FluxVersion *semver.Version
@@ -40,7 +41,7 @@ type search struct {
 func (f Finder) Find(ctx context.Context, side *source.Side, candidate discover.Root, before *walk.Root) (walk.Root, error) {
 	s := &search{finder: f, seed: map[manifest.ID]manifest.Object{}}
 	s.Setting = reconcile.Setting{
-		Options: f.Options, Side: side, Index: f.Index,
+		Options: f.Options, Side: side, Index: f.Index, Specs: f.Specs,
 		Dir: candidate.Dir, RootDir: candidate.Dir, Declared: candidate.Declared || before != nil,
 	}
 	if s.isFluxV1(candidate) {

@@ -11,7 +11,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 )
 
 // This file chooses the root among the objects of the seed, or makes one up.
@@ -62,15 +61,13 @@ func (s *search) findRoot() manifest.Object {
 	var root manifest.Object
 	for _, id := range s.seedIDs(manifest.KustomizeGroup, manifest.Kustomization) {
 		object := s.seed[id]
-		spec, _ := manifest.Spec[manifest.KustomizationSpec](object) // a root with a bad field is still the root
-		variables := reconcile.Variables(object, &s.Setting, seedView(s.seed))
-		from := spec.SourceRef.Source(id.Namespace)
+		from, _ := object.SourceRef()
 		isBootstrap := from.Name == manifest.FluxSystem
-		buildsDir := s.isOwnPath(from.Kind, substitute.Expand(spec.Path, variables))
+		buildsDir := s.isOwnPath(from.Kind, reconcile.Path(object, &s.Setting, seedView(s.seed)))
 		if !buildsDir || object.Get("spec", "kubeConfig") != nil {
 			continue
 		}
-		mayBeForeign := spec.Path == "" || s.isElsewhere(from, s.Dir == ".")
+		mayBeForeign := object.Text("spec", "path") == "" || s.isElsewhere(from, s.Dir == ".")
 		if !isBootstrap && mayBeForeign {
 			continue
 		}

@@ -30,7 +30,7 @@ func (r *reconciler) artifact(id manifest.ID, depth int) (job.Artifact, error) {
 		}
 	}
 	object := r.object(id)
-	spec, err := manifest.Spec[manifest.SourceSpec](object)
+	spec, err := r.Specs.sourceSpec(object)
 	if err != nil {
 		return job.Artifact{}, fmt.Errorf("%s: %w", id, err)
 	}

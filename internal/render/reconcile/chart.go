@@ -85,7 +85,7 @@ func (r *reconciler) chartInRepository(id manifest.ID, spec manifest.ChartSpec) 
 	if object == nil {
 		return chart{}, r.undeclared(id)
 	}
-	repository, err := manifest.Spec[manifest.SourceSpec](object)
+	repository, err := r.Specs.sourceSpec(object)
 	if err != nil {
 		return chart{}, fmt.Errorf("%s: %w", id, err)
 	}
@@ -110,7 +110,7 @@ func (r *reconciler) chartInRepository(id manifest.ID, spec manifest.ChartSpec) 
 func (r *reconciler) helmRepositories(namespace string) map[string]job.HelmRepository {
 	repositories := map[string]job.HelmRepository{}
 	for _, supplied := range r.refer(manifest.ID{Group: manifest.SourceGroup, Kind: manifest.HelmRepository, Namespace: namespace}).Objects {
-		if spec, err := manifest.Spec[manifest.SourceSpec](supplied.Object); err == nil {
+		if spec, err := r.Specs.sourceSpec(supplied.Object); err == nil {
 			repositories[strings.TrimRight(spec.URL, "/")] = job.HelmRepository{Spec: spec, Login: r.login(supplied.Object.ID(), spec)}
 		}
 	}

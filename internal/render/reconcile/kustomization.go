@@ -18,7 +18,7 @@ import (
 // kustomization follows kustomize-controller: it reads the variables and the source, builds, and labels the output.
 func (r *reconciler) kustomization() ([]model.Object, error) {
 	u := &r.unit
-	spec, err := manifest.Spec[manifest.KustomizationSpec](secret.WithStandIns(u.Manifest))
+	spec, err := r.Specs.kustomizationSpec(secret.WithStandIns(u.Manifest))
 	if err != nil {
 		return nil, err
 	}

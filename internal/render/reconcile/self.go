@@ -19,7 +19,7 @@ func (r *reconciler) isThisRepository(id manifest.ID, spec manifest.SourceSpec) 
 	if spec.URL == "" {
 		return false
 	}
-	own, _ := manifest.Spec[manifest.SourceSpec](r.object(r.Self)) // a broken one fails the root
+	own, _ := r.Specs.sourceSpec(r.object(r.Self)) // a broken one fails the root
 	address := source.CanonicalURL(spec.URL)
 	urls := append([]string{own.URL}, r.Side.Remotes...)
 	if address == "" || !slices.ContainsFunc(urls, func(other string) bool { return source.CanonicalURL(other) == address }) {
@@ -59,7 +59,7 @@ func (r *reconciler) ownFiles(id manifest.ID) job.Directory {
 // recordMapped notes what a mapped directory stands for, so that a change of that does not pass for none.
 // A chart repository stands for one version of a chart.
 func (r *reconciler) recordMapped(mapping *source.Mapping, id manifest.ID, object manifest.Object, chart string) {
-	spec, _ := manifest.Spec[manifest.SourceSpec](object) // the caller reports a broken one
+	spec, _ := r.Specs.sourceSpec(object) // the caller reports a broken one
 	where, _ := manifest.Spec[source.BucketSpec](object)
 	address := cmp.Or(source.CanonicalURL(spec.URL), spec.URL)
 	switch {
@@ -82,7 +82,7 @@ func (r *reconciler) recordMapped(mapping *source.Mapping, id manifest.ID, objec
 
 // Follows is what the source that stands for this repository points at. It is zero if nothing declares that source.
 func Follows(setting *Setting, view View) model.Revision {
-	spec, _ := manifest.Spec[manifest.SourceSpec](newReconciler(setting, view).object(setting.Self)) // a broken one fails the root
+	spec, _ := setting.Specs.sourceSpec(newReconciler(setting, view).object(setting.Self)) // a broken one fails the root
 	if spec.URL == "" {
 		return model.Revision{}
 	}
@@ -96,6 +96,6 @@ func IsAnotherRepository(id manifest.ID, setting *Setting, view View) bool {
 		return false
 	}
 	r := newReconciler(setting, view)
-	spec, _ := manifest.Spec[manifest.SourceSpec](r.object(id)) // a broken one may be any
+	spec, _ := r.Specs.sourceSpec(r.object(id)) // a broken one may be any
 	return spec.URL != "" && !r.isThisRepository(id, spec)
 }

@@ -29,8 +29,9 @@ type Options struct {
 type Setting struct {
 	Options
 	Side *source.Side
-	// Index remembers the files that have been parsed.
+	// Index remembers the files that have been parsed, and Specs the objects.
 	Index *discover.Index
+	Specs *Specs
 	// Dir is the cluster's directory. RootDir is what the root builds, which differs if the root there points elsewhere.
 	Dir, RootDir string
 	// Self is the source that stands for this repository.

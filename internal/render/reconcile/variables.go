@@ -119,11 +119,11 @@ func (r *reconciler) complete(v variables, survey *model.Survey) map[string]stri
 	return values
 }
 
-// Variables are the values that a Kustomization would substitute, as far as a view has them.
-func Variables(object manifest.Object, setting *Setting, view View) map[string]string {
+// Path is a Kustomization's path after its own variables, as far as a view has them.
+func Path(object manifest.Object, setting *Setting, view View) string {
 	r := newReconciler(setting, view)
 	r.unit = model.Unit{ID: object.ID(), Manifest: object}
-	spec, _ := manifest.Spec[manifest.KustomizationSpec](object) // what comes before a bad field still counts
+	spec, _ := r.Specs.kustomizationSpec(object) // what comes before a bad field still counts
 	variables, _ := r.variables(spec)
-	return variables.values
+	return substitute.Expand(spec.Path, variables.values)
 }

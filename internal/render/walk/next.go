@@ -1,9 +1,9 @@
 package walk
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"runtime"
 	"slices"
 
@@ -41,25 +41,22 @@ func holds(choice func(*model.Unit) bool, u *unit) bool { return choice != nil &
 // Each unit is reconciled against what is known so far, and again when one of its answers changes.
 // Releases come last, when no Kustomization is left that could change theirs.
 func Next(s State, demand Demand, results []job.Result) (State, []job.Job, error) {
-	s.apis = cmp.Or(demand.APIs, s.apis)
-	s.installed = merged(s.installed, demand.Installed)
-	for round := range maxRounds {
-		var err error
-		if s, err = s.derived(); err != nil {
-			return s, nil, err
+	s = s.cloned()
+	s.setCircumstances(demand)
+	s.receive(results)
+	for range maxRounds {
+		stale := s.stale(func(u *unit) bool { return !u.IsRelease() })
+		if len(stale) == 0 {
+			if due := s.dueBuilds(demand); len(due) > 0 {
+				return s, start(due), nil
+			}
+			stale = s.stale(func(u *unit) bool { return u.IsRelease() && (u.step != nil || holds(demand.Plan, u)) })
 		}
-		if round == 0 {
-			s.receive(results)
-		}
-		if s.reconcileStale(func(u *unit) bool { return !u.IsRelease() }) {
-			continue
-		}
-		if due := s.dueBuilds(demand); len(due) > 0 {
-			return s, start(due), nil
-		}
-		isPlanned := func(u *unit) bool { return u.IsRelease() && (u.step != nil || holds(demand.Plan, u)) }
-		if !s.reconcileStale(isPlanned) {
+		if len(stale) == 0 {
 			return s, start(s.dueRenders(demand)), nil
+		}
+		if err := s.reconcile(stale); err != nil {
+			return s, nil, err
 		}
 	}
 	return s, nil, s.errUnsettled()
@@ -78,6 +75,17 @@ func (s State) errUnsettled() error {
 }
 
 // The rest of this file changes the copy that Next has made.
+
+func (s *State) setCircumstances(demand Demand) {
+	if demand.APIs != nil && !demand.APIs.Equal(s.apis) {
+		s.apis = demand.APIs
+		s.revision++
+	}
+	if installed := merged(s.installed, demand.Installed); !maps.Equal(installed, s.installed) {
+		s.installed = installed
+		s.revision++
+	}
+}
 
 // receive hands each result to the units that asked for it.
 func (s State) receive(results []job.Result) {
@@ -98,34 +106,62 @@ func (s State) receive(results []job.Result) {
 	}
 }
 
-// reconcileStale takes a step with each chosen unit that is new, has a new result, or would get another answer. It is false if there is none.
-func (s State) reconcileStale(isChosen func(*unit) bool) bool {
+// stale lists the chosen units that are new, have a new result, or would get another answer.
+func (s *State) stale(isChosen func(*unit) bool) []*unit {
 	var stale []*unit
 	for _, u := range s.ordered {
 		switch {
-		case !isChosen(u) || !u.isDeclared() || s.isCurrent(u):
+		case !isChosen(u) || !u.isDeclared():
+		case s.isCurrent(u):
+			u.heldAt = s.revision
 		case u.outcomes >= maxOutcomes:
 			u.giveUp()
 		default:
 			stale = append(stale, u)
 		}
 	}
-	// All see the same state, so their order cannot matter.
-	steps := make([]*reconcile.Step, len(stale))
-	parallel.Each(runtime.GOMAXPROCS(0), stale, func(i int, u *unit) {
-		steps[i] = new(reconcile.Unit(u.ID, &s.root.Setting, s.viewFor(u)))
-	})
-	for i, u := range stale {
-		u.take(steps[i])
-	}
-	return len(stale) > 0
+	return stale
 }
 
 // isDeclared is false while the output that holds the unit's manifest is being replaced.
 func (u *unit) isDeclared() bool { return u.parent == nil || u.parent.State == model.Rendered }
 
 func (s *State) isCurrent(u *unit) bool {
-	return u.step != nil && len(u.arrived) == 0 && u.step.Holds(view{State: s, reader: u.ID})
+	if u.step == nil || len(u.arrived) > 0 {
+		return false
+	}
+	return u.heldAt == s.revision || u.step.Holds(view{State: s, reader: u.ID})
+}
+
+// reconcile takes a step with each of these units. All see the same state, so their order cannot matter.
+func (s *State) reconcile(units []*unit) (err error) {
+	steps := make([]*reconcile.Step, len(units))
+	parallel.Each(runtime.GOMAXPROCS(0), units, func(i int, u *unit) {
+		steps[i] = new(reconcile.Unit(u.ID, &s.root.Setting, s.viewFor(u)))
+	})
+	isNews := false
+	for i, u := range units {
+		was := u.Unit
+		u.take(steps[i])
+		u.heldAt = s.revision
+		isNews = isNews || mayChangeAnswers(&was, &u.Unit)
+	}
+	if isNews {
+		*s, err = s.derived()
+	}
+	return err
+}
+
+// mayChangeAnswers is false if no other unit could tell one state of a unit from the other.
+func mayChangeAnswers(was, is *model.Unit) bool {
+	if was.Unrendered() || is.Unrendered() {
+		return true
+	}
+	mayBeAskedFor := func(object model.Object) bool { return object.ID().IsUnit() || object.ID().IsReferable() }
+	if !slices.ContainsFunc(was.Objects, mayBeAskedFor) && !slices.ContainsFunc(is.Objects, mayBeAskedFor) {
+		return false
+	}
+	return !was.Marks.Equal(is.Marks) || !reflect.DeepEqual(was.Objects, is.Objects)
 }
 
 func (u *unit) take(step *reconcile.Step) {
@@ -138,7 +174,8 @@ func (u *unit) take(step *reconcile.Step) {
 	u.arrived = nil
 	u.Inputs = step.Inputs
 	u.Outcome = step.Outcome
-	if isPending {
+	// Its readers hold the last objects, and are spared a deep comparison if those stay.
+	if isPending || reflect.DeepEqual(last, u.Objects) {
 		u.Objects = last
 	}
 }

@@ -35,6 +35,8 @@ type State struct {
 	// ordered has the same units, in the order of a snapshot.
 	ordered []*unit
 	catalog catalog
+	// revision goes up whenever some unit might get another answer.
+	revision int
 }
 
 // unit is what the walk knows of one unit. A State owns its own copies.
@@ -50,6 +52,8 @@ type unit struct {
 type progress struct {
 	// step is nil until it is first reconciled.
 	step *reconcile.Step
+	// heldAt is the last revision at which its reads were found to hold.
+	heldAt int
 	// arrived are results that the step needs and has not seen.
 	arrived []job.Result
 	// isRunning is true if its needs were among the last jobs.
@@ -65,15 +69,36 @@ func Start(root Root) State {
 	first := &unit{Unit: model.Unit{ID: root.ID, Manifest: root.Manifest, Implicit: root.Setting.ImplicitRoot}}
 	return State{
 		root: &root, apis: job.NewAPIs(model.Capabilities{}),
-		units: map[manifest.ID]*unit{root.ID: first}, ordered: []*unit{first}, catalog: catalog{seed: root.Seed},
+		units: map[manifest.ID]*unit{root.ID: first}, ordered: []*unit{first}, catalog: catalog{seed: root.Seed}, revision: 1,
 	}
 }
 
 // Root returns what the state was started from.
 func (s State) Root() Root { return *s.root }
 
+// cloned returns a state whose units may be changed.
+func (s State) cloned() State {
+	copies := make([]unit, len(s.ordered))
+	ordered := make([]*unit, len(copies))
+	s.units = make(map[manifest.ID]*unit, len(copies))
+	for i, u := range s.ordered {
+		copies[i] = *u
+		ordered[i] = &copies[i]
+		s.units[u.ID] = &copies[i]
+	}
+	for _, u := range ordered {
+		if u.parent != nil {
+			u.parent = s.units[u.parent.ID]
+			u.Parent = &u.parent.Unit
+		}
+	}
+	s.ordered = ordered
+	return s
+}
+
 // derived returns a copy whose units, and the objects that they can refer to, follow from the outputs so far.
 func (s State) derived() (State, error) {
+	s.revision++
 	known := s.units
 	root := *known[s.root.ID]
 	s.units = make(map[manifest.ID]*unit, len(known))

@@ -1,0 +1,49 @@
+package reconcile
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
+
+// Specs remembers the typed views of objects, since each step of a unit reads the same ones again.
+// The zero value is ready, and a nil one remembers nothing.
+type Specs struct {
+	kustomizations, sources sync.Map
+}
+
+// kustomizationSpec returns a spec to whose patches the caller may append.
+func (s *Specs) kustomizationSpec(object manifest.Object) (manifest.KustomizationSpec, error) {
+	if s == nil {
+		return manifest.Spec[manifest.KustomizationSpec](object)
+	}
+	spec, err := specOnce[manifest.KustomizationSpec](&s.kustomizations, object)
+	spec.Patches = slices.Clip(spec.Patches)
+	return spec, err
+}
+
+func (s *Specs) sourceSpec(object manifest.Object) (manifest.SourceSpec, error) {
+	if s == nil {
+		return manifest.Spec[manifest.SourceSpec](object)
+	}
+	return specOnce[manifest.SourceSpec](&s.sources, object)
+}
+
+// specOnce goes by the address of the spec, which never changes, and which the map keeps from being used again.
+func specOnce[T any](known *sync.Map, object manifest.Object) (T, error) {
+	fields := object.Map("spec")
+	if fields == nil {
+		return manifest.Spec[T](object)
+	}
+	address := reflect.ValueOf(fields).UnsafePointer()
+	if spec, isKnown := known.Load(address); isKnown {
+		return *spec.(*T), nil
+	}
+	spec, err := manifest.Spec[T](object)
+	if err == nil {
+		known.Store(address, &spec)
+	}
+	return spec, err
+}
