@@ -81,7 +81,7 @@ type Fetch struct {
 	Unfetchable model.Skip
 }
 
-func (f Fetch) describe() (content, access any, parts []Artifact) {
+func (f Fetch) describe() (content, access any, parts []Artifact) { //nolint:unparam // it implements Recipe
 	return []any{"fetch", f.Kind, f.Spec.Content(), f.Bucket, f.Chart, f.Version}, []any{f.Login, f.Withheld, f.Unfetchable}, nil
 }
 

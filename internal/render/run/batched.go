@@ -15,7 +15,7 @@ import (
 )
 
 // Batched lets the builds that wait for a process at the same time share one, whichever callers they come from.
-func Batched(r *Runner, next stage) stage {
+func Batched(r *Runner, next Stage) Stage {
 	q := &queue{runner: r, next: next}
 	return forBuilds(q.run, next)
 }
@@ -26,7 +26,7 @@ func (r *Runner) SetBatchDelay(delay time.Duration) { r.batchDelay.Store(int64(d
 // queue holds the builds of all callers. Its workers end when it is empty.
 type queue struct {
 	runner *Runner
-	next   stage
+	next   Stage
 
 	mu      sync.Mutex
 	waiting []queued

@@ -9,7 +9,7 @@ import (
 )
 
 // EmptySchema spares flux the loading of kustomize's schema of the built-in kinds, which takes longer than most builds.
-func EmptySchema(_ *Runner, next stage) stage {
+func EmptySchema(_ *Runner, next Stage) Stage {
 	return func(ctx context.Context, tasks []task) {
 		tasks = slices.Clone(tasks)
 		for i, t := range tasks {

@@ -13,7 +13,7 @@ type kept struct {
 }
 
 // Once does each distinct job once in a run, whichever units, clusters and sides ask for it.
-func Once(r *Runner, next stage) stage {
+func Once(r *Runner, next Stage) Stage {
 	return func(ctx context.Context, tasks []task) {
 		var own, shared []task
 		for _, t := range tasks {

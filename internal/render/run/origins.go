@@ -12,7 +12,7 @@ import (
 
 // OriginsByName traces a build by the kinds and names in its files, where those leave no doubt. A build in
 // which kustomize names the files takes twice as long, and is of no other use.
-func OriginsByName(r *Runner, next stage) stage {
+func OriginsByName(r *Runner, next Stage) Stage {
 	return func(ctx context.Context, tasks []task) {
 		tasks = slices.Clone(tasks)
 		for i, t := range tasks {

@@ -18,7 +18,7 @@ type parts struct {
 }
 
 // inParts is a stage for builds. Those for which split returns nil go whole.
-func (r *Runner) inParts(next stage, split func(context.Context, job.Build) *parts) stage {
+func (r *Runner) inParts(next Stage, split func(context.Context, job.Build) *parts) Stage {
 	return func(ctx context.Context, tasks []task) {
 		var whole, divided []task
 		var all []*parts

@@ -32,7 +32,7 @@ type Config struct {
 // Runner implements job.Runner.
 type Runner struct {
 	Config
-	first stage
+	first Stage
 
 	registries *oci.Client
 	charts     *helmrepo.Client
@@ -52,11 +52,11 @@ type task struct {
 	done func(value any, err error)
 }
 
-// stage calls done once for each task, and returns when it has.
-type stage func(ctx context.Context, tasks []task)
+// Stage calls done once for each task, and returns when it has.
+type Stage func(ctx context.Context, tasks []task)
 
 // Shortcut makes a stage that saves work for the next. It may run other jobs through the whole of the Runner.
-type Shortcut func(r *Runner, next stage) stage
+type Shortcut func(r *Runner, next Stage) Stage
 
 // Shortcuts lists them all, in the order in which a job meets them.
 func Shortcuts() []Shortcut {
@@ -120,7 +120,7 @@ func (r *Runner) count(spec job.Spec) (finish func()) {
 }
 
 // forBuilds gives the builds to one stage, and all other tasks to another at the same time.
-func forBuilds(builds, others stage) stage {
+func forBuilds(builds, others Stage) Stage {
 	return func(ctx context.Context, tasks []task) {
 		isBuild := func(t task) bool {
 			_, is := t.Spec.(job.Build)
@@ -131,7 +131,7 @@ func forBuilds(builds, others stage) stage {
 }
 
 // sideBySide runs two stages at once, each on its own tasks.
-func sideBySide(ctx context.Context, first stage, ofFirst []task, second stage, ofSecond []task) {
+func sideBySide(ctx context.Context, first Stage, ofFirst []task, second Stage, ofSecond []task) {
 	switch {
 	case len(ofFirst) > 0 && len(ofSecond) > 0:
 		parallel.Both(func() { first(ctx, ofFirst) }, func() { second(ctx, ofSecond) })

@@ -27,7 +27,7 @@ const (
 
 // SchemasApart serves builds with large CRDs. The schemas of Flux's own are most of a root's text, and the same in every cluster.
 // Where nothing in a build can touch them, they are cut out of its files, built once by themselves, and put back into its output.
-func SchemasApart(r *Runner, next stage) stage {
+func SchemasApart(r *Runner, next Stage) Stage {
 	cuts := &cache.Memo[cache.Key, cutFile]{}
 	split := func(ctx context.Context, build job.Build) *parts { return r.schemasApart(ctx, build, cuts) }
 	return forBuilds(r.inParts(next, split), next)

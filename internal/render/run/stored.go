@@ -11,7 +11,7 @@ import (
 )
 
 // Stored keeps what flux and helm have made in the cache, for later runs.
-func Stored(r *Runner, next stage) stage {
+func Stored(r *Runner, next Stage) Stage {
 	return func(ctx context.Context, tasks []task) {
 		entries := make([]entry, len(tasks))
 		var storable []int

@@ -15,7 +15,7 @@ import (
 // SubstitutionAlone serves a unit that is also built without variables: a root in order to be found, or any in order to be traced.
 // Substitution comes last and takes one object at a time, so the second build needs only those objects of the first that it could change.
 // It finds the first among the results of Once.
-func SubstitutionAlone(r *Runner, next stage) stage {
+func SubstitutionAlone(r *Runner, next Stage) Stage {
 	inParts := r.inParts(next, r.substitutionAlone)
 	afterFirst := func(ctx context.Context, tasks []task) {
 		for _, t := range tasks {

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -161,7 +163,7 @@ func mayChangeAnswers(was, is *model.Unit) bool {
 	if !slices.ContainsFunc(was.Objects, mayBeAskedFor) && !slices.ContainsFunc(is.Objects, mayBeAskedFor) {
 		return false
 	}
-	return !was.Marks.Equal(is.Marks) || !reflect.DeepEqual(was.Objects, is.Objects)
+	return !secret.Marks.Equal(was.Marks, is.Marks) || !reflect.DeepEqual(was.Objects, is.Objects)
 }
 
 func (u *unit) take(step *reconcile.Step) {
