@@ -169,6 +169,9 @@ func (a *app) start(repo *repository, r request) (run, error) {
 		return run{}, err
 	}
 	started := engine.New(settings)
+	if err := started.Prepare(a.command.Context()); err != nil {
+		return run{}, err
+	}
 	if !a.options.legacy.noProgress && a.options.logLevel != "debug" {
 		a.console.showProgress(started.Progress)
 	}

@@ -53,6 +53,7 @@ func (a *app) beginBoth(ctx context.Context, r request, o *diffOptions) (run, ba
 			return run{}, b, err
 		}
 	}
+	r.isGate = r.isReview || o.IsGate()
 	r.judgesReleases = r.isReview || len(o.FailOn) > 0
 	started, err := a.start(repo, r)
 	if err != nil {
@@ -156,6 +157,9 @@ func (a *app) history(ctx context.Context, repo, from *repository, commit, path 
 				commits = commits[1:]
 			}
 			return commits, from.IsShallow(ctx), err
+		},
+		BeforeEdits: func(paths []string) ([]string, error) {
+			return from.BeforeEdits(ctx, commit, paths, engine.HistoryLimit)
 		},
 		Side: func(commit string) (*source.Side, error) {
 			tree, err := from.Revision(ctx, commit, from.checkedOut)

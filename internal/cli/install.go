@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/install"
@@ -50,11 +51,11 @@ func (o *installOptions) releases(ctx context.Context, fetcher *fetch.Client, na
 	case "helm":
 		return []install.Release{helm}, nil
 	case "envtest", "etcd", "kube-apiserver":
-		version, err := parseKubeVersion(o.kubeVersion)
+		version, err := parseKubeVersion(o.kubeVersion, "")
 		if err != nil {
 			return nil, err
 		}
-		release, err := install.Envtest(ctx, fetcher, version, o.mirror)
+		release, err := install.Envtest(ctx, fetcher, semver.MustParse(version.Text), o.mirror)
 		return []install.Release{release}, err
 	}
 	return nil, usagef("%q is neither flux, helm nor envtest", name)

@@ -88,6 +88,8 @@ func jsonFields(at string, of reflect.Type) (lines []string) {
 	switch of.Kind() {
 	case reflect.Slice:
 		return jsonFields(at+"[]", of.Elem())
+	case reflect.Pointer:
+		return jsonFields(at, of.Elem())
 	case reflect.Struct:
 		for field := range of.Fields() {
 			if tag := field.Tag.Get("json"); field.IsExported() && tag != "-" {

@@ -80,7 +80,7 @@ func (o *options) addRenderFlags(flags *pflag.FlagSet) {
 
 	flags.Var(&list{items: &o.variables, split: splitAssignments}, "var", "NAME=VALUE: a value for a variable that is otherwise unknown")
 	listFlag(flags, &o.assumeFiles, "assume", "", "files of objects that exist in the cluster but not in Git")
-	flags.StringVar(&o.kubeVersion, "kube-version", "", "the cluster's Kubernetes version (default "+defaultKubeVersion+")")
+	flags.StringVar(&o.kubeVersion, "kube-version", "", "the cluster's Kubernetes version (default: what Git states, or "+defaultKubeVersion+")")
 	flags.StringVar(&o.fluxVersion, "flux-version", "", "the cluster's Flux version (default: the repository's, else the flux program's)")
 	listFlag(flags, &o.render.Kubernetes.APIVersions, "api-versions", "a", "more APIs for a chart's capabilities")
 	flags.BoolVar(&o.helm.IsUpgrade, "is-upgrade", false, "render charts as an upgrade")

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -32,8 +30,10 @@ type request struct {
 	isReview bool
 	// judgesReleases has the releases of the selected Kustomizations judged too, since a gate must see what they delete.
 	judgesReleases bool
-	offline        bool
-	staged         bool
+	// isGate is true if the user relies on the exit status.
+	isGate  bool
+	offline bool
+	staged  bool
 	// revealsSecrets is true if the values of Secrets will be printed.
 	revealsSecrets bool
 }
@@ -66,15 +66,12 @@ func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	if s.Render, err = o.renderOptions(); err != nil {
 		return s, err
 	}
-	if o.kubeVersion != "" {
-		s.KubeMinor = s.Render.Kubernetes.Minor
-	}
+	s.IsGate = r.isGate
 	s.Rehearse = o.rehearse
 	s.Render.Trace = r.traced
 	s.Render.NoCharts = !o.legacy.enableHelm
 	s.Render.RevealAssumed = r.revealsSecrets
 	s.Helm = o.helm
-	s.Helm.Offline = s.Fetch.Offline
 	revealsAssumed := r.revealsSecrets && len(s.Render.Assumed) > 0
 	s.Tools.Forgetful = s.Helm.EnableDNS || revealsAssumed
 	return s, nil
@@ -108,12 +105,14 @@ func (o *options) selection(kind, name string) (model.Selection, error) {
 // renderOptions checks the flags and reads the files that they name.
 func (o *options) renderOptions() (render.Options, error) {
 	options := o.render
-	version, err := parseKubeVersion(cmp.Or(o.kubeVersion, defaultKubeVersion))
-	if err != nil {
+	statedIn := ""
+	if o.kubeVersion != "" {
+		statedIn = "--kube-version"
+	}
+	var err error
+	if options.Kubernetes.Version, err = parseKubeVersion(cmp.Or(o.kubeVersion, defaultKubeVersion), statedIn); err != nil {
 		return options, err
 	}
-	o.helm.KubeVersion = version.String()
-	options.Kubernetes.Minor = int(version.Minor()) //nolint:gosec // a small number
 	if o.fluxVersion != "" {
 		if options.FluxVersion, err = bootstrap.ParseFluxVersion(o.fluxVersion); err != nil {
 			return options, usagef("--flux-version %s is not a version such as 2.8 or 2.8.8", o.fluxVersion)
@@ -133,10 +132,10 @@ func (o *options) renderOptions() (render.Options, error) {
 	return options, nil
 }
 
-func parseKubeVersion(text string) (*semver.Version, error) {
-	version, err := semver.NewVersion(text)
-	if err != nil || version.Major() != 1 {
-		return nil, usagef("--kube-version %s is not a version such as 1.34", text)
+func parseKubeVersion(text, statedIn string) (model.KubeVersion, error) {
+	version, ok := model.ParseKubeVersion(text, statedIn)
+	if !ok {
+		return version, usagef("--kube-version %s is not a version such as 1.34", text)
 	}
 	return version, nil
 }

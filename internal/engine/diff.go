@@ -74,8 +74,8 @@ func (e *Engine) diff(ctx context.Context, clusters []*render.Sides, baseline Ba
 	settleAll := func() ([]*reach.Reach, error) {
 		return tools.Map(e.kit, clusters, func(cluster *render.Sides) (*reach.Reach, error) {
 			own := scope
-			own.Whole = selection.WantsReleases() && reach.ChartsMayLeadHere(cluster.Snapshot())
-			return settle(ctx, cluster, own)
+			own.InCharts = e.settings.IsGate || selection.WantsReleases() && reach.ChartsMayLeadHere(cluster.Snapshot())
+			return e.settleWithHistory(ctx, cluster, own, baseline.History)
 		})
 	}
 	reaches, err := settleAll()
@@ -160,6 +160,7 @@ func (e *Engine) compare(ctx context.Context, r *reach.Reach, rehearsal *model.R
 		result.Caveats = append(result.Caveats, caveats(r.Sides, baseline, result)...)
 	}
 	result.Caveats = append(result.Caveats, past.remarks...)
+	result.Notices = append(result.Notices, heldChartNotices(r.Sides)...)
 	return Diff{Result: diff.Result{Clusters: []diff.Cluster{result}}, pairings: pairings}, nil
 }
 

@@ -34,9 +34,9 @@ type Settings struct {
 	// Clusters, if there are any, narrow the clusters by name.
 	Clusters  []string
 	Selection model.Selection
-	// KubeMinor is the minor version of Kubernetes that the user gave, or 0.
-	KubeMinor int
-	Rehearse  bool
+	// IsGate is true if the user relies on a diff's exit status.
+	IsGate   bool
+	Rehearse bool
 }
 
 // Network says how remote sources are reached.

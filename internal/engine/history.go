@@ -21,7 +21,9 @@ const HistoryLimit = 50
 type History struct {
 	// Commits lists up to HistoryLimit of them, the latest first, and says whether the clone lacks some.
 	Commits func() (commits []string, shallow bool, err error)
-	Side    func(commit string) (*source.Side, error)
+	// BeforeEdits lists the commit before each of the last HistoryLimit that edit one of these paths, the latest first.
+	BeforeEdits func(paths []string) ([]string, error)
+	Side        func(commit string) (*source.Side, error)
 }
 
 // lookedBack is what history says of the units that a change repairs or resumes.

@@ -9,12 +9,27 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal"
 )
 
+// Prepare comes before any command. For a rehearsal, a cluster that states no version is rendered for the server that judges it.
+func (e *Engine) Prepare(ctx context.Context) error {
+	if !e.settings.Rehearse {
+		return nil
+	}
+	server, err := e.kit.APIServer.SemVer(ctx)
+	if err != nil {
+		return err
+	}
+	if version, ok := model.ParseKubeVersion(server.String(), ""); ok {
+		e.renderer.AssumeKubeVersion(version)
+	}
+	return nil
+}
+
 // rehearser is nil unless the user asked for a rehearsal. Call stop in either case.
 func (e *Engine) rehearser(ctx context.Context) (r *rehearsal.Rehearser, stop func(), err error) {
 	if !e.settings.Rehearse {
 		return nil, func() {}, nil
 	}
-	if r, err = rehearsal.New(ctx, e.kit, e.settings.KubeMinor); err != nil {
+	if r, err = rehearsal.New(ctx, e.kit); err != nil {
 		return nil, nil, err
 	}
 	return r, r.Close, nil

@@ -82,7 +82,7 @@ func (s TestSettings) rendered() model.Selection {
 // inputOf adds to clusters that are rendered whole what else the checks need.
 func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*render.Walk, settings TestSettings, rehearser *rehearsal.Rehearser) (input check.Input, err error) {
 	input = check.Input{
-		Selection: e.settings.Selection, KubeMinor: e.settings.KubeMinor, Silences: settings.Silences, Table: settings.Table,
+		Selection: e.settings.Selection, Silences: settings.Silences, Table: settings.Table,
 		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: e.schemas,
 	}
 	input.Snapshots = snapshotsOf(clusters)
@@ -108,7 +108,7 @@ func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*ren
 			return input, err
 		}
 	}
-	input.FetchedSchemas, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, e.settings.Helm.KubeVersion, input.Snapshots)
+	input.FetchedSchemas, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, input.Snapshots)
 	return input, err
 }
 

@@ -1,7 +1,10 @@
 // Package lists filters slices, and leaves the originals as they are.
 package lists
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Filter returns the items for which keep holds.
 func Filter[S ~[]T, T any](items S, keep func(T) bool) S {
@@ -11,4 +14,12 @@ func Filter[S ~[]T, T any](items S, keep func(T) bool) S {
 // Without returns the items for which drop does not hold.
 func Without[S ~[]T, T any](items S, drop func(T) bool) S {
 	return slices.DeleteFunc(slices.Clone(items), drop)
+}
+
+// Union lists the items of a list that is in order and of any other, in order and each once.
+func Union[S ~[]E, E cmp.Ordered](sorted, other S) S {
+	if len(other) == 0 {
+		return sorted
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(sorted, other))))
 }

@@ -276,3 +276,11 @@ func MayBePushed(sourceKind string) bool { return sourceKind == OCIRepository ||
 
 // CopyFrom is the annotation with which a ResourceSet has a ConfigMap or Secret filled from another.
 const CopyFrom = OperatorGroup + "/copyFrom"
+
+// IsExcluded reports whether the object is marked so that kustomize-controller leaves it alone.
+func (o Object) IsExcluded() bool {
+	return o.Marked(KustomizeGroup+"/reconcile", "disabled") || o.Marked(KustomizeGroup+"/ssa", "Ignore")
+}
+
+// IsOnlyCreated reports whether the object is marked so that kustomize-controller never updates it.
+func (o Object) IsOnlyCreated() bool { return o.Marked(KustomizeGroup+"/ssa", "IfNotPresent") }

@@ -189,3 +189,14 @@ func (s Scopes) Identify(id ID) ID {
 	}
 	return id
 }
+
+// IsKubernetesGroup holds for a group that no CRD can serve: Kubernetes' own, and any name without a dot.
+func IsKubernetesGroup(group string) bool {
+	return !strings.Contains(group, ".") || slices.ContainsFunc(KubernetesAPIs(), func(api API) bool { return GroupOf(api.APIVersion) == group })
+}
+
+// The kinds by which a cluster upgrades its own Kubernetes.
+const (
+	UpgradePlan       = "Plan"
+	KubernetesUpgrade = "KubernetesUpgrade"
+)

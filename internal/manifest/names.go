@@ -1,6 +1,11 @@
 package manifest
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
 
 // IsName reports whether text has only the characters of an object's name, and cannot pass for a flag.
 func IsName(text string) bool {
@@ -24,4 +29,13 @@ func (id ID) WithoutHash() (ID, bool) {
 // Words gives the runs of ASCII letters and digits in a text, in lower case.
 func Words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789", r) })
+}
+
+// IsImpossible holds for an identity that the API server refuses, such as one in which a variable came out empty.
+func (id ID) IsImpossible() bool {
+	if id.Namespace != "" && len(validation.IsDNS1123Label(id.Namespace)) > 0 {
+		return true
+	}
+	takesSubdomains := slices.Contains([]string{"", "apps", "batch", KustomizeGroup, HelmGroup, SourceGroup}, id.Group)
+	return id.Name == "" || takesSubdomains && len(validation.IsDNS1123Subdomain(id.Name)) > 0
 }

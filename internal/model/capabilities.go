@@ -4,19 +4,132 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
-// Capabilities is what a chart can learn about the cluster. It comes from files, so it costs no build unless a patch alters a CRD.
+// Capabilities is what a chart can learn about the cluster, apart from the CRDs of charts.
+// It comes from files, so it costs no build unless a patch alters a CRD.
 type Capabilities struct {
+	KubeVersion KubeVersion
+	// APIVersions are in order.
 	APIVersions []string
 	Scopes      manifest.Scopes
 }
 
+// KubeVersion is the version of Kubernetes that a cluster is rendered for.
+type KubeVersion struct {
+	// Text is such as "1.34.2".
+	Text  string
+	Minor int
+	// StatedIn is the file, the object or the flag that gives it. It is "" for one that is assumed.
+	StatedIn string
+}
+
+// IsStated reports whether the repository or the user gives the version.
+func (v KubeVersion) IsStated() bool { return v.StatedIn != "" }
+
+// ParseKubeVersion reads a version such as 1.34 or v1.34.2+k3s1.
+func ParseKubeVersion(text, statedIn string) (KubeVersion, bool) {
+	const highestMinor = 999
+	version, err := semver.NewVersion(text)
+	if err != nil || version.Major() != 1 || version.Minor() > highestMinor {
+		return KubeVersion{}, false
+	}
+	return KubeVersion{Text: version.String(), Minor: int(version.Minor()), StatedIn: statedIn}, true //nolint:gosec // it is small
+}
+
 // Kubernetes is what the user says of the clusters' API servers.
 type Kubernetes struct {
-	Minor       int
+	// Version holds for every cluster if it is stated. Otherwise it holds for those whose files state none.
+	Version     KubeVersion
 	APIVersions []string
+}
+
+// Unsettled lists those of a chart's questions whose answers another chart's CRDs could change.
+func (c Capabilities) Unsettled(asks []APIPattern) []APIPattern {
+	return lists.Without(asks, func(ask APIPattern) bool {
+		_, isServed := slices.BinarySearch(c.APIVersions, string(ask))
+		group, _, isWhole := strings.Cut(string(ask), "/")
+		isBuiltIn := (isWhole || ask.IsExact()) && manifest.IsKubernetesGroup(group)
+		return isServed || isBuiltIn
+	})
+}
+
+// APINames lists, in order, the names by which a chart asks for these APIs.
+func APINames(apis []manifest.API) []string {
+	names := map[string]bool{}
+	for _, api := range apis {
+		names[api.APIVersion] = true
+		names[api.APIVersion+"/"+api.Kind] = true
+	}
+	return lists.Filter(manifest.SortedKeys(names), isAPIName)
+}
+
+// DefinedAPIs lists those that the CRDs among a unit's objects serve in the cluster that Flux runs in.
+func (u *Unit) DefinedAPIs() []manifest.API {
+	if u.Destination() != "" {
+		return nil
+	}
+	var apis []manifest.API
+	for _, object := range u.Objects {
+		if object.ID().Kind == manifest.CRD {
+			apis = append(apis, object.DefinedAPIs()...)
+		}
+	}
+	return apis
+}
+
+// ExtraAPIs are those that the releases of one side can count on because of the other, by release. The zero ID stands for all.
+type ExtraAPIs map[manifest.ID][]string
+
+// ExtraAPIs finds those of a side. The cluster serves what a release already applies, wherever its CRD came from.
+// The CRDs of a release that renders only on the other side are unknown, and not gone.
+func (s Sides) ExtraAPIs(side *Snapshot) ExtraAPIs {
+	extra := ExtraAPIs{}
+	if !s.HasBoth() {
+		return extra
+	}
+	var hidden []manifest.API
+	for _, u := range side.Select((*Unit).IsRelease) {
+		pair := s.Pair(u.ID)
+		if !pair.HasBoth() {
+			continue
+		}
+		if u.Unrendered() {
+			hidden = slices.Concat(hidden, pair.Before.DefinedAPIs(), pair.After.DefinedAPIs())
+		}
+		if len(u.Chart.Unsettled) == 0 {
+			continue
+		}
+		var applied []manifest.API
+		for _, object := range pair.Before.Objects {
+			applied = append(applied, manifest.API{APIVersion: object.APIVersion(), Kind: object.Kind()})
+		}
+		if names := lists.Filter(APINames(applied), Traits{Asks: u.Chart.Unsettled}.AsksFor); len(names) > 0 {
+			extra[u.ID] = names
+		}
+	}
+	if len(hidden) > 0 {
+		extra[manifest.ID{}] = APINames(hidden)
+	}
+	return extra
+}
+
+// MayDefineUnseen reports whether a unit that did not render could have a CRD that serves one of these.
+func (s *Snapshot) MayDefineUnseen(asks []APIPattern) bool {
+	return slices.ContainsFunc(s.Units, func(u *Unit) bool {
+		switch {
+		case !u.Unrendered() || u.Destination() != "":
+			return false
+		case u.IsRelease():
+			return !u.Chart.IsRead || u.Chart.MayDefine(asks)
+		}
+		return u.MayHold(manifest.HelmRelease)
+	})
 }
 
 // Capabilities works out those of one side of a cluster, beside its other side if there is one.
@@ -35,7 +148,7 @@ func (k Kubernetes) Capabilities(side, other *Snapshot) Capabilities {
 	tabled := map[string]bool{}
 	for _, api := range manifest.KubernetesAPIs() {
 		tabled[api.APIVersion] = true
-		if api.ServedBy(k.Minor) {
+		if api.ServedBy(side.KubeVersion.Minor) {
 			served = append(served, api)
 		}
 	}
@@ -47,12 +160,8 @@ func (k Kubernetes) Capabilities(side, other *Snapshot) Capabilities {
 			names = append(names, name[:strings.LastIndex(name, "/")])
 		}
 	}
-	for _, api := range slices.Concat(served, used, defined) {
-		names = append(names, api.APIVersion, api.APIVersion+"/"+api.Kind)
-	}
-	slices.Sort(names)
-	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !isAPIName(name) })
-	return Capabilities{APIVersions: names, Scopes: scopes}
+	names = lists.Union(lists.Filter(names, isAPIName), APINames(slices.Concat(served, used, defined)))
+	return Capabilities{KubeVersion: side.KubeVersion, APIVersions: names, Scopes: scopes}
 }
 
 // mayHideCRDsOf holds if a unit renders only on the other side, since its CRDs are then unknown and not gone.
@@ -82,7 +191,7 @@ func (s *Snapshot) apis() (used, defined []manifest.API) {
 			objects = u.Survey.Resources()
 		}
 		// The walk builds such a unit on every run, so this does not depend on what else a run needs.
-		if u.Survey != nil && u.State == Rendered && u.Survey.MayAlterCRDs() {
+		if u.Survey != nil && u.State == Rendered && u.Survey.MayAlterAPIs() {
 			objects = Plain(u.Objects)
 		}
 		for _, object := range objects {

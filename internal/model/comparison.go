@@ -14,9 +14,12 @@ type Sides struct {
 	Before, After *Snapshot
 	// Scopes knows the kinds that the files of either side define.
 	Scopes manifest.Scopes
-	// SameCapabilities is true if charts see the same APIs on both sides.
-	SameCapabilities bool
-	Answers          Answers
+	// SameCapabilities is true if the files give the same APIs and version of Kubernetes on both sides.
+	// SameChartAPIs says that of the CRDs in the charts that have been rendered.
+	SameCapabilities, SameChartAPIs bool
+	Answers                         Answers
+	// Held has the releases whose charts in Git were edited with no new version, each with the commit whose chart Flux has.
+	Held map[manifest.ID]string
 	// Hidden has what may lie below each unit that did not render, or is not followed, on either side.
 	Hidden map[manifest.ID]Hidden
 }
@@ -102,8 +105,9 @@ func (p Pair) Either(holds func(*Unit) bool) bool {
 type Demand struct {
 	// Build has the Kustomizations to build.
 	Build IDs
-	// Plan has the releases that need their keys, for which no chart is fetched. Render has those to render too.
-	Plan, Render IDs
+	// Plan has the releases that need their keys, for which no chart is fetched.
+	// Read has those whose charts are to be fetched, which makes their keys exact, and Render those to render.
+	Plan, Read, Render IDs
 	// Installed has the releases that exist already, so that what only an upgrade applies counts too.
 	Installed IDs
 	Questions []Question
@@ -130,4 +134,19 @@ func parentID(u *Unit) manifest.ID {
 // Resumes reports whether the change takes a unit out of suspension.
 func (p Pair) Resumes() bool {
 	return p.HasBoth() && p.Before.Manifest.Suspended() && !p.After.Manifest.Suspended()
+}
+
+// IsLeftAlone holds for a release for which only its cluster changes. Flux does not upgrade it for that.
+func (p Pair) IsLeftAlone() bool {
+	return p.HasBoth() && p.Before.Chart.IsRead && p.Before.Chart.Own == p.After.Chart.Own
+}
+
+// KeepsChart holds for a release whose chart in Git Flux does not package again, whatever its files now hold.
+func (p Pair) KeepsChart() bool {
+	if !p.HasBoth() {
+		return false
+	}
+	was, is := p.Before.Chart, p.After.Chart
+	hasSameVersion := was.InGit && is.InGit && was.Version == is.Version
+	return hasSameVersion && reflect.DeepEqual(p.Before.Manifest.Get("spec", "chart"), p.After.Manifest.Get("spec", "chart"))
 }

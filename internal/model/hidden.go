@@ -40,3 +40,8 @@ func (p Paths) Covered(names []string) []string {
 	}
 	return slices.Compact(slices.Sorted(slices.Values(covered)))
 }
+
+// MayName reports whether one of the names is this one, or has a variable that could make it so.
+func (h Hidden) MayName(name string) bool {
+	return slices.ContainsFunc(h.Names, func(written string) bool { return mayBecome(written, name, false) })
+}

@@ -24,7 +24,6 @@ const (
 	AddressUnknown                         // the URL Name, or its version, holds a stand-in
 	AddressRefused                         // the URL Name is never fetched, for the reason Detail
 	AddressUntrusted                       // the URL Name comes from an untrusted change, and gives the error Detail
-	SchemaUntrusted                        // the chart Name comes from an untrusted change, and its schema refers to a URL
 	SourceUnfetchable                      // Object is of a kind that cannot be fetched
 	SourceUndeclared                       // nothing declares Object
 	SourceUnrendered                       // the unit that declares Object did not render
@@ -43,6 +42,8 @@ const (
 // Failure is why a unit does not render.
 type Failure struct {
 	Blame Blame
+	// IsAbsent marks a download of which the server says that there is no such thing.
+	IsAbsent bool
 	// Message is the whole of it, and Faults are its separate causes.
 	Message string
 	Faults  []Fault
@@ -83,18 +84,20 @@ type NoteKind int
 
 // What was guessed.
 const (
-	VariableEncrypted NoteKind = iota + 1 // the variable Name
-	VariablesNotInGit                     // those of Object
-	ValuesNotInGit                        // those of Object, for the targetPath Detail if there is one
-	ValuesUnreadable                      // the key Name of Object, for the targetPath Detail if there is one
-	ValuesEncrypted                       // those of Object
-	ValuesPreserved                       // from earlier releases
-	ReleaseEncrypted                      // the HelmRelease itself
-	ObjectEncrypted                       // Object, which is no Secret
-	PatchEncrypted                        // the file Name
-	FileEncrypted                         // one that the Secret Object holds
-	RootGuessed                           // for the directory Name
-	Unsettled                             // its references lead back to its own output
+	VariableEncrypted  NoteKind = iota + 1 // the variable Name
+	VariablesNotInGit                      // those of Object
+	ValuesNotInGit                         // those of Object, for the targetPath Detail if there is one
+	ValuesUnreadable                       // the key Name of Object, for the targetPath Detail if there is one
+	ValuesEncrypted                        // those of Object
+	ValuesPreserved                        // from earlier releases
+	ReleaseEncrypted                       // the HelmRelease itself
+	ObjectEncrypted                        // Object, which is no Secret
+	PatchEncrypted                         // the file Name
+	FileEncrypted                          // one that the Secret Object holds
+	RootGuessed                            // for the directory Name
+	KubeVersionAssumed                     // to be Name
+	LookupEmpty                            // its chart looks objects up
+	Unsettled                              // its references lead back to its own output
 )
 
 // What was left out.
@@ -103,6 +106,7 @@ const (
 	ChartUnitUnfollowed                         // Object comes from a chart
 	SchemaRefusesGuess                          // so the chart's schema was not applied
 	SchemaRefersOutside                         // likewise
+	SchemaUnfetched                             // likewise, for the reason Detail
 	UpgradeUnchecked                            // its chart looks things up, and refuses an upgrade with the message Detail
 	FieldUnknown                                // the field Name, which may be meant as Detail
 	LinkLeftOut                                 // the file Name
@@ -129,8 +133,9 @@ func (e *FieldError) Unwrap() error { return e.Err }
 
 // BlamedError is how a maker says that a failure is not the repository's.
 type BlamedError struct {
-	Blame Blame
-	Err   error
+	Blame    Blame
+	IsAbsent bool
+	Err      error
 }
 
 func (e *BlamedError) Error() string { return e.Err.Error() }

@@ -3,7 +3,9 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
@@ -17,9 +19,10 @@ type Cluster struct {
 	// RootDir is what the root builds. It is Dir, unless the root there points elsewhere.
 	RootDir string
 	// Files is the repository, and Path is where in it clusters were looked for.
-	Files Files
-	Path  string
-	Flux  Flux
+	Files       Files
+	Path        string
+	Flux        Flux
+	KubeVersion KubeVersion
 	// Self is the source that stands for this repository.
 	Self manifest.ID
 	// Follows is what that source points at. It is zero if nothing declares it.
@@ -185,4 +188,26 @@ func UnitsOf(clusters []*Snapshot) []*Unit {
 		units = append(units, cluster.Units...)
 	}
 	return units
+}
+
+// MayNeedCharts reports whether one of the chosen units, or one above it, lacks an object that only rendering every chart could find.
+func (s *Snapshot) MayNeedCharts(isChosen func(*Unit) bool) bool {
+	lacksObject := func(u *Unit) bool {
+		return u.Skip.Cause == SourceUndeclared || slices.ContainsFunc(u.References, func(reference Reference) bool {
+			matters := u.IsRelease() || len(u.Open) > 0
+			return reference.Missing && matters && !s.isMadeByOperator(reference.ID)
+		})
+	}
+	return slices.ContainsFunc(s.Units, func(u *Unit) bool { return isChosen(u) && slices.ContainsFunc(u.Lineage(), lacksObject) })
+}
+
+// isMadeByOperator looks for an ExternalSecret, a SealedSecret or the like of a Secret's name.
+func (s *Snapshot) isMadeByOperator(id manifest.ID) bool {
+	makesIt := func(object manifest.Object) bool {
+		isMaker := object.Kind() != manifest.Secret && strings.HasSuffix(object.Kind(), manifest.Secret)
+		return isMaker && cmp.Or(object.Text("spec", "target", "name"), object.ID().Name) == id.Name
+	}
+	return id.Kind == manifest.Secret && slices.ContainsFunc(s.Units, func(u *Unit) bool {
+		return u.Survey != nil && slices.ContainsFunc(u.Survey.Resources(), makesIt)
+	})
 }

@@ -2,7 +2,6 @@ package model
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -26,6 +25,8 @@ type Survey struct {
 
 	declared map[string][]manifest.ID // by kind
 	mayEmit  bool
+	// hasVariableAPIs is true if a variable has a part in some object's kind, or in what a CRD serves.
+	hasVariableAPIs bool
 }
 
 // NewSurvey takes stock of a build's inputs. failed says that not all of them could be found.
@@ -43,12 +44,55 @@ func NewSurvey(artifact Files, dir string, overlay manifest.Overlay, inputs disc
 		if strings.Contains(object.APIVersion(), "$") {
 			id.Group = "unknown"
 		}
+		s.hasVariableAPIs = s.hasVariableAPIs || hasVariableAPI(object)
 		s.declared[id.Kind] = append(s.declared[id.Kind], id)
 		s.mayEmit = s.mayEmit || emitsUnits(id)
+	}
+	for _, document := range s.Documents {
+		if document.Role == discover.RoleResource || document.Role == discover.RolePatch {
+			s.Rewrites = append(s.Rewrites, variableKeys(document.Content, nil)...)
+		}
 	}
 	s.Affixes = s.Affixes || overlay.NamePrefix+overlay.NameSuffix != ""
 	s.mayEmit = s.mayEmit || s.MayRewrite("/kind") || s.unparsedMention(manifest.KustomizeGroup, manifest.OperatorGroup, manifest.GeneratorGroup)
 	return s
+}
+
+func hasVariableAPI(object manifest.Object) bool {
+	parts := []any{object["apiVersion"], object["kind"]}
+	if spec := object.Map("spec"); object.Kind() == manifest.CRD {
+		parts = append(parts, spec["group"], spec["scope"], spec["names"])
+		for _, version := range spec.Maps("versions") {
+			parts = append(parts, version["name"], version["served"])
+		}
+		parts = append(parts, object.Text("spec"), spec.Text("versions"))
+	}
+	found := false
+	manifest.EachString(parts, func(text string) { found = found || strings.Contains(text, "$") })
+	return found
+}
+
+// variableKeys lists the maps in which a variable names a field, as deep as any shortcut looks.
+func variableKeys(value any, steps []string) []string {
+	const deepest = 5
+	var pointers []string
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			pointers = append(pointers, variableKeys(item, steps)...)
+		}
+	case map[string]any:
+		for key, field := range value {
+			if strings.Contains(key, "${") {
+				return []string{strings.Join(slices.Insert(slices.Clone(steps), 0, ""), "/")}
+			}
+			if len(steps) < deepest && key != "values" && key != "versions" {
+				pointers = append(pointers, variableKeys(field, append(steps, key))...)
+			}
+		}
+	}
+	slices.Sort(pointers)
+	return pointers
 }
 
 func emitsUnits(id manifest.ID) bool {
@@ -211,15 +255,18 @@ func (s *Survey) MatchesHalfway(target manifest.Object, object Object) bool {
 	return s.Affixes && between && manifest.TargetMatcher(target.With(nil, "name"))(object.Object)
 }
 
-// MayAlterCRDs reports whether the build may emit a CustomResourceDefinition that differs from its file in what it serves.
-func (s *Survey) MayAlterCRDs() bool {
+// MayStateKubeVersion reports whether the output could hold a plan to upgrade Kubernetes.
+func (s *Survey) MayStateKubeVersion() bool {
+	return len(s.declared[manifest.UpgradePlan])+len(s.declared[manifest.KubernetesUpgrade]) > 0
+}
+
+// MayAlterAPIs reports whether the output may use or define other APIs than its files spell out.
+func (s *Survey) MayAlterAPIs() bool {
+	if s.hasVariableAPIs {
+		return true
+	}
 	if len(s.declared[manifest.CRD]) == 0 {
 		return false
-	}
-	for _, object := range s.Objects(discover.RoleResource) {
-		if object.Kind() == manifest.CRD && strings.Contains(fmt.Sprint(object.DefinedAPIs()), "$") {
-			return true
-		}
 	}
 	return s.MayRewrite("/spec/versions", "/spec/group", "/spec/names") || slices.ContainsFunc(s.Patches(), func(patch discover.Document) bool {
 		fields, isMerge := patch.Content.(map[string]any)

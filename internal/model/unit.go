@@ -47,6 +47,8 @@ type Inputs struct {
 	References []Reference
 	// Guessed is true if some of its variables or values are not known.
 	Guessed bool
+	// Unread are the entries of valuesFrom whose whole content is not known, so that a release may have any objects.
+	Unread []manifest.ID
 	secret.Marks
 	// Mapped are the sources that the user supplies to it from a directory.
 	Mapped []Mapped
@@ -55,7 +57,9 @@ type Inputs struct {
 	// Survey and Variables are set for a Kustomization whose source could be read.
 	Survey    *Survey
 	Variables map[string]string
-	Chart     Chart
+	// Open has the variables that it uses and that objects outside Git could set, each with those objects.
+	Open  map[string][]manifest.ID
+	Chart Chart
 }
 
 // Outcome is what became of a unit.
@@ -123,6 +127,14 @@ type Chart struct {
 	// InGit marks a chart in this repository that Flux repackages only when its version changes. Sum is then its hash.
 	InGit bool
 	Sum   cache.Key
+	// IsRead is true once its files are known, and Traits are then those of the chart and its values.
+	IsRead bool
+	Traits
+	// Unsettled are the APIs that it asks for and that only a chart could supply. Unserved are those of them that none does.
+	Unsettled []APIPattern
+	Unserved  []string
+	// Own is the hash of the release's inputs, without what it learns about the cluster. Only a change of this makes Flux upgrade it.
+	Own cache.Key
 	// Volatile is true if the chart may draw values from chance or the clock.
 	Volatile bool
 	// ByAction is true if the chart may render an upgrade differently, and the output is that of an install.
@@ -130,6 +142,8 @@ type Chart struct {
 	// Values are those that the release gives it, and Vocabulary, in a traced run, is what it knows.
 	Values     manifest.Object
 	Vocabulary *Vocabulary
+	// Outside are the entries of valuesFrom whose objects are not in Git.
+	Outside []manifest.DataReference
 }
 
 // Is reports whether the unit is of this kind.
@@ -176,6 +190,11 @@ func (u *Unit) Destination() string {
 		return ""
 	}
 	return u.ID.Namespace + "/" + config.Text("secretRef", "name") + config.Text("configMapRef", "name")
+}
+
+// Prunes reports whether a unit with this manifest deletes the objects that it no longer lists.
+func Prunes(unit manifest.Object) bool {
+	return unit.Kind() != manifest.Kustomization || unit.Bool("spec", "prune")
 }
 
 // Lineage lists the unit and those above it, up to the root. A nil unit has none.

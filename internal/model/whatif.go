@@ -1,6 +1,10 @@
 package model
 
-import "github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+import (
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+)
 
 // WhatIf is one input that is changed for another render of a unit.
 type WhatIf int
@@ -15,10 +19,12 @@ const (
 	Frozen
 	// OtherSecrets gives every Secret other values, so whatever differs came from one.
 	OtherSecrets
-	// OldSpec runs a Kustomization of the baseline on the new files.
-	OldSpec
-	// OldChart renders a release's new values on the baseline's chart.
+	// Mixes runs a unit on each mix of old and new inputs that Flux may meet.
+	Mixes
+	// OldChart renders a release on the chart that Flux has for it in the baseline.
 	OldChart
+	// AllServed has the cluster serve every API that a release's chart asks for by name.
+	AllServed
 )
 
 // Question is how a judge asks for another render.
@@ -52,6 +58,46 @@ type Answer struct {
 	Why     string
 	// Notes says what was guessed for it.
 	Notes []Note
+	// Mixes answers the what-if of that name, which is unknown if any mix that could prune is.
+	Mixes []Mix
+	// Unknown has the parts of that mix.
+	Unknown Mix
+	// Unsteady are the unit's objects that some mix gives a third version, which is neither the old nor the new.
+	Unsteady []manifest.ID
+}
+
+// Mix is a unit that renders with some of its inputs old and some new.
+type Mix struct {
+	Old, New []Part
+	// Manifest is the unit's own, in the version that it runs with.
+	Manifest manifest.Object
+	Objects  []Object
+	// Reversed is what comes of the same inputs if the old ones are new and the new ones old. It is tried only if the mix loses an object.
+	Reversed *Answer
+}
+
+// Part is an input that reaches a unit on its own.
+type Part struct {
+	Kind PartKind
+	// ID is the object, or the source of the files.
+	ID manifest.ID
+	// IsPassing marks a version that comes from a mix of its supplier.
+	IsPassing bool
+}
+
+// PartKind is a kind of Part.
+type PartKind int
+
+// The kinds of parts.
+const (
+	OwnSpec PartKind = iota
+	SourceFiles
+	OtherObject
+)
+
+// Has reports whether an object is among those of the answer.
+func (a Answer) Has(id manifest.ID) bool {
+	return slices.ContainsFunc(a.Objects, func(object Object) bool { return object.ID() == id })
 }
 
 // AnswerOf turns the outcome of a unit into the answer to a what-if.

@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
@@ -21,8 +23,6 @@ func (s Skip) cause() string {
 		return s.Name + " is not fetched: " + s.Detail
 	case AddressUntrusted:
 		return fmt.Sprintf("%s is new in an untrusted change, so it gets no login and no private address, and could not be fetched: %s", s.Name, s.Detail)
-	case SchemaUntrusted:
-		return fmt.Sprintf("the schema of chart %s is new in an untrusted change, and would have helm fetch a URL", s.Name)
 	case SourceUnfetchable:
 		return fmt.Sprintf("%s cannot be fetched from here; give it a directory with --map-source %s=DIR", s.Object, s.Object.Name)
 	case SourceUndeclared:
@@ -77,6 +77,10 @@ func (n Note) String() string {
 		return fmt.Sprintf("Secret %s holds an encrypted file, so its keys and any hash suffix may differ in the cluster", n.Object.Name)
 	case RootGuessed:
 		return fmt.Sprintf("no cluster has its root in %s, so it is built without what its owner adds, such as a namespace; leave out --path to get that", n.Name)
+	case KubeVersionAssumed:
+		return fmt.Sprintf("its chart reads the version of Kubernetes, which Git does not state, so %s is assumed; --kube-version sets it", n.Name)
+	case LookupEmpty:
+		return "its chart uses lookup, which finds nothing here, so the cluster may get other objects"
 	case Unsettled:
 		return "its references lead back to its own output and never settle, so this is one of several outcomes"
 	case RemoteUnitsUnfollowed:
@@ -87,6 +91,8 @@ func (n Note) String() string {
 		return "rendered without the chart's schema, which refuses the stand-ins or missing values"
 	case SchemaRefersOutside:
 		return "rendered without the chart's schema, which refers to files outside the chart"
+	case SchemaUnfetched:
+		return "its values are not checked, since a part of the chart's schema could not be had: " + n.Detail
 	case UpgradeUnchecked:
 		return "its upgrade is rendered without the chart's own checks, which look things up in the cluster"
 	case FieldUnknown:
@@ -117,16 +123,45 @@ func inPlaceOfValues(targetPath string) string {
 }
 
 // Doubt words what stays unknown if a question has no answer.
-func (q Question) Doubt() string {
+func (q Question) Doubt(answer Answer) string { return q.doubt(answer) + ": " + answer.Why }
+
+func (q Question) doubt(answer Answer) string {
 	switch q.WhatIf {
-	case OldSpec:
-		return "it may run its old spec on the new files, and what that prunes is not known"
+	case Mixes:
+		return "it may run " + cmp.Or(answer.Unknown.String(), "any mix of its old and new inputs") + ", and what that prunes is not known"
 	case OldChart:
 		return "it may run its new values on the old chart, and what that gives is not known"
 	case Frozen:
 		return "its random values may hide an edit, since it does not render with them held still"
 	}
 	return "what an upgrade of it gives is not known"
+}
+
+// String is such as "its old spec on the new files".
+func (m Mix) String() string {
+	if len(m.Old) == 0 {
+		return partsIn(m.New, "new")
+	}
+	return partsIn(m.Old, "old") + " on " + partsIn(m.New, "new")
+}
+
+func partsIn(parts []Part, age string) string {
+	var names []string
+	for _, part := range parts {
+		switch {
+		case part.IsPassing && part.Kind == OwnSpec:
+			names = append(names, "a spec that its owner makes from a mix of old and new inputs")
+		case part.IsPassing:
+			names = append(names, part.ID.String()+" as its owner makes it from a mix of old and new inputs")
+		case part.Kind == OwnSpec:
+			names = append(names, "its "+age+" spec")
+		case part.Kind == SourceFiles:
+			names = append(names, "the "+age+" files")
+		default:
+			names = append(names, "the "+age+" "+part.ID.String())
+		}
+	}
+	return strings.Join(slices.Compact(names), " and ")
 }
 
 // Why says why a unit did not render, or is "". A failure that names no file is given the file that declares the unit.

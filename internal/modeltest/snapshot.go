@@ -60,7 +60,7 @@ func SnapshotOf(files map[string]string) *model.Snapshot {
 func Sides(before, after *model.Snapshot) model.Sides {
 	return model.Sides{
 		Name: "clusters/prod", Before: before, After: after,
-		Scopes: manifest.BuiltinScopes(), SameCapabilities: true, Answers: model.Answers{},
+		Scopes: manifest.BuiltinScopes(), SameCapabilities: true, SameChartAPIs: true, Answers: model.Answers{},
 	}
 }
 

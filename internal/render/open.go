@@ -1,12 +1,15 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -62,7 +65,15 @@ func (r *Renderer) openOne(ctx context.Context, side *source.Side, candidate dis
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
 	w := r.newWalk(root)
-	return w, w.finish(ctx, walk.Demand{})
+	if err := w.finish(ctx, walk.Demand{}); err != nil {
+		return nil, err
+	}
+	version := r.kubernetes.Version
+	if !version.IsStated() {
+		version = cmp.Or(bootstrap.KubeVersion(w.Snapshot(), &root.Setting), version)
+	}
+	w.setKubeVersion(version)
+	return w, nil
 }
 
 // candidates lists the directories that may be clusters, without building anything.

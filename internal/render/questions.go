@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/mix"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -15,14 +19,41 @@ import (
 // This file turns the judges' questions into what-ifs.
 
 // answer adds to the answers those that are still missing.
-func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
-	questions = lists.Without(questions, func(question model.Question) bool {
+func (s *Sides) answer(ctx context.Context, asked []model.Question) error {
+	maps.DeleteFunc(s.answers, func(question model.Question, _ model.Answer) bool {
+		return s.answeredFor[question] != s.keysOf(question.Unit)
+	})
+	missing := lists.Without(asked, func(question model.Question) bool {
 		_, isAnswered := s.answers[question]
 		return isAnswered
 	})
-	if len(questions) == 0 {
-		return nil
+	isAboutMixes := func(question model.Question) bool { return question.WhatIf == model.Mixes }
+	var err error
+	if slices.ContainsFunc(missing, isAboutMixes) { // one unit's mixes bear on another's
+		err = s.answerMixes(ctx, unitsOf(lists.Filter(asked, isAboutMixes)))
 	}
+	if others := lists.Without(missing, isAboutMixes); err == nil && len(others) > 0 {
+		err = s.answerEach(ctx, others)
+	}
+	return err
+}
+
+// keysOf tells whether a unit is still the one that an answer is about.
+func (s *Sides) keysOf(id manifest.ID) (keys [2]cache.Key) {
+	for i, side := range s.existing() {
+		if u := side.state.Unit(id); u != nil {
+			keys[i] = u.Key
+		}
+	}
+	return keys
+}
+
+func (s *Sides) keep(question model.Question, answer model.Answer) {
+	s.answers[question] = answer
+	s.answeredFor[question] = s.keysOf(question.Unit)
+}
+
+func (s *Sides) answerEach(ctx context.Context, questions []model.Question) error {
 	for _, side := range s.existing() {
 		isAboutSecrets := func(question model.Question) bool {
 			return question.WhatIf == model.OtherSecrets && s.sideOf(question) == side
@@ -31,16 +62,9 @@ func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
 			return err
 		}
 	}
-	oldSpecOf, err := s.oldSpecs(ctx, unitsOf(lists.Filter(questions, func(question model.Question) bool { return question.WhatIf == model.OldSpec })))
-	if err != nil {
-		return err
-	}
 	whatIfs := make([]*walk.WhatIf, len(questions))
 	for i, question := range questions {
-		switch {
-		case question.WhatIf == model.OldSpec:
-			whatIfs[i] = oldSpecOf(question.Unit)
-		case question.Unit.Kind == manifest.HelmRelease:
+		if question.Unit.Kind == manifest.HelmRelease {
 			whatIfs[i] = s.trial(question)
 		}
 	}
@@ -49,12 +73,27 @@ func (s *Sides) answer(ctx context.Context, questions []model.Question) error {
 		return err
 	}
 	for i, question := range questions {
-		s.answers[question] = answers[i]
 		if whatIfs[i] == nil && question.WhatIf == model.OtherSecrets {
-			s.answers[question] = s.sideOf(question).decoyed.answerFor(question.Unit)
+			answers[i] = s.sideOf(question).decoyed.answerFor(question.Unit)
 		}
+		s.keep(question, answers[i])
 	}
 	return nil
+}
+
+// answerMixes first makes on each side what the units refer to on the other, which nothing there may ask for.
+func (s *Sides) answerMixes(ctx context.Context, ids []manifest.ID) error {
+	after := cmp.Or(s.after, s.before)
+	referred := walk.Demand{Objects: slices.Concat(s.before.state.ReferredTo(ids), after.state.ReferredTo(ids))}
+	err := both(func() error { return s.before.finish(ctx, referred) }, func() error { return s.after.finish(ctx, referred) })
+	if err != nil {
+		return err
+	}
+	answers, err := mix.Answer(ctx, s.renderer.walker, mix.Change{Before: s.before.state, After: after.state, Files: s.newSide, Held: s.held}, ids)
+	for id, answer := range answers {
+		s.keep(model.Question{Unit: id, WhatIf: model.Mixes}, answer)
+	}
+	return err
 }
 
 func unitsOf(questions []model.Question) []manifest.ID {
@@ -85,7 +124,9 @@ func (s *Sides) trial(question model.Question) *walk.WhatIf {
 	case model.Frozen:
 		trial.Chance = job.FrozenChance
 	case model.OldChart:
-		trial.Chart = s.before.state.TrialOf(question.Unit).Chart
+		trial.Chart = cmp.Or(s.held[question.Unit].Chart, s.before.state.TrialOf(question.Unit).Chart)
+	case model.AllServed:
+		trial.AllServed = true
 	case model.OtherSecrets:
 		trial.Unvalidated = true
 		side = side.decoyed
@@ -104,12 +145,16 @@ func (w *Walk) walkDecoys(ctx context.Context, ids []manifest.ID) error {
 		root.Setting.Decoys = true
 		w.decoyed = w.renderer.newWalk(root)
 	}
-	lineages, asked := model.IDs{}, model.IDs{}
+	needed, supplying := model.IDs{}, model.IDs{}
 	for _, id := range ids {
-		asked[id] = true
-		maps.Copy(lineages, w.lineageOf(id))
+		suppliers := w.suppliersOf(id)
+		maps.Copy(needed, suppliers)
+		delete(suppliers, id)
+		maps.Copy(supplying, suppliers)
 	}
-	return w.decoyed.finish(ctx, walk.Demand{Build: among(lineages), Plan: among(asked), APIs: w.apis})
+	// The charts that are known to define APIs need not be rendered again.
+	extra := w.state.ExtraAPIs()
+	return w.decoyed.finish(ctx, walk.Demand{Build: among(needed), Plan: among(needed), Render: among(supplying), APIs: w.apis, ExtraAPIs: extra})
 }
 
 // answerFor is unknown for a unit that the walk does not have.
@@ -118,13 +163,4 @@ func (w *Walk) answerFor(id manifest.ID) model.Answer {
 		return model.AnswerOf(u)
 	}
 	return model.Answer{}
-}
-
-// oldSpecs first makes on the new side what the old specs of these units refer to, which nothing there may ask for.
-func (s *Sides) oldSpecs(ctx context.Context, ids []manifest.ID) (func(manifest.ID) *walk.WhatIf, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	err := s.after.finish(ctx, walk.Demand{Objects: s.before.state.ReferredTo(ids)})
-	return walk.OldSpecs(s.before.state, cmp.Or(s.after, s.before).state, s.newSide), err
 }

@@ -60,6 +60,13 @@ func New(kit *tools.Kit, runner *run.Runner, options Options) *Renderer {
 	}
 }
 
+// AssumeKubeVersion changes the version of the clusters that state none. Call it before any is opened.
+func (r *Renderer) AssumeKubeVersion(version model.KubeVersion) {
+	if !r.kubernetes.Version.IsStated() {
+		r.kubernetes.Version = version
+	}
+}
+
 // FilesListed is the set of files that any kustomization file of the side leads to, whether or not a cluster uses it.
 func (r *Renderer) FilesListed(side *source.Side) map[string]bool {
 	listed := map[string]bool{}

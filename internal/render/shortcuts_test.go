@@ -18,7 +18,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/run"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk/walktest"
@@ -107,8 +106,9 @@ func renderWith(t *testing.T, side *source.Side, w wiring, results *store.Store)
 		logger.Debug("run", "command", command.String(), "emptySchema", len(schemas) > 0)
 	}})
 	kit := tools.NewKit(tools.Options{Runner: processes, Workspace: tempfs.New(t.TempDir()), Background: &parallel.Background{}, Log: logger, Results: results})
-	config := run.Config{Kit: kit, Fetcher: &fetch.Client{Kit: kit}, Index: &discover.Index{}, Helm: helm.Settings{KubeVersion: "1.34.0"}}
+	config := run.Config{Kit: kit, Fetcher: &fetch.Client{Kit: kit}, Index: &discover.Index{}}
 	options := render.Options{Options: reconcile.Options{Trace: true}, StartEarly: w.startEarly}
+	options.Kubernetes.Version, _ = model.ParseKubeVersion("1.34", "")
 	walks, err := render.New(kit, run.New(config, w.shortcuts...), options).Open(t.Context(), side, nil)
 	for _, walk := range walks {
 		snapshot, renderErr := walk.Render(t.Context(), model.Selection{})

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -29,7 +31,11 @@ type Sides struct {
 	// A chart sees the kinds that either side uses, so the APIs belong to the pair.
 	apisBefore, apisAfter *job.APIs
 	answers               model.Answers
-	forecasts             cache.Memo[forecastKey, map[manifest.ID]model.Hidden]
+	answeredFor           map[model.Question][2]cache.Key
+	// held has the charts that Flux has in place of those in the baseline's files, and heldAt their commits.
+	held      map[manifest.ID]reconcile.Trial
+	heldAt    map[manifest.ID]string
+	forecasts cache.Memo[forecastKey, map[manifest.ID]model.Hidden]
 }
 
 // forecastKey names one outcome of a unit.
@@ -70,6 +76,15 @@ func (r *Renderer) OpenBoth(ctx context.Context, before, after *source.Side, nam
 }
 
 func (r *Renderer) newSides(before, after *Walk, name string, newSide *source.Side) *Sides {
+	// A side that states no version may only have lost or gained the file that does.
+	if before != nil && after != nil && before.kubeVersion.IsStated() != after.kubeVersion.IsStated() {
+		stated := before.kubeVersion
+		if !stated.IsStated() {
+			stated = after.kubeVersion
+		}
+		before.setKubeVersion(stated)
+		after.setKubeVersion(stated)
+	}
 	apisOf := func(side, other *Walk) *job.APIs {
 		if side == nil {
 			return &job.APIs{}
@@ -78,7 +93,9 @@ func (r *Renderer) newSides(before, after *Walk, name string, newSide *source.Si
 	}
 	return &Sides{
 		renderer: r, name: name, before: before, after: after, newSide: newSide,
-		apisBefore: apisOf(before, after), apisAfter: apisOf(after, before), answers: model.Answers{},
+		apisBefore: apisOf(before, after), apisAfter: apisOf(after, before),
+		answers: model.Answers{}, answeredFor: map[model.Question][2]cache.Key{},
+		held: map[manifest.ID]reconcile.Trial{}, heldAt: map[manifest.ID]string{},
 	}
 }
 
@@ -103,7 +120,9 @@ func (s *Sides) Snapshot() model.Sides {
 		Before:           s.before.Snapshot(),
 		After:            s.after.Snapshot(),
 		Scopes:           latest.Scopes,
-		SameCapabilities: s.apisBefore.VersionsSum == s.apisAfter.VersionsSum,
+		SameCapabilities: s.apisBefore.VersionsSum == s.apisAfter.VersionsSum && s.apisBefore.KubeVersion.Text == s.apisAfter.KubeVersion.Text,
+		SameChartAPIs:    slices.Equal(s.before.chartAPIs(), s.after.chartAPIs()),
+		Held:             maps.Clone(s.heldAt),
 		Hidden:           s.hidden(),
 		Answers:          maps.Clone(s.answers),
 	}
@@ -140,21 +159,42 @@ func (s *Sides) Covers(dir string) bool {
 
 // Make meets a demand on both sides. The selected releases that it comes upon are planned too.
 func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.Selection) error {
-	// The questions are about the units as they are, which the rest of the demand may replace.
-	if err := s.answer(ctx, demand.Questions); err != nil {
-		return err
-	}
-	on := func(side *Walk, apis *job.APIs) func() error {
+	var extraBefore, extraAfter model.ExtraAPIs
+	on := func(side *Walk, apis *job.APIs, extra model.ExtraAPIs) func() error {
 		return func() error {
 			return side.finish(ctx, walk.Demand{
-				Build:  among(demand.Build),
-				Plan:   func(u *model.Unit) bool { return demand.Plan[u.ID] || selection.Has(u) },
-				Render: among(demand.Render),
-				APIs:   apis, Installed: demand.Installed,
+				Build: among(demand.Build),
+				Plan:  func(u *model.Unit) bool { return demand.Plan[u.ID] || selection.Has(u) },
+				Read:  among(demand.Read), Render: among(demand.Render),
+				APIs: apis, ExtraAPIs: extra, Installed: demand.Installed,
 			})
 		}
 	}
-	return both(on(s.before, s.apisBefore), on(s.after, s.apisAfter))
+	// What one side renders can tell the other of more APIs. They are only added to, so this ends.
+	for range reconcile.MaxDepth {
+		if err := both(on(s.before, s.apisBefore, extraBefore), on(s.after, s.apisAfter, extraAfter)); err != nil {
+			return err
+		}
+		sides := model.Sides{Before: s.before.Snapshot(), After: s.after.Snapshot()}
+		was, is := sides.ExtraAPIs(sides.Before), sides.ExtraAPIs(sides.After)
+		if maps.EqualFunc(was, extraBefore, slices.Equal) && maps.EqualFunc(is, extraAfter, slices.Equal) {
+			break
+		}
+		extraBefore, extraAfter = was, is
+	}
+	return s.answer(ctx, demand.Questions)
+}
+
+// Hold gives a release of the baseline the chart that it has in an earlier revision, since Flux has not packaged it again since.
+// If the change has it packaged, the baseline is rendered with that chart. Otherwise only what-ifs are.
+func (s *Sides) Hold(ctx context.Context, id manifest.ID, earlier *Walk, commit string) error {
+	s.held[id] = reconcile.Trial{Chart: earlier.state.TrialOf(id).Chart}
+	s.heldAt[id] = commit
+	maps.DeleteFunc(s.answers, func(question model.Question, _ model.Answer) bool { return question.Unit == id })
+	if s.Snapshot().Pair(id).KeepsChart() {
+		return nil
+	}
+	return s.before.finish(ctx, walk.Demand{Held: map[manifest.ID]reconcile.Trial{id: s.held[id]}})
 }
 
 // both runs the work for the two sides at once.

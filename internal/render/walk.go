@@ -5,8 +5,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
+	"reflect"
 	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -22,6 +25,8 @@ type Walk struct {
 	root     walk.Root
 	state    walk.State
 	snapshot func() *model.Snapshot
+	// kubeVersion is known once its Kustomizations are.
+	kubeVersion model.KubeVersion
 	// decoyed is the same cluster with other values in its Secrets, once a question has needed that.
 	decoyed *Walk
 	// apis are those that its releases were last given, or nil.
@@ -36,7 +41,19 @@ func (r *Renderer) newWalk(root walk.Root) *Walk {
 
 func (w *Walk) set(state walk.State) {
 	w.state = state
-	w.snapshot = sync.OnceValue(state.Snapshot)
+	version := w.kubeVersion
+	w.snapshot = sync.OnceValue(func() *model.Snapshot {
+		snapshot := state.Snapshot()
+		snapshot.KubeVersion = version
+		return snapshot
+	})
+}
+
+func (w *Walk) setKubeVersion(version model.KubeVersion) {
+	if version != w.kubeVersion {
+		w.kubeVersion = version
+		w.set(w.state)
+	}
 }
 
 func (w *Walk) dir() string { return w.root.Setting.Dir }
@@ -76,12 +93,19 @@ func (w *Walk) Render(ctx context.Context, selection model.Selection) (*model.Sn
 	}
 	demand.Plan = selection.Has
 	demand.Render = selection.Has
+	isWhole := reflect.ValueOf(selection).IsZero()
 	// A chart may emit Kustomizations, whose files tell of more APIs.
 	for range reconcile.MaxDepth {
 		known := w.countSuppliers()
 		demand.APIs = w.knownAPIs()
-		if err := w.finish(ctx, demand); err != nil || w.countSuppliers() == known {
+		if err := w.finish(ctx, demand); err != nil {
 			return w.Snapshot(), err
+		}
+		if !isWhole && w.Snapshot().MayNeedCharts(selection.Has) {
+			isWhole = true
+			demand.Build, demand.Plan, demand.Render = every, every, every
+		} else if w.countSuppliers() == known {
+			return w.Snapshot(), nil
 		}
 	}
 	return nil, fmt.Errorf("%s: %w: charts are nested more than %d deep", w.dir(), manifest.ErrLimit, reconcile.MaxDepth)
@@ -93,14 +117,14 @@ func (w *Walk) countSuppliers() int { return len(w.Snapshot().Select((*model.Uni
 func (w *Walk) knownAPIs() *job.APIs {
 	capabilities := w.renderer.kubernetes.Capabilities(w.Snapshot(), nil)
 	if w.apis != nil {
-		capabilities.APIVersions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(capabilities.APIVersions, w.apis.APIVersions))))
+		capabilities.APIVersions = lists.Union(capabilities.APIVersions, w.apis.APIVersions)
 	}
 	return job.NewAPIs(capabilities)
 }
 
 // RenderReleases plans every release, which fetches no chart, and renders those that are then wanted.
 func (w *Walk) RenderReleases(ctx context.Context, wanted func(*model.Snapshot, *model.Unit) bool) (*model.Snapshot, error) {
-	demand := walk.Demand{Plan: func(*model.Unit) bool { return true }, APIs: w.knownAPIs()}
+	demand := walk.Demand{Plan: every, APIs: w.knownAPIs()}
 	if err := w.finish(ctx, demand); err != nil {
 		return nil, err
 	}
@@ -114,16 +138,42 @@ func (w *Walk) RenderReleases(ctx context.Context, wanted func(*model.Snapshot, 
 	return w.Snapshot(), err
 }
 
+// ReadChart reads the chart of one release, and returns the release, or nil if the cluster has none of that name.
+func (w *Walk) ReadChart(ctx context.Context, id manifest.ID) (*model.Unit, error) {
+	isIt := func(u *model.Unit) bool { return u.ID == id }
+	err := w.finish(ctx, walk.Demand{Objects: []manifest.ID{id}, Plan: isIt, Read: isIt})
+	return w.Snapshot().Unit(id), err
+}
+
+// chartAPIs are those that the CRDs of its charts serve. A nil Walk has none.
+func (w *Walk) chartAPIs() []string {
+	if w == nil {
+		return nil
+	}
+	return w.state.ExtraAPIs()[manifest.ID{}]
+}
+
+func every(*model.Unit) bool { return true }
+
 func among(ids model.IDs) func(*model.Unit) bool {
 	return func(u *model.Unit) bool { return ids[u.ID] }
 }
 
-func (w *Walk) lineageOf(id manifest.ID) model.IDs {
-	lineage := model.IDs{}
-	for _, u := range w.Snapshot().Unit(id).Lineage() {
-		lineage[u.ID] = true
+// suppliersOf has a unit, and all whose objects reach it.
+func (w *Walk) suppliersOf(id manifest.ID) model.IDs {
+	found := model.IDs{}
+	for queue := []manifest.ID{id}; len(queue) > 0; queue = queue[1:] {
+		if queue[0] == (manifest.ID{}) || found[queue[0]] {
+			continue
+		}
+		found[queue[0]] = true
+		for _, read := range w.state.Step(queue[0]).Reads {
+			for _, object := range read.Objects {
+				queue = append(queue, object.From)
+			}
+		}
 	}
-	return lineage
+	return found
 }
 
 // Edited renders one unit as it would be if these files of the repository had another content. It is nil if the unit is then gone.
@@ -133,7 +183,7 @@ func (w *Walk) Edited(ctx context.Context, id manifest.ID, files map[string][]by
 	root.Setting.Side = root.Setting.Side.With(files)
 	root.Setting.Edited = true
 	edited := w.renderer.newWalk(root)
-	leadsToIt := among(w.lineageOf(id))
+	leadsToIt := among(w.suppliersOf(id))
 	err := edited.finish(ctx, walk.Demand{Build: leadsToIt, Plan: leadsToIt, Render: leadsToIt, APIs: w.knownAPIs()})
 	return edited.Snapshot().Unit(id), err
 }
@@ -145,7 +195,7 @@ func (w *Walk) Against(other *Walk) *Sides {
 
 // Answer runs what-ifs on a cluster that is compared with nothing.
 func (w *Walk) Answer(ctx context.Context, questions []model.Question) (model.Answers, error) {
-	s := &Sides{renderer: w.renderer, after: w, answers: model.Answers{}}
+	s := &Sides{renderer: w.renderer, after: w, answers: model.Answers{}, answeredFor: map[model.Question][2]cache.Key{}}
 	err := s.answer(ctx, questions)
 	return s.answers, err
 }

@@ -61,6 +61,7 @@ func partsOf(judged gate.Review, options Options) []summary {
 		test,
 		shared("Effects", result, func(cluster diff.Cluster, add addLines) {
 			addEffects(result.Effects, cluster.Name, add)
+			add(false, kubernetesLines(cluster)...)
 			addVersions("chart", cluster.Charts, add)
 			addVersions("image", cluster.Images, add)
 		}),

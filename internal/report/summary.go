@@ -38,7 +38,7 @@ func summarise(result diff.Result) []summary {
 		summaries = append(summaries, summary{Title: "the baseline is wrong", Lines: []summaryLine{{manifest.Printable(fault), true}}})
 	}
 	for _, cluster := range result.Clusters {
-		if !cluster.HasChanges() && len(cluster.NotCompared)+len(cluster.Notices)+len(cluster.Caveats) == 0 {
+		if !cluster.HasChanges() && cluster.Kubernetes == nil && len(cluster.NotCompared)+len(cluster.Notices)+len(cluster.Caveats) == 0 {
 			continue
 		}
 		s := summary{Title: manifest.Printable(cluster.Name + ": " + counts(cluster))}
@@ -50,6 +50,7 @@ func summarise(result diff.Result) []summary {
 		add(true, cluster.Caveats...)
 		addRisks(cluster.Risks, add)
 		add(true, NotCompared(cluster, pairing.Failed, pairing.Skipped, pairing.BaselineFailed)...)
+		add(false, kubernetesLines(cluster)...)
 		add(false, versionLines("chart", cluster.Charts)...)
 		add(false, versionLines("image", cluster.Images)...)
 		for _, change := range cluster.Changes {
@@ -142,6 +143,14 @@ func NotCompared(cluster diff.Cluster, outcomes ...string) []string {
 		}
 	}
 	return lines
+}
+
+func kubernetesLines(cluster diff.Cluster) []string {
+	change := cluster.Kubernetes
+	if change == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("Kubernetes %s -> %s (%s)", change.From, change.To, change.StatedIn)}
 }
 
 func versionLines(what string, changes []diff.VersionChange) []string {

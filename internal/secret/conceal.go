@@ -2,6 +2,7 @@ package secret
 
 import (
 	"encoding/base64"
+	"maps"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -25,4 +26,16 @@ func (m *Marks) Conceal(object manifest.Object) manifest.Object {
 		data[key] = base64.StdEncoding.EncodeToString(hidden)
 	}
 	return object.With(nil, "stringData").With(data, "data")
+}
+
+// ConcealSealed is Conceal for values that may be others whenever the seal is another.
+func (m *Marks) ConcealSealed(object manifest.Object, seal string) manifest.Object {
+	var own Marks
+	concealed := own.Conceal(object)
+	m.Sealed = maps.Clone(m.Sealed)
+	for _, standIn := range own.StandIns {
+		m.AddStandIns(standIn)
+		m.AddSeal(standIn, seal)
+	}
+	return concealed
 }

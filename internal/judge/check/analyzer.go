@@ -34,8 +34,6 @@ type Input struct {
 	Schemas   *schema.Catalog
 	// FetchedSchemas are those from the user's locations, by "apiVersion/Kind".
 	FetchedSchemas map[string]manifest.Object
-	// KubeMinor is the minor version of Kubernetes that the user gave, or 0.
-	KubeMinor int
 	// ListedElsewhere has the files that builds which were not run may read.
 	ListedElsewhere map[string]bool
 	Silences        []Silence

@@ -58,6 +58,7 @@ func Compute(options Options, pairings ...*pairing.Pairing) Cluster {
 	slices.SortStableFunc(c.result.Changes, func(a, b Change) int { return a.Object.Compare(b.Object) })
 	lifecycle.Sort(c.result.Risks)
 	c.count()
+	c.result.Kubernetes = kubernetesChange(pairings[0].Sides)
 	c.result.Ignored = len(c.ignored) > 0
 	c.result.Deletes = slices.ContainsFunc(c.result.AllRisks(), lifecycle.Risk.Destroys)
 	c.result.Refuses = slices.ContainsFunc(c.result.AllRisks(), lifecycle.Risk.IsRefusal)
@@ -73,6 +74,7 @@ func (c *comparison) compare() (selected []*model.Unit) {
 		if pair.Selected {
 			noted := *pair.Latest()
 			noted.Notes = slices.Concat(noted.Notes, c.Answers[model.Question{Unit: pair.ID, Upgrade: true}].Notes)
+			noted.Notes = append(noted.Notes, c.notesOnCluster(pair)...)
 			selected = append(selected, &noted)
 		}
 		if c.IsShown(pair.ID) {

@@ -29,9 +29,11 @@ type Result struct {
 type Cluster struct {
 	Name string `json:"name" mask:"-"`
 	// Caveats qualify all the rest.
-	Caveats     []string           `json:"caveats"`
-	Summary     Summary            `json:"summary"`
-	Risks       []lifecycle.Risk   `json:"risks"`
+	Caveats []string         `json:"caveats"`
+	Summary Summary          `json:"summary"`
+	Risks   []lifecycle.Risk `json:"risks"`
+	// Kubernetes is set if the version that Git states for the cluster changes.
+	Kubernetes  *KubernetesChange  `json:"kubernetes,omitempty"`
 	Charts      []VersionChange    `json:"charts"`
 	Images      []VersionChange    `json:"images"`
 	Changes     []Change           `json:"changes"`
@@ -99,6 +101,14 @@ type VersionChange struct {
 	From   string      `json:"from"`
 	To     string      `json:"to"`
 	Object manifest.ID `json:"object"`
+}
+
+// KubernetesChange is an upgrade of the cluster itself.
+type KubernetesChange struct {
+	From string `json:"from" mask:"-"`
+	To   string `json:"to" mask:"-"`
+	// StatedIn is the file or the object that gives the new version.
+	StatedIn string `json:"statedIn"`
 }
 
 // HasChanges reports whether there is an object or a risk to show.

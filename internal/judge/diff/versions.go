@@ -61,3 +61,26 @@ func splitImage(reference string) (name, version string) {
 	}
 	return name, version
 }
+
+func kubernetesChange(sides model.Sides) *KubernetesChange {
+	if !sides.HasBoth() || sides.Before.KubeVersion.Text == sides.After.KubeVersion.Text {
+		return nil
+	}
+	is := sides.After.KubeVersion
+	return &KubernetesChange{From: sides.Before.KubeVersion.Text, To: is.Text, StatedIn: is.StatedIn}
+}
+
+// notesOnCluster says what a reached chart would learn from a cluster, and did not here.
+func (c *comparison) notesOnCluster(pair model.Pair) []model.Note {
+	if pair.After == nil {
+		return nil
+	}
+	var notes []model.Note
+	if version := c.After.KubeVersion; pair.After.Chart.KubeVersion && !version.IsStated() {
+		notes = append(notes, model.Note{Kind: model.KubeVersionAssumed, Name: version.Text})
+	}
+	if pair.After.Chart.Lookup {
+		notes = append(notes, model.Note{Kind: model.LookupEmpty})
+	}
+	return notes
+}

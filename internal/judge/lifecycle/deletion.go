@@ -148,6 +148,7 @@ func (j *Judge) byOldOwner(it *pairing.Item, listed bool) verdict {
 	case !listed:
 		own = onLeaving(pair)
 	}
+	own = j.byHeldChart(it, pair, own)
 	if !own.destroys() {
 		own = cmp.Or(race, own)
 	}
@@ -198,8 +199,31 @@ func onRemovalOf(owner *model.Unit, onOwner verdict) verdict {
 	return newVerdict(Deleted, "%s is removed, and takes its objects with it", owner.ID)
 }
 
-func prunes(u *model.Unit) bool {
-	return !u.Is(manifest.Kustomization) || u.Manifest.Bool("spec", "prune")
+func prunes(u *model.Unit) bool { return model.Prunes(u.Manifest) }
+
+// byHeldChart corrects a verdict for a chart in Git that has no new version. Flux runs the new values on the chart that it has.
+func (j *Judge) byHeldChart(it *pairing.Item, owner model.Pair, byFiles verdict) verdict {
+	is := j.Answers[oldChart(owner.ID)]
+	if is.Reply != model.Renders || owner.After.Manifest.Suspended() {
+		return byFiles
+	}
+	was := owner.Before.Objects
+	if held, isHeld := j.Answers[model.Question{Unit: owner.ID, Baseline: true, WhatIf: model.OldChart}]; isHeld {
+		was = held.Objects
+	}
+	has := func(objects []model.Object) bool {
+		return slices.ContainsFunc(objects, func(object model.Object) bool { return j.Scopes.Identify(object.ID()) == it.ID })
+	}
+	switch isLost := has(was) && !has(is.Objects); {
+	case isLost && byFiles.destroys():
+		return byFiles
+	case isLost:
+		lost := newVerdict(Deleted, "%s runs its new values on the chart that Flux has, whose version stays %s", owner.ID, owner.After.Chart.Version)
+		return lost.advising("first ship a new version of the chart that takes both the old and the new values")
+	case byFiles.destroys():
+		return newVerdict(AtRisk, "removed by the upgrade of %s, which may wait for its chart's next version", owner.ID)
+	}
+	return byFiles
 }
 
 // onLeaving is what a unit that stays does with an object that it no longer lists.
@@ -210,8 +234,8 @@ func onLeaving(owner model.Pair) verdict {
 		return newVerdict(Orphaned, "%s does not prune", id)
 	case owner.After.Manifest.Suspended():
 		return newVerdict(Orphaned, "it stays while %s is suspended, and is deleted when that resumes", id)
-	case keepsOldChart(owner):
-		return newVerdict(Deleted, "removed by the upgrade of %s, which may wait for its chart's next version", id)
+	case owner.IsLeftAlone():
+		return newVerdict(AtRisk, "its chart no longer renders it on such a cluster, so the next upgrade of %s removes it", id)
 	case owner.Before.IsRelease():
 		return newVerdict(Deleted, "removed by the upgrade of %s", id)
 	case !prunes(owner.Before):

@@ -47,7 +47,7 @@ func (j *Judge) eventOf(pair model.Pair) string {
 	case pair.After == nil:
 	case j.reinstallCause(pair) != "":
 		event, settings = "install", "install"
-	case pair.Before.Key != pair.After.Key:
+	case pair.Before.Key != pair.After.Key && !pair.IsLeftAlone():
 		event, settings = "upgrade", "upgrade"
 	}
 	if pair.Latest().Manifest.Bool("spec", settings, "disableHooks") {

@@ -160,18 +160,20 @@ func (j *Judge) weightOf(id manifest.ID) weight {
 }
 
 // Questions lists the what-ifs that the verdicts on a reached unit need.
-func Questions(pair model.Pair) []model.Question {
-	switch {
-	case mayRace(pair):
-		return []model.Question{oldSpec(pair.ID)}
-	case keepsOldChart(pair) && pair.Before.State == model.Rendered && pair.After.State == model.Rendered:
-		return []model.Question{oldChart(pair.ID)}
+func Questions(sides model.Sides, pair model.Pair) []model.Question {
+	isRendered := func(u *model.Unit) bool { return u != nil && u.State == model.Rendered }
+	if !isRendered(pair.Before) || pair.After != nil && !isRendered(pair.After) || pair.Before.Is(model.FluxV1) {
+		return nil
 	}
-	return nil
-}
-
-func oldSpec(id manifest.ID) model.Question {
-	return model.Question{Unit: id, Baseline: true, WhatIf: model.OldSpec}
+	questions := []model.Question{{Unit: pair.ID, WhatIf: model.Mixes}}
+	_, isHeld := sides.Held[pair.ID]
+	if hasUnshippedEdits(pair) || isHeld && pair.KeepsChart() {
+		questions = append(questions, oldChart(pair.ID))
+	}
+	if isHeld && pair.KeepsChart() {
+		questions = append(questions, model.Question{Unit: pair.ID, Baseline: true, WhatIf: model.OldChart})
+	}
+	return questions
 }
 
 func oldChart(id manifest.ID) model.Question { return model.Question{Unit: id, WhatIf: model.OldChart} }

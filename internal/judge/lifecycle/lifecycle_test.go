@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -335,37 +337,59 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestTheOldSpecMayMeetTheNewFiles(t *testing.T) {
+func TestAMixMayPrune(t *testing.T) {
 	const claim = "-- apps/a.yaml --\n@pvc data\n@hr web"
-	for _, c := range []struct {
-		spec  string
-		races bool
-	}{{"interval: 2h", true}, {"dependsOn: [{name: flux-system}]", false}, {"suspend: true", false}} {
-		before := modeltest.Snapshot(claim, "-- clusters/prod/apps.yaml --\n@ks apps ./apps "+c.spec)
-		comparison := modeltest.Comparison(before, modeltest.Snapshot("-- clusters/prod/apps.yaml --\n@ks apps ./apps prune: false"))
-		questions := Questions(comparison.Pair(modeltest.Named(before, "apps").ID))
-		if (len(questions) == 1) != c.races {
-			t.Errorf("%s asks %v", c.spec, questions)
+	before := modeltest.Snapshot(claim)
+	apps := modeltest.Named(before, "apps")
+	keeps, loses := &model.Answer{Reply: model.Renders, Objects: apps.Objects}, &model.Answer{Reply: model.Renders}
+	vars, files := []model.Part{{Kind: model.OtherObject, ID: manifest.ID{Kind: "ConfigMap", Name: "vars"}}}, []model.Part{{Kind: model.SourceFiles}}
+	for name, c := range map[string]struct {
+		mix          model.Mix
+		want, advice string
+	}{
+		"one order is safe": {
+			model.Mix{Old: vars, New: files, Manifest: apps.Manifest, Reversed: keeps},
+			"at-risk data: .* may run the old ConfigMap vars on the new files first, .*\nat-risk web: .*", "merge the change to ConfigMap vars first",
+		},
+		"none is": {model.Mix{Old: vars, New: files, Manifest: apps.Manifest, Reversed: loses}, "at-risk data: .*\nat-risk web: .*", "either order"},
+		"a passing version": {
+			model.Mix{New: []model.Part{{Kind: model.OwnSpec, IsPassing: true}}, Manifest: apps.Manifest},
+			"at-risk data: .* may run a spec that its owner makes from a mix .*\nat-risk web: .*", "split the change",
+		},
+		"a spec that does not prune": {model.Mix{Old: vars, New: files, Manifest: apps.Manifest.With(false, "spec", "prune")}, "", ""},
+		"a mix that keeps all":       {model.Mix{Old: vars, New: files, Manifest: apps.Manifest, Objects: apps.Objects}, "", ""},
+	} {
+		comparison := modeltest.Comparison(before, modeltest.Snapshot(claim))
+		comparison.Answers[Questions(comparison.Sides, comparison.Pair(apps.ID))[0]] = model.Answer{Reply: model.Renders, Mixes: []model.Mix{c.mix}}
+		wantRisks(t, name, comparison, c.want)
+		races := RacesOf(comparison.Sides)
+		if races.MayRemove(modeltest.Named(before, "web")) != (c.want != "") {
+			t.Errorf("%s: the release does not share its owner's race", name)
 		}
-		if c.races {
-			comparison.Answers[questions[0]] = model.Answer{Reply: model.Renders, Objects: modeltest.Objects("@cm other a: b")}
-			wantRisks(t, c.spec, comparison, "at-risk data: .* may run its old spec .*\nat-risk web: .*")
-			if !RacesOf(comparison.Sides).MayRemove(modeltest.Named(before, "web")) {
-				t.Error("the release is safe from its owner's race")
-			}
+		item := &pairing.Item{Place: pairing.Place{ID: apps.Objects[0].ID()}, Unit: apps}
+		if advice := races.verdictOn(item).advice; !strings.Contains(advice, c.advice) {
+			t.Errorf("%s: %s", name, advice)
 		}
 	}
 }
 
 func TestAnEditedChartWaitsForItsNextVersion(t *testing.T) {
 	const release = "-- apps/a.yaml --\n@hr web\n-- charts/echo/templates/a.yaml --\n"
-	before, after := modeltest.Snapshot(release+"@cm a k: old\n@cm b k: old"), modeltest.Snapshot(release+"@cm a k: new\n@cm b k: new")
-	for i, side := range []*model.Snapshot{before, after} {
-		modeltest.Named(side, "web").Chart = model.Chart{Name: "echo", Version: "1.0.0", InGit: true, Sum: cache.KeyOf("chart", i)}
+	for name, c := range map[string]struct{ files, onOldChart, want string }{
+		"only the values land":  {"@cm a k: new\n@cm b k: new", "@cm a k: new\n@cm b k: old", "not-applied b: chart echo is edited .*"},
+		"the values delete":     {"@cm a k: old\n@cm b k: old", "@cm a k: old", "at-risk b: .* runs its new values on the chart that Flux has.*"},
+		"the edit would delete": {"@cm a k: old", "@cm a k: old\n@cm b k: old", "at-risk b: .* may wait for its chart's next version"},
+		"both delete":           {"@cm a k: old", "@cm a k: old", "deleted b: removed by the upgrade .*"},
+	} {
+		before, after := modeltest.Snapshot(release+"@cm a k: old\n@cm b k: old"), modeltest.Snapshot(release+c.files)
+		for i, side := range []*model.Snapshot{before, after} {
+			modeltest.Named(side, "web").Chart = model.Chart{Name: "echo", Version: "1.0.0", InGit: true, Sum: cache.KeyOf("chart", i)}
+		}
+		comparison := modeltest.Comparison(before, after)
+		questions := Questions(comparison.Sides, comparison.Pair(modeltest.Named(after, "web").ID))
+		comparison.Answers[questions[1]] = model.Answer{Reply: model.Renders, Objects: modeltest.Objects(c.onOldChart)}
+		wantRisks(t, name, comparison, c.want)
 	}
-	comparison := modeltest.Comparison(before, after)
-	comparison.Answers[Questions(comparison.Pair(modeltest.Named(after, "web").ID))[0]] = model.Answer{Reply: model.Renders, Objects: modeltest.Objects("@cm a k: new")}
-	wantRisks(t, "only the values land", comparison, "not-applied b: chart echo is edited .*")
 }
 
 func TestAReinstallIsSeenWithoutTheChart(t *testing.T) {

@@ -2,62 +2,68 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-// A new revision wakes a parent and its child together, so the child may run its old spec on the new files.
+// This file says what is lost if Flux runs a unit on a mix of its old and new inputs.
 
-func mayRace(pair model.Pair) bool {
-	old := pair.Before
-	if old == nil || old.Survey == nil {
-		return false
-	}
-	active := prunes(old) && !old.Manifest.Suspended()
-	return active && pair.ChangesSpec() && !waitsForParent(pair)
-}
-
-// waitsForParent reports whether a Kustomization always gets its new spec before it sees the new files.
-func waitsForParent(pair model.Pair) bool {
-	u := pair.Before
-	if u.Parent == nil {
-		return false
-	}
-	if after := pair.After; after != nil && after.Parent != nil && whyLeftAlone(after.Parent, after.Manifest, true) != "" {
-		return false
-	}
-	own, _ := u.Manifest.SourceRef()
-	parents, _ := u.Parent.Manifest.SourceRef()
-	return own == parents && slices.Contains(u.Manifest.DependsOn(), u.Parent.ID)
-}
-
-// Races knows what each Kustomization's old spec gives on the new files.
+// Races knows the mixes of each unit.
 type Races struct {
 	sides model.Sides
-	// kept has the objects that the old spec still lists, and the stems of their names.
-	kept       map[manifest.ID]model.IDs
+	// pruning has the mixes that prune, by unit.
+	pruning    map[manifest.ID][]pruningMix
+	unsteady   model.IDs
 	rootLeaves bool
+}
+
+// pruningMix is a mix, with the objects of the baseline that it lacks.
+type pruningMix struct {
+	model.Mix
+	lost model.IDs
 }
 
 // RacesOf reads the answers that the sides have so far.
 func RacesOf(sides model.Sides) *Races {
-	r := &Races{sides: sides, kept: map[manifest.ID]model.IDs{}, rootLeaves: rootLeaves(sides)}
+	r := &Races{sides: sides, pruning: map[manifest.ID][]pruningMix{}, unsteady: model.IDs{}, rootLeaves: rootLeaves(sides)}
 	for question, answer := range sides.Answers {
-		if question.WhatIf != model.OldSpec || answer.Reply != model.Renders { // a refusal prunes nothing, and an unknown is an obstacle
+		owner := sides.Before.Unit(question.Unit)
+		if question.WhatIf != model.Mixes || owner == nil {
 			continue
 		}
-		kept := model.IDs{}
-		for _, object := range answer.Objects {
-			id := sides.Scopes.Identify(object.ID())
-			stem, _ := id.WithoutHash()
-			kept[id] = true
-			kept[stem] = true
+		for _, id := range answer.Unsteady {
+			r.unsteady[id] = true
 		}
-		r.kept[question.Unit] = kept
+		for _, mix := range answer.Mixes {
+			if model.Prunes(mix.Manifest) {
+				r.pruning[owner.ID] = append(r.pruning[owner.ID], pruningMix{mix, r.lacking(owner, mix.Objects)})
+			}
+		}
 	}
 	return r
+}
+
+// lacking has the objects of a unit that another output does not. A generated one with another hash takes over from it.
+func (r *Races) lacking(u *model.Unit, objects []model.Object) model.IDs {
+	kept := model.IDs{}
+	for _, object := range objects {
+		id := r.sides.Scopes.Identify(object.ID())
+		stem, _ := id.WithoutHash()
+		kept[id] = true
+		kept[stem] = true
+	}
+	lost := model.IDs{}
+	for _, object := range u.Objects {
+		id := r.sides.Scopes.Identify(object.ID())
+		stem, _ := id.WithoutHash()
+		if isReplaced := object.Origin.Hashed && kept[stem]; !kept[id] && !isReplaced {
+			lost[id] = true
+		}
+	}
+	return lost
 }
 
 // rootLeaves reports whether Flux's own root was applied by something in the baseline, and no longer is.
@@ -69,9 +75,12 @@ func rootLeaves(sides model.Sides) bool {
 	return sides.Before.SupplierOf(root) != nil && sides.After.SupplierOf(root) == nil
 }
 
-func (r *Races) prunes(owner, id manifest.ID) bool {
-	kept, races := r.kept[owner]
-	return races && !kept[id]
+func (r *Races) mixThatPrunes(owner, id manifest.ID) (model.Mix, bool) {
+	at := slices.IndexFunc(r.pruning[owner], func(mix pruningMix) bool { return mix.lost[id] })
+	if at < 0 {
+		return model.Mix{}, false
+	}
+	return r.pruning[owner][at].Mix, true
 }
 
 // MayRemove reports whether a unit of the baseline, or one above it, leaves its owner even for a moment.
@@ -81,17 +90,53 @@ func (r *Races) MayRemove(u *model.Unit) bool {
 			return false
 		}
 		pair := r.sides.Pair(member.ID)
-		return pair.After == nil || pair.ChangesParent() || r.prunes(member.Parent.ID, member.ID)
+		_, isPruned := r.mixThatPrunes(member.Parent.ID, member.ID)
+		return pair.After == nil || pair.ChangesParent() || isPruned
 	})
 }
 
+// IsUnsteady holds for an object that a mix gives a version of neither side.
+func (r *Races) IsUnsteady(id manifest.ID) bool { return r.unsteady[id] }
+
+// MayDisturb reports whether a unit of the baseline may meet such a version, of itself or of what it refers to.
+func (r *Races) MayDisturb(u *model.Unit) bool {
+	if u == nil {
+		return false
+	}
+	return r.unsteady[u.ID] || slices.ContainsFunc(u.References, func(reference model.Reference) bool { return r.unsteady[reference.ID] })
+}
+
 func (r *Races) verdictOn(it *pairing.Item) verdict {
-	owner := it.Unit.ID
-	stem, hashed := it.Stem()
-	replaced := hashed && !r.prunes(owner, stem)
-	if replaced || !r.prunes(owner, it.ID) {
+	mix, isPruned := r.mixThatPrunes(it.Unit.ID, it.ID)
+	if !isPruned {
 		return verdict{}
 	}
-	race := newVerdict(AtRisk, "%s may run its old spec on the new files first, and would prune it", owner)
-	return race.advising("merge the change to the Kustomization first and the change to its files afterwards, or remove its old directory entirely")
+	return newVerdict(AtRisk, "%s may run %s first, and would prune it", it.Unit.ID, mix).advising(r.howToAvoid(mix, it))
+}
+
+// howToAvoid names the order of two merges in which the object is safe, if there is one.
+func (r *Races) howToAvoid(mix model.Mix, it *pairing.Item) string {
+	switch {
+	case slices.ContainsFunc(mix.New, func(part model.Part) bool { return part.IsPassing }):
+		return "split the change, so that no merge has both a variable or value and the files that use it; or " + howToProtect(it.Unit.ID)
+	case mix.Reversed == nil:
+		return howToProtect(it.Unit.ID)
+	case mix.Reversed.Reply == model.Renders && !r.lacking(it.Unit, mix.Reversed.Objects)[it.ID]:
+		return "merge the change to " + named(mix.Old) + " first, and the change to " + named(mix.New) + " afterwards"
+	}
+	both := named(slices.Concat(mix.Old, mix.New))
+	return "first add the new form beside the old one, then switch over, and remove the old form last, each in a merge of its own, since " +
+		both + " do not work in either order; or " + howToProtect(it.Unit.ID)
+}
+
+func named(parts []model.Part) string {
+	var names []string
+	for _, part := range parts {
+		if part.Kind == model.SourceFiles {
+			names = append(names, "the files")
+		} else {
+			names = append(names, part.ID.String())
+		}
+	}
+	return strings.Join(slices.Compact(names), " and ")
 }

@@ -37,7 +37,7 @@ func (j *Judge) notApplied(match pairing.Match) verdict {
 	if why := whyLeftAlone(it.Unit, it.Object, match.Before != nil); why != "" {
 		return verdict{kind: NotApplied, reason: why}
 	}
-	if match.IsUpdate() && it.Unit.Is(manifest.Kustomization) && isExcluded(match.Before.Object) {
+	if match.IsUpdate() && it.Unit.Is(manifest.Kustomization) && match.Before.Object.IsExcluded() {
 		return newVerdict(NotApplied, "the live object is still marked so that Flux leaves it alone").advising("remove the mark by hand as well")
 	}
 	return verdict{}
@@ -54,7 +54,7 @@ func (j *Judge) notUpgraded(match pairing.Match, owner model.Pair) verdict {
 		return verdict{NotApplied, "it comes from the chart's crds/, which Helm does not upgrade", "set upgrade.crds: CreateReplace on " + owner.ID.String()}
 	case it.Object.IsHook() && upgrade.Bool("disableHooks") && j.reinstallCause(owner) == "":
 		return newVerdict(NotApplied, "it is a hook, and upgrade.disableHooks is set")
-	case keepsOldChart(owner) && !j.comesFromOldChart(it):
+	case hasUnshippedEdits(owner) && !j.comesFromOldChart(it):
 		chart := owner.After.Chart
 		kept := newVerdict(NotApplied, "chart %s is edited but its version is still %s, so Flux keeps the chart that it has", chart.Name, chart.Version)
 		return kept.advising("bump the version in Chart.yaml, or set reconcileStrategy: Revision")
@@ -68,16 +68,12 @@ func whyLeftAlone(owner *model.Unit, object manifest.Object, exists bool) string
 	case owner.Manifest.Suspended():
 		return owner.ID.String() + " is suspended"
 	case !owner.Is(manifest.Kustomization):
-	case isExcluded(object):
+	case object.IsExcluded():
 		return "it is marked so that Flux leaves it alone"
-	case exists && object.Marked(manifest.KustomizeGroup+"/ssa", "IfNotPresent"):
+	case exists && object.IsOnlyCreated():
 		return "it is marked ssa: IfNotPresent, so Flux creates it but never updates it"
 	}
 	return ""
-}
-
-func isExcluded(object manifest.Object) bool {
-	return object.Marked(manifest.KustomizeGroup+"/reconcile", "disabled") || object.Marked(manifest.KustomizeGroup+"/ssa", "Ignore")
 }
 
 // ignored covers a change to a field that a Kustomization's spec.ignore leaves as it is in the cluster.
@@ -130,14 +126,9 @@ func (j *Judge) sourceHeldBack(owner *model.Unit) verdict {
 	return verdict{}
 }
 
-// keepsOldChart reports whether a release's chart is edited in a way that Flux does not notice.
-func keepsOldChart(pair model.Pair) bool {
-	if !pair.HasBoth() {
-		return false
-	}
-	was, is := pair.Before.Chart, pair.After.Chart
-	edited := was.InGit && is.InGit && was.Sum != is.Sum
-	return edited && was.Version == is.Version && reflect.DeepEqual(pair.Before.Manifest.Get("spec", "chart"), pair.After.Manifest.Get("spec", "chart"))
+// hasUnshippedEdits reports whether a release's chart is edited in a way that Flux does not notice.
+func hasUnshippedEdits(pair model.Pair) bool {
+	return pair.KeepsChart() && pair.Before.Chart.Sum != pair.After.Chart.Sum
 }
 
 // comesFromOldChart reports whether the release's new values alone give this object.

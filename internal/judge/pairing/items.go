@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -13,8 +15,11 @@ import (
 // This file turns a unit's output, and its other renders, into the items that are compared.
 
 // Questions lists the other renders that a reached unit needs, given those that it has.
-func Questions(pair model.Pair, answers model.Answers) []model.Question {
+func Questions(sides model.Sides, pair model.Pair) []model.Question {
 	var questions []model.Question
+	if mayMeetUnseenCRDs(sides, pair) {
+		questions = append(questions, question(pair, pair.Before, false, model.AllServed), question(pair, pair.After, false, model.AllServed))
+	}
 	for _, u := range []*model.Unit{pair.Before, pair.After} {
 		if u == nil || u.State != model.Rendered {
 			continue
@@ -31,7 +36,7 @@ func Questions(pair model.Pair, answers model.Answers) []model.Question {
 			if u.Chart.Volatile {
 				questions = append(questions, question(pair, u, upgrade, model.Again))
 			}
-			if pair.HasBoth() && usesChance(pair, u, answers) {
+			if pair.HasBoth() && usesChance(pair, u, sides.Answers) {
 				questions = append(questions, question(pair, u, upgrade, model.Frozen))
 			}
 		}
@@ -54,6 +59,9 @@ func (p *Pairing) items(pair model.Pair, u *model.Unit) []Item {
 		return nil
 	}
 	installed := p.itemsOf(pair, u, false, u.Objects)
+	if u == pair.Before {
+		installed = append(installed, p.itemsOf(pair, u, false, p.lostFromHeldChart(pair))...)
+	}
 	upgrade := p.Answers[question(pair, u, true, model.AsItIs)]
 	if !u.Chart.ByAction || pair.Before == nil || upgrade.Reply != model.Renders {
 		return installed
@@ -78,6 +86,16 @@ func (p *Pairing) items(pair model.Pair, u *model.Unit) []Item {
 		}
 	}
 	return upgraded
+}
+
+// lostFromHeldChart lists the objects that only the chart which Flux holds has, and that it loses with the new values.
+func (p *Pairing) lostFromHeldChart(pair model.Pair) []model.Object {
+	was := p.Answers[model.Question{Unit: pair.ID, Baseline: true, WhatIf: model.OldChart}]
+	is := p.Answers[model.Question{Unit: pair.ID, WhatIf: model.OldChart}]
+	if is.Reply != model.Renders {
+		return nil
+	}
+	return lists.Without(was.Objects, func(object model.Object) bool { return is.Has(object.ID()) || pair.Before.Object(object.ID()) != nil })
 }
 
 func (p *Pairing) itemsOf(pair model.Pair, u *model.Unit, upgrade bool, objects []model.Object) []Item {

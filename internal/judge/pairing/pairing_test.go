@@ -61,7 +61,7 @@ func TestChanceIsMasked(t *testing.T) {
 	comparison := modeltest.Comparison(nil, modeltest.Snapshot(release))
 	web := comparison.Reached[0]
 	web.After.Chart.Volatile = true
-	comparison.Answers[Questions(web, nil)[0]] = model.Answer{Reply: model.Renders, Objects: modeltest.Objects("@secret key a: second, b: fixed")}
+	comparison.Answers[Questions(comparison.Sides, web)[0]] = model.Answer{Reply: model.Renders, Objects: modeltest.Objects("@secret key a: second, b: fixed")}
 	p := Of(comparison)
 	if got := fmt.Sprint(p.Matches[0].After.Object["data"]); got != "map[a:(random) b:fixed]" || !p.Masked || !p.IsSelected(web.ID) {
 		t.Error(got)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 // This file finds what stays unknown although no unit failed to render.
@@ -42,8 +41,8 @@ func (p *Pairing) unknowns() []Obstacle {
 // unknownOf says what is left open about a unit whose two sides both rendered.
 func (p *Pairing) unknownOf(pair model.Pair) (Obstacle, bool) {
 	skipped := func(reason string) (Obstacle, bool) { return newObstacle(pair.ID, Skipped, reason), true }
-	if name := changedSeal(pair); name != "" {
-		return skipped("an encrypted value that it uses changes (" + name + "), and what comes of that is not known")
+	if reason := p.unknownInput(pair); reason != "" {
+		return skipped(reason)
 	}
 	if was, is, changes := changedMapping(pair); changes {
 		return skipped(fmt.Sprintf("its source %s changes from %s to %s, and one mapped directory cannot stand for both; leave out the mapping to fetch them",
@@ -59,7 +58,7 @@ func (p *Pairing) unknownOf(pair model.Pair) (Obstacle, bool) {
 		refusesFrozen := question.WhatIf == model.Frozen && answer.Reply == model.Refuses
 		isOpen := answer.Reply == model.Unknown || refusesFrozen
 		if isAsked && isOpen {
-			return skipped(question.Doubt() + ": " + answer.Why)
+			return skipped(question.Doubt(answer))
 		}
 	}
 	if refusal := p.newRefusal(pair.ID); refusal != "" {
@@ -71,7 +70,7 @@ func (p *Pairing) unknownOf(pair model.Pair) (Obstacle, bool) {
 // decidingQuestions are those that a verdict may rest on. The others only hide noise and Secrets.
 func decidingQuestions(pair model.Pair) []model.Question {
 	return []model.Question{
-		{Unit: pair.ID, Baseline: true, WhatIf: model.OldSpec},
+		{Unit: pair.ID, WhatIf: model.Mixes},
 		{Unit: pair.ID, WhatIf: model.OldChart},
 		{Unit: pair.ID, Upgrade: true},
 		{Unit: pair.ID, Upgrade: true, Baseline: true},
@@ -125,37 +124,4 @@ func changesUnfollowed(match Match) bool {
 		return true
 	}
 	return !reflect.DeepEqual(match.Before.Object["spec"], match.After.Object["spec"])
-}
-
-// changedSeal names an encrypted value that changes and that may change the unit's objects unseen, or returns "".
-func changedSeal(pair model.Pair) string {
-	if !pair.HasBoth() {
-		return ""
-	}
-	was, is := pair.Before.Sealed, pair.After.Sealed
-	for _, name := range slices.Concat(manifest.SortedKeys(is), manifest.SortedKeys(was)) {
-		onBothSides := was[name] != "" && is[name] != ""
-		switch {
-		case was[name] == is[name]:
-		case pair.IsRelease(): // a chart can make anything depend on a value
-			return name
-		case onBothSides && shapesObjects(pair.After, name):
-			return name
-		}
-	}
-	return ""
-}
-
-// shapesObjects is false for a stand-in that is only passed on: as data, or to units, which answer for themselves.
-func shapesObjects(u *model.Unit, standIn string) bool {
-	if !slices.Contains(u.StandIns, standIn) {
-		return true
-	}
-	return slices.ContainsFunc(u.Objects, func(object model.Object) bool {
-		rest := object.With(nil, "data").With(nil, "stringData")
-		if object.ID().IsUnit() {
-			rest = rest.With(nil, "spec")
-		}
-		return len(secret.StandIns{standIn}.FoundIn(map[string]any(rest))) > 0
-	})
 }

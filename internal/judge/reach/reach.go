@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
@@ -18,8 +17,10 @@ type Scope struct {
 	// ByOutput builds every unit, and goes by output as well as by keys.
 	ByOutput bool
 	// Whole makes every unit too, and goes by keys alone.
-	Whole  bool
-	Change Change
+	Whole bool
+	// InCharts reads every chart, and renders those that may emit units.
+	InCharts bool
+	Change   Change
 	// SameCharts is true if the change is known to touch no chart.
 	SameCharts bool
 	// Unread are the changed files that no known unit reads, in order.
@@ -35,6 +36,8 @@ type Reach struct {
 	pairs    []model.Pair
 	reached  model.IDs
 	releases releaseReach
+	// rendersAll is true if every chart is wanted, for its own sake or because it may supply a reached unit.
+	rendersAll bool
 }
 
 // Of works out the reach of a change.
@@ -45,11 +48,19 @@ func Of(sides model.Sides, scope Scope) *Reach {
 		if pair.IsRelease() && !pair.Either(r.selects) {
 			continue
 		}
-		if r.differs(pair) || races.MayRemove(pair.Before) {
+		if r.differs(pair) || races.MayRemove(pair.Before) || races.MayDisturb(pair.Before) {
 			r.reached[pair.ID] = true
 		}
 	}
-	r.releases = r.reachToReleases()
+	r.releases = r.reachToReleases(races)
+	for _, pair := range r.pairs {
+		if isCandidate := !pair.IsRelease() || pair.Either(r.selects); isCandidate && r.changesCancelOut(pair) {
+			r.reached[pair.ID] = true
+		}
+	}
+	isReached := func(u *model.Unit) bool { return r.reached[u.ID] }
+	mayNeedCharts := func(side *model.Snapshot) bool { return side.MayNeedCharts(isReached) }
+	r.rendersAll = scope.ByOutput || scope.Whole || scope.Selection.WantsReleases() && slices.ContainsFunc(sides.Existing(), mayNeedCharts)
 	return r
 }
 
@@ -63,76 +74,27 @@ func (r *Reach) differs(pair model.Pair) bool {
 	return r.scope.ByOutput && repeatable && !reflect.DeepEqual(model.Plain(pair.Before.Objects), model.Plain(pair.After.Objects))
 }
 
-// Demand is all that has to be made, given what has been. Once it has been met and stays the same, the comparison is complete.
-func (r *Reach) Demand() model.Demand {
-	demand := model.Demand{Build: model.IDs{}, Plan: model.IDs{}, Render: model.IDs{}, Installed: model.IDs{}}
-	leaving := model.Seek(r.leaving())
-	settled := true
-	for _, pair := range r.pairs {
-		switch {
-		case pair.IsRelease() && pair.Either(r.selects):
-			demand.Plan[pair.ID] = true
-			settled = settled && !pair.Either(func(u *model.Unit) bool { return !u.IsPlanned() })
-		case !pair.IsRelease() && r.needsBuild(pair, leaving):
-			demand.Build[pair.ID] = true
-			settled = settled && !pair.Either(isPending)
-		}
-		if r.reached[pair.ID] {
-			demand.Questions = slices.Concat(demand.Questions, lifecycle.Questions(pair), pairing.Questions(pair, r.Answers))
+// changesCancelOut holds for a unit whose keys are equal only because several of its inputs change together, as when
+// a value moves from one ConfigMap to another. Flux may still run a mix of them.
+func (r *Reach) changesCancelOut(pair model.Pair) bool {
+	if r.reached[pair.ID] || !pair.HasBoth() || pair.Either((*model.Unit).Unrendered) {
+		return false
+	}
+	if !slices.Equal(pair.Before.Files, pair.After.Files) {
+		return true
+	}
+	changed := model.IDs{}
+	for _, reference := range slices.Concat(pair.Before.References, pair.After.References) {
+		if _, isChanged := slices.BinarySearchFunc(r.releases.changed, reference.ID, manifest.ID.Compare); isChanged {
+			changed[reference.ID] = true
 		}
 	}
-	// A chart is fetched only when no build is left that could show its release to be the same after all.
-	for _, pair := range r.pairs {
-		isWanted := r.looksEverywhere() || r.reached[pair.ID]
-		if settled && demand.Plan[pair.ID] && isWanted {
-			demand.Render[pair.ID] = true
-			demand.Installed[pair.ID] = pair.HasBoth()
-		}
-	}
-	return demand
-}
-
-// looksEverywhere holds if a unit that a chart renders may be what reads a changed file. Only rendering shows such a unit.
-func (r *Reach) looksEverywhere() bool {
-	return r.scope.ByOutput || r.scope.Whole || len(r.scope.Unread) > 0
+	return len(changed) > 1 || len(changed) == 1 && pair.ChangesSpec()
 }
 
 func (r *Reach) selects(u *model.Unit) bool { return r.scope.Selection.Has(u) && r.covers(u) }
 
 func isPending(u *model.Unit) bool { return u.State == model.Pending }
-
-func (r *Reach) needsBuild(pair model.Pair, leaving model.Sought) bool {
-	if r.looksEverywhere() || r.reached[pair.ID] || r.scope.Stale.leadsTo(pair.ID) {
-		return true
-	}
-	return pair.Either(func(u *model.Unit) bool {
-		// One that is built on one side must be built on the other, or its releases would seem to come or go.
-		if !isPending(u) {
-			return true
-		}
-		mayTakeOver := u.Survey != nil && u.Survey.CouldSupplyAny(leaving)
-		return mayTakeOver || r.releases.mayTouch(u)
-	})
-}
-
-// leaving lists the objects that their units no longer have. Another unit may still apply them.
-func (r *Reach) leaving() []manifest.ID {
-	var ids []manifest.ID
-	for _, pair := range r.pairs {
-		if !r.reached[pair.ID] || pair.Either(isPending) {
-			continue
-		}
-		for id, versions := range versionsOf(pair) {
-			if clusterScoped, _ := r.Scopes.ClusterScoped(id); clusterScoped {
-				id.Namespace = ""
-			}
-			if versions.after == nil {
-				ids = append(ids, id)
-			}
-		}
-	}
-	return ids
-}
 
 type versions struct{ before, after manifest.Object }
 
@@ -175,6 +137,17 @@ func (r *Reach) Comparison() model.Comparison {
 		}
 	}
 	return comparison
+}
+
+// ChartsInGit lists the reached releases of the baseline whose charts Flux packages only for a new version.
+func (r *Reach) ChartsInGit() []*model.Unit {
+	var releases []*model.Unit
+	for _, pair := range r.pairs {
+		if r.reached[pair.ID] && pair.Before != nil && pair.Before.Chart.InGit && pair.Before.State == model.Rendered && !pair.IsLeftAlone() {
+			releases = append(releases, pair.Before)
+		}
+	}
+	return releases
 }
 
 // Same lists the units that the change cannot affect.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
@@ -23,23 +25,24 @@ type releaseReach struct {
 	change  Change
 }
 
-func (r *Reach) reachToReleases() releaseReach {
+func (r *Reach) reachToReleases(races *lifecycle.Races) releaseReach {
 	found := releaseReach{selection: r.scope.Selection, change: r.scope.Change}
 	if !r.HasBoth() {
 		return found
 	}
-	sameSettings := r.SameCapabilities && r.Before.Self == r.After.Self && reflect.DeepEqual(r.Before.Flux, r.After.Flux)
+	sameSettings := r.SameCapabilities && r.SameChartAPIs && r.Before.Self == r.After.Self && reflect.DeepEqual(r.Before.Flux, r.After.Flux)
 	found.everywhere = !sameSettings || r.After.LocalCharts
 	for _, pair := range r.pairs {
-		if !r.reached[pair.ID] || pair.IsRelease() {
+		if !r.reached[pair.ID] {
 			continue
 		}
-		found.everywhere = found.everywhere || pair.Either((*model.Unit).Unrendered)
+		isUnrendered := pair.Either((*model.Unit).Unrendered)
+		found.everywhere = found.everywhere || isUnrendered && !pair.IsRelease()
 		if pair.Either(isPending) {
 			continue
 		}
 		for id, versions := range versionsOf(pair) {
-			if id.IsReferable() && !reflect.DeepEqual(versions.before, versions.after) {
+			if id.IsReferable() && (races.IsUnsteady(id) || !reflect.DeepEqual(versions.before, versions.after)) {
 				found.changed = append(found.changed, id)
 			}
 		}

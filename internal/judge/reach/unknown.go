@@ -31,7 +31,7 @@ func (r *Reach) through(id manifest.ID) string {
 	if files := slices.Concat(r.scope.Change.within(hidden.Reads), hidden.MayRead.Covered(r.scope.Unread)); len(files) > 0 {
 		return files[0]
 	}
-	if at := slices.IndexFunc(r.releases.changed, func(changed manifest.ID) bool { return slices.Contains(hidden.Names, changed.Name) }); at >= 0 {
+	if at := slices.IndexFunc(r.releases.changed, func(changed manifest.ID) bool { return hidden.MayName(changed.Name) }); at >= 0 {
 		return r.releases.changed[at].String()
 	}
 	return ""
@@ -68,7 +68,7 @@ func ChartsMayLeadHere(sides model.Sides) bool {
 	// The values of flux-operator's instance name the cluster itself, which is followed already.
 	leadsOn := func(written string) bool {
 		dir := paths.Clean(written)
-		return isRelative(written) && dir != side.RootDir && side.Files.IsDir(dir)
+		return isRelative(written) && dir != side.RootDir && (side.Files.IsDir(dir) || strings.Contains(dir, "${"))
 	}
 	for _, u := range side.Select(func(u *model.Unit) bool { return u.Survey != nil }) {
 		for _, document := range u.Survey.Documents {

@@ -25,6 +25,8 @@ import (
 type Error struct {
 	URL string
 	Err error
+	// IsAbsent is true if the server says that there is no such thing.
+	IsAbsent bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("cannot fetch %s: %v", e.URL, e.Err) }
@@ -70,7 +72,7 @@ func (c *Client) Once(ctx context.Context, address string, login source.Login, r
 	return c.trees.Do(cache.KeyOf("tree", address, request, login), func() (*source.Tree, error) {
 		shown := secret.WithoutLogin(address)
 		if _, err := url.Parse(address); err != nil && shown != address {
-			return nil, &Error{shown, errors.New("it is no valid URL; percent-encode its password, or better move that to a secretRef")}
+			return nil, &Error{URL: shown, Err: errors.New("it is no valid URL; percent-encode its password, or better move that to a secretRef")}
 		}
 		tree, err := get(login)
 		switch {
@@ -89,7 +91,7 @@ func (c *Client) Once(ctx context.Context, address string, login source.Login, r
 		if login.Untrusted { // Flux, with its own login and network, may well fetch it
 			return nil, model.Skip{Cause: model.AddressUntrusted, Name: shown, Detail: cause}
 		}
-		return nil, &Error{shown, errors.New(cause)}
+		return nil, &Error{URL: shown, Err: errors.New(cause), IsAbsent: errors.Is(err, ErrNotFound)}
 	})
 }
 

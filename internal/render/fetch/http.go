@@ -168,6 +168,14 @@ func (c *Client) get(ctx context.Context, address string, login source.Login, li
 // ErrNotFound is the one failure that is an answer.
 var ErrNotFound = errors.New("the server answered 404 Not Found")
 
+// NotFound is an ErrNotFound in other words.
+type NotFound string
+
+func (e NotFound) Error() string { return string(e) }
+
+// Is makes it an ErrNotFound.
+func (NotFound) Is(target error) bool { return target == ErrNotFound }
+
 // UserAgent names this program to servers.
 const UserAgent = "kubectl-flux-local"
 
@@ -199,7 +207,7 @@ func ReadAtMost(body io.Reader, announced, limit int64) ([]byte, error) {
 func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
 	data, err := c.GetArchive(ctx, address, source.Login{})
 	if err != nil {
-		return nil, &Error{secret.WithoutLogin(address), err}
+		return nil, &Error{URL: secret.WithoutLogin(address), Err: err}
 	}
 	return data, nil
 }

@@ -34,7 +34,7 @@ func Highest(versions []string, wanted string) (int, error) {
 		}
 	}
 	if best == nil {
-		return 0, fmt.Errorf("no version matches %s", wanted)
+		return 0, NotFound("no version matches " + wanted)
 	}
 	return at, nil
 }

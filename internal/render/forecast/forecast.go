@@ -3,6 +3,7 @@ package forecast
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,9 @@ func (r Repository) behindUnrendered(u *model.Unit) model.Hidden {
 	f := r.newForecast()
 	if u.Survey == nil {
 		f.follow(u.Manifest)
+		if u.Chart.EmitsUnits {
+			f.followChart(u)
+		}
 		f.Names = nil // its own references are in its key
 		return f.Hidden
 	}
@@ -117,6 +121,23 @@ func (f *forecast) follow(object manifest.Object) {
 	}
 }
 
+// followChart covers the units that a release made when its chart last rendered. Its templates and values name most of their paths.
+func (f *forecast) followChart(release *model.Unit) {
+	f.MayRead = append(f.MayRead, "")
+	starts := f.pathsIn(map[string]any(release.Chart.Values))
+	for _, name := range release.Files {
+		if data, _ := f.Tree.ReadFile(name); model.TraitsOf(data).EmitsUnits || path.Base(name) == "values.yaml" { // it was read with the chart
+			starts = append(starts, f.pathsInText(data)...)
+		}
+	}
+	f.Reads = append(f.Reads, starts...)
+	for _, start := range starts {
+		if dir := path.Clean(start); f.Tree.IsDir(dir) {
+			f.followBuild(discover.Build{Dir: dir})
+		}
+	}
+}
+
 func (f *forecast) followPath(object manifest.Object, from manifest.ID) {
 	dir := object.Path()
 	components := object.Texts("spec", "components")
@@ -164,9 +185,11 @@ func (f *forecast) startOf(written string) model.Paths {
 }
 
 // pathsIn finds the paths of this repository in a template or in values.
-func (f *forecast) pathsIn(value any) model.Paths {
+func (f *forecast) pathsIn(value any) model.Paths { return f.pathsInText(manifest.Encode(value)) }
+
+func (f *forecast) pathsInText(text []byte) model.Paths {
 	var found model.Paths
-	for _, match := range pathField().FindAllSubmatch(manifest.Encode(value), -1) {
+	for _, match := range pathField().FindAllSubmatch(text, -1) {
 		if written := string(match[1]); !strings.HasPrefix(written, "/") { // that is one in a container or a URL
 			found = append(found, f.startOf(written)...)
 		}
@@ -176,6 +199,6 @@ func (f *forecast) pathsIn(value any) model.Paths {
 
 // The patterns are compiled on first use, to keep start-up short.
 var (
-	unknownPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$|<<|` + secret.StandInPrefix) })
+	unknownPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$|<<|\{\{|` + secret.StandInPrefix) })
 	pathField   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:path|chart): *\\?["']?([^\s"'\\,]+)`) })
 )

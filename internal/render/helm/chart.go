@@ -37,7 +37,8 @@ type Chart struct {
 }
 
 // packagedChart returns the chart in an artifact: at its top, or in its one directory.
-func packagedChart(tree *source.Tree) (*Chart, error) {
+// isDirectory is true for files of this machine that stand for an archive, from which packaging would leave some out.
+func packagedChart(tree *source.Tree, isDirectory bool) (*Chart, error) {
 	dir := "."
 	if entries, _ := tree.ReadDir("."); tree.File(chartFile) == nil { // the top of a tree can always be listed
 		at := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return tree.File(path.Join(entry.Name(), chartFile)) != nil })
@@ -47,7 +48,7 @@ func packagedChart(tree *source.Tree) (*Chart, error) {
 		dir = entries[at].Name()
 	}
 	chart, err := readChart(tree, dir)
-	if err == nil {
+	if err == nil && !isDirectory {
 		delete(chart.files, ".helmignore") // Helm applies it to a directory, but not to an archive
 	}
 	return chart, err
@@ -83,7 +84,7 @@ func unpackChart(file *source.File) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	return packagedChart(tree)
+	return packagedChart(tree, false)
 }
 
 func readChart(tree *source.Tree, dir string) (*Chart, error) {

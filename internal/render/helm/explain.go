@@ -18,6 +18,7 @@ func (r release) explain(stderr string) error {
 		stderr = cause
 	}
 	stderr, _, _ = strings.Cut(stderr, "Use --debug")
+	stderr = inOrder(stderr)
 	message := strings.Join(strings.Fields(secret.Redact(stderr, r.Values.Secrets)), " ")
 	if r.Values.Tainted {
 		message = r.withoutComputedText(message)
@@ -36,6 +37,31 @@ func (r release) explain(stderr string) error {
 		}
 	}
 	return placed
+}
+
+// inOrder sorts each level of the lists in a message, since helm gives the faults against a schema in any order.
+func inOrder(message string) string {
+	lines := slices.Collect(strings.Lines(strings.TrimRight(message, "\n") + "\n"))
+	return strings.Join(sortedItems(lines, "- "), "")
+}
+
+// sortedItems takes a line with this start, and the indented ones after it, as one item.
+func sortedItems(lines []string, start string) []string {
+	var done, items []string
+	for at := 0; at < len(lines); {
+		end := at + 1
+		if !strings.HasPrefix(lines[at], start) {
+			done = append(slices.Concat(done, slices.Sorted(slices.Values(items))), lines[at])
+			items, at = nil, end
+			continue
+		}
+		for end < len(lines) && strings.HasPrefix(lines[end], strings.Repeat(" ", len(start))) {
+			end++
+		}
+		items = append(items, lines[at]+strings.Join(sortedItems(lines[at+1:end], "  "+start), ""))
+		at = end
+	}
+	return append(done, slices.Sorted(slices.Values(items))...)
 }
 
 // withoutPlace is a template's own message, which stays the same when its lines move.
@@ -71,7 +97,6 @@ func (r release) withoutComputedText(message string) string {
 
 // textsOf lists the templates of a chart and of its subcharts.
 func textsOf(chart *source.Tree, depth int) []string {
-	const deepest = 4
 	var texts []string
 	for _, file := range chart.Files("templates") {
 		data, _ := file.Read() // helm has read it
@@ -79,7 +104,7 @@ func textsOf(chart *source.Tree, depth int) []string {
 	}
 	entries, _ := chart.ReadDir("charts") // it may have none
 	for _, entry := range entries {
-		if inner := subchartAt(chart, "charts/"+entry.Name()); inner != nil && depth < deepest {
+		if inner := subchartAt(chart, "charts/"+entry.Name()); inner != nil && depth < deepestArchive {
 			texts = append(texts, textsOf(inner, depth+1)...)
 		}
 	}

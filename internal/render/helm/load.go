@@ -34,7 +34,7 @@ func Load(spec job.Chart, tree *source.Tree, fetch func(Dependency) (*source.Tre
 
 func read(spec job.Chart, tree *source.Tree) (*Chart, error) {
 	if !spec.AtPath {
-		return packagedChart(tree)
+		return packagedChart(tree, spec.Source.IsDirectory())
 	}
 	if _, err := tree.Stat(paths.Clean(spec.Spec.Chart)); err != nil && spec.SkipIfMissing {
 		return nil, model.Skip{Cause: model.ChartMissing, Name: spec.Spec.Chart}
@@ -70,7 +70,7 @@ func (c *Chart) addMissing(fetch func(Dependency) (*source.Tree, error)) error {
 		var inner *Chart
 		tree, err := fetch(dependency)
 		if err == nil {
-			inner, err = packagedChart(tree)
+			inner, err = packagedChart(tree, false)
 		}
 		if err != nil {
 			return fmt.Errorf("dependency %s of chart %s: %w", dependency.Name, c.Name, err)
@@ -81,9 +81,12 @@ func (c *Chart) addMissing(fetch func(Dependency) (*source.Tree, error)) error {
 }
 
 // Facts are zero for a nil chart.
-func (c *Chart) Facts() job.ChartFacts {
+func (h *Renderer) Facts(c *Chart) job.ChartFacts {
 	if c == nil {
 		return job.ChartFacts{}
 	}
-	return job.ChartFacts{Name: c.Name, Version: c.Version, Sum: c.sum, Origins: c.Origins, LacksDependencies: len(c.Missing) > 0}
+	return job.ChartFacts{
+		Name: c.Name, Version: c.Version, Sum: c.sum, Origins: c.Origins,
+		LacksDependencies: len(c.Missing) > 0, Traits: h.traitsOfChart(c).Traits,
+	}
 }

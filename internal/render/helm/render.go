@@ -20,23 +20,22 @@ func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (o
 		}
 	}
 	if err == nil && spec.WithVocabulary {
-		output.Chart.Vocabulary = h.vocabulary(chart)
+		output.Vocabulary = h.vocabulary(chart)
 	}
 	return output, err
 }
 
 func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) {
 	values := manifest.Encode(r.Values.Map)
-	chart := h.traitsOf(r.chart.files, 0).or(textTraits(values))
-	output := job.Rendered{HasChart: true, IgnoresAPIs: !chart.capabilities}
-	output.Chart = model.Chart{Name: r.chart.Name, Version: r.chart.Version, Volatile: chart.chance, ByAction: chart.action && !h.Settings.IsUpgrade}
-	if !h.mayFetchSchema(r, chart) {
-		return output, model.Skip{Cause: model.SchemaUntrusted, Name: r.chart.Name}
+	chart := h.traitsOfChart(r.chart).or(textTraits(values))
+	output := job.Rendered{Volatile: chart.chance, ByAction: chart.action && !h.Settings.IsUpgrade}
+	if chart.outsideSchema && h.validates(r) {
+		r.schemas = h.schemasOf(ctx, r.chart)
 	}
-	result, err := h.template(ctx, r, values, chart)
-	if err != nil && r.Upgrade && chart.lookup {
+	result, err := h.template(ctx, r, values)
+	if err != nil && r.Upgrade && chart.Lookup {
 		output.Notes = append(output.Notes, model.Note{Kind: model.UpgradeUnchecked, Detail: withoutPlace(err.Error())})
-		result, err = h.templateWithoutCluster(ctx, r, values, chart)
+		result, err = h.templateWithoutCluster(ctx, r, values)
 	}
 	if err != nil {
 		return output, err
@@ -61,9 +60,12 @@ func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) 
 	}
 	output.Objects = placed(r, slices.Concat(crds, stream, hooks))
 
-	if result.Unvalidated {
+	switch {
+	case result.Unvalidated:
 		output.Notes = append(output.Notes, model.Note{Kind: model.SchemaRefusesGuess})
-	} else if h.cannotValidate(chart) {
+	case result.Unfetched != "":
+		output.Notes = append(output.Notes, model.Note{Kind: model.SchemaUnfetched, Detail: result.Unfetched})
+	case r.schemas.readsFiles:
 		output.Notes = append(output.Notes, model.Note{Kind: model.SchemaRefersOutside})
 	}
 	if r.Spec.Upgrade.PreserveValues {
@@ -74,9 +76,9 @@ func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) 
 
 // templateWithoutCluster is for a chart that refuses an upgrade because it cannot look up what the install made, such as a password.
 // In a cluster it finds that, so its checks are left out. If it still fails, that says nothing about Flux.
-func (h *Renderer) templateWithoutCluster(ctx context.Context, r release, values []byte, chart traits) (Templated, error) {
+func (h *Renderer) templateWithoutCluster(ctx context.Context, r release, values []byte) (Templated, error) {
 	r.withoutChecks = true
-	result, err := h.template(ctx, r, values, chart)
+	result, err := h.template(ctx, r, values)
 	if _, isRefusal := errors.AsType[*manifest.FileError](err); isRefusal {
 		return result, model.Skip{Cause: model.ChartNeedsCluster, Name: r.chart.Name, Detail: err.Error()}
 	}

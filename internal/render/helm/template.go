@@ -5,11 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -24,18 +22,17 @@ import (
 
 // Settings are the user's choices for every release.
 type Settings struct {
-	KubeVersion          string
 	IsUpgrade            bool
 	NoHooks              bool
 	EnableDNS            bool
 	SkipSchemaValidation bool
-	Offline              bool
 }
 
 // release is one render of a chart.
 type release struct {
 	job.Render
 	chart   *Chart
+	schemas schemas
 	variant variant
 	// withoutChecks turns the chart's calls of fail and required into nothing.
 	withoutChecks bool
@@ -47,23 +44,20 @@ type Renderer struct {
 	// Runner gets each helm command and each post-renderer as a job, so that equal ones can be shared.
 	Runner   job.Runner
 	Settings Settings
-	// Trust says which schemas may make helm fetch what they refer to.
-	Trust *fetch.Trust
+	// Fetcher gets what a chart's schemas refer to.
+	Fetcher *fetch.Client
 
 	traits       cache.Memo[fileKind, traits]
+	schemas      cache.Memo[cache.Key, schemas]
 	vocabularies cache.Memo[cache.Key, *model.Vocabulary]
-}
-
-type fileKind struct {
-	sum       cache.Key
-	extension string
-	isSchema  bool
 }
 
 // Templated is what helm printed.
 type Templated struct {
-	Documents   []document
+	Documents []document
+	// Unvalidated is true if the schema refused what was guessed. Unfetched says why it could not be applied at all.
 	Unvalidated bool
+	Unfetched   string
 }
 
 type document struct {
@@ -84,9 +78,13 @@ func (h *Renderer) action(r release) manifest.ReleaseAction {
 
 const skipValidation = "--skip-schema-validation"
 
-func (h *Renderer) flags(r release, chart traits) []string {
+func (h *Renderer) validates(r release) bool {
+	return !h.action(r).DisableSchemaValidation && !h.Settings.SkipSchemaValidation && !r.Unvalidated
+}
+
+func (h *Renderer) flags(r release) []string {
 	action := h.action(r)
-	flags := []string{"--namespace=" + r.namespace(), "--kube-version=" + h.Settings.KubeVersion}
+	flags := []string{"--namespace=" + r.namespace()}
 	add := func(flag string, wanted bool) {
 		if wanted {
 			flags = append(flags, flag)
@@ -102,34 +100,12 @@ func (h *Renderer) flags(r release, chart traits) []string {
 	add("--no-hooks", !runsHooks || h.Settings.NoHooks)
 	add("--is-upgrade", h.Settings.IsUpgrade || r.Upgrade)
 	add("--enable-dns", h.Settings.EnableDNS)
-	unwanted := action.DisableSchemaValidation || h.Settings.SkipSchemaValidation || r.Unvalidated
-	add(skipValidation, unwanted || h.cannotValidate(chart))
-	if chart.capabilities {
-		for _, api := range r.APIs.APIVersions {
-			flags = append(flags, "--api-versions="+api)
-		}
+	add(skipValidation, !h.validates(r) || r.schemas.readsFiles)
+	add("--kube-version="+r.KubeVersion, r.KubeVersion != "")
+	for _, api := range r.APIVersions {
+		flags = append(flags, "--api-versions="+api)
 	}
 	return append(flags, integerFlags(r.Values.Map, "")...)
-}
-
-func (h *Renderer) cannotValidate(chart traits) bool {
-	unreachable := chart.remoteSchema && h.Settings.Offline
-	return chart.fileSchema || unreachable
-}
-
-// mayFetchSchema is false for a schema that an untrusted change brings, since helm would ask any host that it names.
-func (h *Renderer) mayFetchSchema(r release, chart traits) bool {
-	if h.Trust == nil || !chart.remoteSchema || slices.Contains(h.flags(r, chart), skipValidation) {
-		return true
-	}
-	for name, file := range r.chart.files {
-		one := h.traitsOf(map[string]*source.File{name: file}, 0)
-		sum := file.Sum()
-		if one.remoteSchema && !h.Trust.Allows("schema "+hex.EncodeToString(sum[:])) {
-			return false
-		}
-	}
-	return true
 }
 
 // Template is one helm command. Its value is a Templated.
@@ -142,12 +118,13 @@ type Template struct {
 
 // Key holds across runs too, beside the identity of the tools.
 func (t Template) Key() cache.Key {
-	return cache.KeyOf("release", t.chart.sum, cache.Sum(t.values), t.name, t.flags, t.variant, t.withoutChecks, t.Values.Incomplete, t.Values.Tainted)
+	return cache.KeyOf("release", t.chart.sum, t.schemas.sum, cache.Sum(t.values), t.name, t.flags,
+		t.variant, t.withoutChecks, t.Values.Incomplete, t.Values.Tainted, fmt.Sprint(t.schemas.unfetched))
 }
 
-func (h *Renderer) template(ctx context.Context, r release, values []byte, chart traits) (Templated, error) {
+func (h *Renderer) template(ctx context.Context, r release, values []byte) (Templated, error) {
 	name := manifest.ReleaseNameOf(r.ID, r.Spec.ReleaseName, r.Spec.TargetNamespace)
-	return job.Do[Templated](ctx, h.Runner, Template{release: r, name: name, values: values, flags: h.flags(r, chart)})
+	return job.Do[Templated](ctx, h.Runner, Template{release: r, name: name, values: values, flags: h.flags(r)})
 }
 
 // Template runs helm in a private directory.
@@ -159,7 +136,7 @@ func (h *Renderer) Template(ctx context.Context, t Template) (output Templated, 
 	}
 	defer dir.Remove()
 	tree := source.NewTree(r.files())
-	if err := errors.Join(dir.Copy("chart", tree, tree.Names()...), dir.WriteFile(valuesFile, t.values, 0o600)); err != nil {
+	if err := errors.Join(dir.Copy("chart", tree, tree.Names()...), dir.WriteFile(valuesFile, t.values, 0o600), r.schemas.write(dir)); err != nil {
 		return output, err
 	}
 	run := func(extra ...string) (runner.Result, error) {
@@ -169,8 +146,11 @@ func (h *Renderer) Template(ctx context.Context, t Template) (output Templated, 
 	result, err := run()
 	stderr := string(result.Stderr)
 	refusedBySchema := err != nil && strings.Contains(stderr, "specifications of the schema")
-	if refusedBySchema && mayBeBlamed(r.Values, stderr) {
-		output.Unvalidated = true
+	if err != nil {
+		output.Unfetched = r.schemas.missedIn(stderr)
+	}
+	output.Unvalidated = output.Unfetched == "" && refusedBySchema && mayBeBlamed(r.Values, stderr)
+	if output.Unvalidated || output.Unfetched != "" {
 		result, err = run(skipValidation)
 	}
 	if exit, ok := errors.AsType[*runner.ExitError](err); ok && exit.Stderr != "" {
@@ -187,6 +167,10 @@ func mayBeBlamed(v job.Values, stderr string) bool { return v.Incomplete || blam
 
 func (r release) files() map[string]*source.File {
 	files := maps.Clone(r.chart.files)
+	if r.schemas.chart != nil {
+		files = maps.Clone(r.schemas.chart)
+		maps.DeleteFunc(files, func(name string, _ *source.File) bool { return r.schemas.texts["chart/"+name] != nil })
+	}
 	if kept := r.chart.presentDependencies(); len(kept) < len(r.chart.metadata.List("dependencies")) {
 		metadata, _ := files[chartFile].DecodeMap() // it was read with the chart
 		files[chartFile] = source.NewFile(manifest.Encode(metadata.With(kept, "dependencies")))

@@ -80,7 +80,7 @@ func subchartAt(tree *source.Tree, name string) *source.Tree {
 	if err != nil {
 		return nil
 	}
-	chart, err := packagedChart(unpacked)
+	chart, err := packagedChart(unpacked, false)
 	if err != nil {
 		return nil
 	}

@@ -22,6 +22,15 @@ type Artifact struct {
 // Key also covers the logins, which decide whether it can be fetched, and the trees of this machine.
 func (a Artifact) Key() cache.Key { return a.key }
 
+// IsDirectory reports whether the artifact is files of this machine, as they are or filtered.
+func (a Artifact) IsDirectory() bool {
+	if filter, isFiltered := a.Recipe.(Filter); isFiltered {
+		return filter.Content.IsDirectory()
+	}
+	_, isDirectory := a.Recipe.(Directory)
+	return isDirectory
+}
+
 // Recipe is one way to make an artifact.
 type Recipe interface {
 	// describe returns what decides the content, what else decides the result, and the artifacts that go into it.

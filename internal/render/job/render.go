@@ -48,6 +48,7 @@ type ChartFacts struct {
 	Origins []string
 	// LacksDependencies is true if some have to be fetched.
 	LacksDependencies bool
+	Traits            model.Traits
 }
 
 // Render runs helm, and does to its output what helm-controller does. Its value is a Rendered.
@@ -56,13 +57,15 @@ type Render struct {
 	Spec   manifest.ReleaseSpec
 	Values Values
 	Chart  Chart
-	APIs   *APIs
+	// KubeVersion and APIVersions are as much of the cluster as the chart may ask for.
+	KubeVersion string
+	APIVersions []string
+	// APIs gives the scopes of kinds.
+	APIs *APIs
 	// PostRenderStrategy applies if the spec names none.
 	PostRenderStrategy string
 	// WithVocabulary also reads what the chart says of its values.
 	WithVocabulary bool
-	// Withheld, if it has a cause, is the outcome, and no chart is fetched.
-	Withheld model.Skip
 	Mode
 }
 
@@ -89,7 +92,8 @@ const (
 
 // Key implements Spec.
 func (r Render) Key() cache.Key {
-	return cache.KeyOf("render", r.ID, r.Spec, r.Values, r.Chart.Key(), r.APIs.key, r.PostRenderStrategy, r.WithVocabulary, r.Withheld, r.Mode)
+	return cache.KeyOf("render", r.ID, r.Spec, r.Values, r.Chart.Key(), r.KubeVersion, r.APIVersions, r.APIs.scopesSum,
+		r.PostRenderStrategy, r.WithVocabulary, r.Mode)
 }
 
 // Values are what helm-controller would hand to Helm.
@@ -104,16 +108,19 @@ type Values struct {
 // APIs is what a chart can learn about its cluster, hashed once for all releases.
 type APIs struct {
 	model.Capabilities
-	// VersionsSum is the hash of the versions alone.
+	// VersionsSum is the hash of the API versions alone.
 	VersionsSum cache.Key
 
-	key cache.Key
+	scopesSum cache.Key
 }
 
 // NewAPIs hashes capabilities.
 func NewAPIs(capabilities model.Capabilities) *APIs {
-	versions := cache.KeyOf("capabilities", capabilities.APIVersions)
-	return &APIs{Capabilities: capabilities, VersionsSum: versions, key: cache.KeyOf("apis", versions, capabilities.Scopes)}
+	return &APIs{
+		Capabilities: capabilities,
+		VersionsSum:  cache.KeyOf("capabilities", capabilities.APIVersions),
+		scopesSum:    cache.KeyOf("scopes", capabilities.Scopes),
+	}
 }
 
 // Equal also holds for two that are nil.
@@ -121,17 +128,14 @@ func (a *APIs) Equal(other *APIs) bool {
 	if a == nil || other == nil {
 		return a == other
 	}
-	return a.key == other.key
+	return a.VersionsSum == other.VersionsSum && a.scopesSum == other.scopesSum && a.KubeVersion == other.KubeVersion
 }
 
-// Rendered is what helm-controller would apply for a release. Only Objects is missing after a failure, unless the chart could not be read.
+// Rendered is what helm-controller would apply for a release. Only Objects is missing after a failure.
 type Rendered struct {
 	Objects []model.Object
 	Notes   []model.Note
-	// Chart has what the render shows: all but InGit, Sum and Values.
-	Chart model.Chart
-	// HasChart is false if the chart could not be read.
-	HasChart bool
-	// IgnoresAPIs is true if the cluster's APIs cannot have mattered.
-	IgnoresAPIs bool
+	// Volatile, ByAction and Vocabulary are as in a model.Chart.
+	Volatile, ByAction bool
+	Vocabulary         *model.Vocabulary
 }

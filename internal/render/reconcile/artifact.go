@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,9 +15,22 @@ import (
 
 const maxSourceDepth = 8 // of includes and generators
 
+// hop is where a unit is on its way from source to source. The zero value is the unit itself.
+type hop struct {
+	depth int
+	via   manifest.ID
+}
+
+func (h hop) through(id manifest.ID) hop { return hop{depth: h.depth + 1, via: id} }
+
+// revision is the side whose files a source has.
+func (r *reconciler) revision(id manifest.ID, at hop) *source.Side {
+	return cmp.Or(r.get(Input{Kind: Revision, ID: id, Via: at.via}).Side, r.Side)
+}
+
 // artifact resolves a source. Only this repository, or a mapped one, is ever read from this machine.
-func (r *reconciler) artifact(id manifest.ID, depth int) (job.Artifact, error) {
-	if depth > maxSourceDepth {
+func (r *reconciler) artifact(id manifest.ID, at hop) (job.Artifact, error) {
+	if at.depth > maxSourceDepth {
 		return job.Artifact{}, fmt.Errorf("%w: %s includes itself, or sources are nested more than %d deep", manifest.ErrLimit, id, maxSourceDepth)
 	}
 	if id.Name == "" {
@@ -25,7 +39,7 @@ func (r *reconciler) artifact(id manifest.ID, depth int) (job.Artifact, error) {
 	mapping := r.Side.Mapping(id)
 	mayBeGenerated := mapping == nil || mapping.Tree == r.Side.Tree
 	if id.Kind == manifest.ExternalArtifact && mayBeGenerated {
-		if generated, found, err := r.generated(id, depth); found || err != nil {
+		if generated, found, err := r.generated(id, at); found || err != nil {
 			return generated, err
 		}
 	}
@@ -38,17 +52,17 @@ func (r *reconciler) artifact(id manifest.ID, depth int) (job.Artifact, error) {
 	switch {
 	case mapping != nil:
 		r.recordMapped(mapping, id, object, "")
-		return r.filtered(id, spec, depth, job.Directory{Name: mapping.Name, Tree: mapping.Tree})
+		return r.filtered(id, spec, at, job.Directory{Name: mapping.Name, Tree: r.revision(id, at).Mapping(id).Tree})
 	case id == r.Self || r.isThisRepository(id, spec):
-		return r.filtered(id, spec, depth, r.ownFiles(id))
+		return r.filtered(id, spec, at, r.ownFiles(id, r.revision(id, at).Tree))
 	case object == nil:
 		return job.Artifact{}, r.undeclared(id)
 	}
-	return r.remote(id, object, spec, depth)
+	return r.remote(id, object, spec, at)
 }
 
 // remote resolves a source that has to be fetched. A new kind of source gets a case here.
-func (r *reconciler) remote(id manifest.ID, object manifest.Object, spec manifest.SourceSpec, depth int) (job.Artifact, error) {
+func (r *reconciler) remote(id manifest.ID, object manifest.Object, spec manifest.SourceSpec, at hop) (job.Artifact, error) {
 	fetch := func() job.Fetch {
 		login := r.login(id, spec)
 		return job.Fetch{Kind: id.Kind, Spec: spec, Login: login, Withheld: r.withheld(spec.URL, object.Get("spec", "ref"))}
@@ -60,19 +74,19 @@ func (r *reconciler) remote(id manifest.ID, object manifest.Object, spec manifes
 			err := fmt.Errorf("%s: ref.name is %s, but Flux needs a full reference, such as refs/tags/%[2]s", id, spec.Ref.Name)
 			return job.Artifact{}, r.inFileOf(id, err)
 		}
-		return r.filtered(id, spec, depth, fetch())
+		return r.filtered(id, spec, at, fetch())
 	case manifest.OCIRepository:
 		return job.NewArtifact(fetch()), nil
 	case manifest.Bucket:
-		return r.bucket(id, object, spec, depth)
+		return r.bucket(id, object, spec, at)
 	case manifest.HelmChart:
-		return r.chartArtifact(id, object, depth)
+		return r.chartArtifact(id, object, at)
 	}
 	return job.Artifact{}, model.Skip{Cause: model.SourceUnfetchable, Object: id}
 }
 
 // bucket is skipped, and does not fail, where only the cluster has the means to read it.
-func (r *reconciler) bucket(id manifest.ID, object manifest.Object, spec manifest.SourceSpec, depth int) (job.Artifact, error) {
+func (r *reconciler) bucket(id manifest.ID, object manifest.Object, spec manifest.SourceSpec, at hop) (job.Artifact, error) {
 	unfetchable := model.Skip{Cause: model.SourceUnfetchable, Object: id}
 	where, err := manifest.Spec[source.BucketSpec](object)
 	if err != nil {
@@ -82,7 +96,7 @@ func (r *reconciler) bucket(id manifest.ID, object manifest.Object, spec manifes
 	if !speaksS3 || r.unit.StandIns.In(where.URL()+where.Prefix) {
 		return job.Artifact{}, unfetchable
 	}
-	return r.filtered(id, spec, depth, job.Fetch{Kind: id.Kind, Bucket: where, Login: r.login(id, spec), Unfetchable: unfetchable})
+	return r.filtered(id, spec, at, job.Fetch{Kind: id.Kind, Bucket: where, Login: r.login(id, spec), Unfetchable: unfetchable})
 }
 
 // withheld keeps a request that was made from a stand-in off the network. It is zero for any other.
@@ -101,11 +115,11 @@ func (r *reconciler) undeclared(id manifest.ID) error {
 }
 
 // filtered adds a source's includes and its ignore rules to its content.
-func (r *reconciler) filtered(id manifest.ID, spec manifest.SourceSpec, depth int, content job.Recipe) (job.Artifact, error) {
+func (r *reconciler) filtered(id manifest.ID, spec manifest.SourceSpec, at hop, content job.Recipe) (job.Artifact, error) {
 	filter := job.Filter{Kind: id.Kind, Spec: spec, Content: job.NewArtifact(content)}
 	for _, include := range spec.Include {
 		reference := manifest.Reference{Kind: manifest.GitRepository, Name: include.Repository.Name}
-		included, err := r.artifact(reference.Source(id.Namespace), depth+1)
+		included, err := r.artifact(reference.Source(id.Namespace), at.through(id))
 		if err != nil {
 			return job.Artifact{}, err
 		}

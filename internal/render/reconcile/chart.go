@@ -31,16 +31,16 @@ func (r *reconciler) chartOfRelease(spec manifest.ReleaseSpec) (chart, error) {
 		if err := checkChartSource(spec.Chart.Spec.SourceRef.Source(namespace)); err != nil {
 			return chart{}, r.atField(err, "spec", "chart", "spec", "sourceRef")
 		}
-		return r.chartOfSpec(*spec.Chart.Spec, namespace, 0)
+		return r.chartOfSpec(*spec.Chart.Spec, namespace, hop{}.through(r.unit.ID))
 	}
 	id := spec.ChartRef.Source(namespace)
 	if err := checkReference(id, "spec.chartRef", manifest.OCIRepository, manifest.HelmChart, manifest.ExternalArtifact); err != nil {
 		return chart{}, r.atField(err, "spec", "chartRef")
 	}
 	if id.Kind == manifest.HelmChart && r.Side.Mapping(id) == nil {
-		return r.chartOfObject(id, r.object(id), 0)
+		return r.chartOfObject(id, r.object(id), hop{})
 	}
-	artifact, err := r.artifact(id, 0)
+	artifact, err := r.artifact(id, hop{})
 	tracksDigest := !r.Flux.Gates["DisableChartDigestTracking"] && id.Kind != manifest.HelmChart
 	return chart{Chart: job.Chart{Source: artifact, TracksDigest: tracksDigest}}, err
 }
@@ -50,7 +50,7 @@ func checkChartSource(id manifest.ID) error {
 }
 
 // chartOfObject resolves a HelmChart, which is nil if it was not found.
-func (r *reconciler) chartOfObject(id manifest.ID, object manifest.Object, depth int) (chart, error) {
+func (r *reconciler) chartOfObject(id manifest.ID, object manifest.Object, at hop) (chart, error) {
 	if object == nil {
 		return chart{}, r.undeclared(id)
 	}
@@ -61,10 +61,10 @@ func (r *reconciler) chartOfObject(id manifest.ID, object manifest.Object, depth
 	if err != nil {
 		return chart{}, fmt.Errorf("%s: %w", id, err)
 	}
-	return r.chartOfSpec(spec, id.Namespace, depth)
+	return r.chartOfSpec(spec, id.Namespace, at.through(id))
 }
 
-func (r *reconciler) chartOfSpec(spec manifest.ChartSpec, namespace string, depth int) (chart, error) {
+func (r *reconciler) chartOfSpec(spec manifest.ChartSpec, namespace string, at hop) (chart, error) {
 	id := spec.SourceRef.Source(namespace)
 	isRepository := id.Kind == manifest.HelmRepository
 	mapping := r.Side.Mapping(id)
@@ -75,7 +75,7 @@ func (r *reconciler) chartOfSpec(spec manifest.ChartSpec, namespace string, dept
 	if isRepository {
 		r.recordMapped(mapping, id, r.object(id), spec.Chart+" "+cmp.Or(spec.Version, "*"))
 	}
-	artifact, err := r.artifact(id, depth+1)
+	artifact, err := r.artifact(id, at)
 	inDirectory := job.Chart{Source: artifact, Spec: spec, AtPath: true, ValuesInSource: !isRepository, SkipIfMissing: r.SkipMissingCharts}
 	return chart{Chart: inDirectory, namespace: id.Namespace}, err
 }
@@ -118,8 +118,8 @@ func (r *reconciler) helmRepositories(namespace string) map[string]job.HelmRepos
 }
 
 // chartArtifact is a HelmChart as an ArtifactGenerator sees it.
-func (r *reconciler) chartArtifact(id manifest.ID, object manifest.Object, depth int) (job.Artifact, error) {
-	found, err := r.chartOfObject(id, object, depth)
+func (r *reconciler) chartArtifact(id manifest.ID, object manifest.Object, at hop) (job.Artifact, error) {
+	found, err := r.chartOfObject(id, object, at)
 	if err != nil {
 		return job.Artifact{}, err
 	}

@@ -25,6 +25,9 @@ func outcomeOf(u *model.Unit, err error) model.Outcome {
 		return model.Outcome{State: model.Skipped, Skip: model.Skip{Cause: model.StandInRefused, Detail: u.Hide(err.Error())}}
 	}
 	failure := model.Failure{Blame: blameFor(err), Message: err.Error(), Faults: faultsIn(withoutBlame(err))}
+	if blamed, ok := errors.AsType[*model.BlamedError](err); ok {
+		failure.IsAbsent = blamed.IsAbsent
+	}
 	for i, fault := range failure.Faults {
 		failure.Faults[i].Cause = u.Hide(fault.Cause)
 		failure.Message = strings.ReplaceAll(failure.Message, fault.Cause, failure.Faults[i].Cause)

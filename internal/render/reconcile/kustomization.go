@@ -56,9 +56,10 @@ func (r *reconciler) kustomization() ([]model.Object, error) {
 	}
 	u.Survey = survey.Survey
 	u.Variables = build.Variables
+	u.Open = variables.open(survey.Survey, r.Variables)
 	u.Files = survey.Origins()
 	decrypts := u.Manifest.Get("spec", "decryption") != nil
-	u.Key = cache.KeyOf("unit", build.Key(), spec.CommonMetadata, u.Destination(), decrypts, u.Sealed, u.Mapped)
+	u.Key = cache.KeyOf("unit", build.Key(), spec.CommonMetadata, u.Destination(), decrypts, u.Sealed, u.Mapped, u.Open)
 	return r.build(build, spec.CommonMetadata)
 }
 
@@ -69,7 +70,7 @@ func (r *reconciler) sourceOf(spec manifest.KustomizationSpec) (job.Artifact, er
 		return job.Artifact{}, r.atField(err, "spec", "sourceRef")
 	}
 	if r.isRoot() || r.Side.Allows(id) {
-		return r.artifact(id, 0)
+		return r.artifact(id, hop{})
 	}
 	if id == r.Self { // it is not built, but a diff must still see that its files changed
 		r.resolved = append(r.resolved, r.sumsOfFiles(spec))

@@ -79,6 +79,8 @@ type data struct {
 	standIns secret.StandIns
 	// unknown means that there is no such object, but that it must be taken to exist all the same.
 	unknown bool
+	// isOutside is true for any that is not found, since even an optional one may be in the cluster.
+	isOutside bool
 }
 
 // data takes an object that is not found to exist if it is required, or if its supplier did not render.
@@ -98,7 +100,7 @@ func (r *reconciler) data(reference manifest.DataReference) data {
 	if object == nil {
 		at := slices.IndexFunc(u.References, func(asked model.Reference) bool { return asked.ID == id })
 		u.References[at].Missing = u.References[at].Missing || isExpected
-		return data{unknown: isExpected}
+		return data{unknown: isExpected, isOutside: true}
 	}
 	keys := object.Data()
 	if r.Decoys && object.IsSecret() {

@@ -2,7 +2,11 @@ package reconcile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -27,7 +31,10 @@ func (r *reconciler) release() ([]model.Object, error) {
 	values, valuesErr := r.values(spec)
 	chart, chartErr := r.chartOfRelease(spec)
 	render := job.Render{ID: u.ID, Spec: spec, Values: values, PostRenderStrategy: r.Flux.PostRenderStrategy(), WithVocabulary: r.Trace}
-	r.resolved = []any{spec, values.Map, values.Incomplete, valuesErr != nil, chart.Identity(), render.PostRenderStrategy, u.Destination(), u.Sealed, u.Mapped}
+	r.resolved = []any{
+		spec, values.Map, values.Incomplete, valuesErr != nil, chart.Identity(), render.PostRenderStrategy,
+		u.Destination(), u.Sealed, u.Mapped, u.Chart.Outside,
+	}
 	if err := cmp.Or(valuesErr, chartErr); err != nil {
 		return nil, err
 	}
@@ -36,15 +43,12 @@ func (r *reconciler) release() ([]model.Object, error) {
 			return nil, err
 		}
 	}
-	// Until the chart is rendered, it may be one that asks for the cluster's APIs.
-	render.APIs = r.get(Input{Kind: APIs}).APIs
-	withoutAPIs := cache.KeyOf("release", r.resolved)
-	u.Key = cache.KeyOf("unit", withoutAPIs, render.APIs.VersionsSum)
-	rendered, err := r.render(render, chart)
-	if rendered.IgnoresAPIs {
-		u.Key = withoutAPIs
+	trial := r.get(Input{Kind: Circumstances, ID: u.ID}).Trial
+	if render.Chart, err = r.readChart(chart, trial); err != nil {
+		return nil, err
 	}
-	return rendered.Objects, err
+	r.askCluster(&render, trial)
+	return r.render(render, trial)
 }
 
 // values marks the unit with all that goes into them.
@@ -60,6 +64,8 @@ func (r *reconciler) values(spec manifest.ReleaseSpec) (job.Values, error) {
 		u.AddSeal(key+" of "+id.String(), r.sealOf(id, key))
 	}
 	u.Guessed = u.Manifest.IsEncrypted() || len(values.notes) > 0
+	u.Unread = values.unread
+	u.Chart.Outside = values.outside
 	u.Chart.Values = values.Map
 	// These also have what was substituted into its manifest.
 	values.Secrets = u.Secrets
@@ -75,39 +81,92 @@ func (r *reconciler) readLocalChart(chart chart) error {
 	if facts.Sum != (cache.Key{}) {
 		byVersion := chart.AtPath && chart.Spec.ReconcileStrategy != "Revision"
 		u.Files = facts.Origins
-		u.Chart = model.Chart{Values: u.Chart.Values, Name: facts.Name, Version: facts.Version, InGit: byVersion, Sum: facts.Sum}
+		u.Chart = model.Chart{Values: u.Chart.Values, Outside: u.Chart.Outside, Name: facts.Name, Version: facts.Version, InGit: byVersion, Sum: facts.Sum}
 		r.resolved = append(r.resolved, facts.Sum)
 	}
 	return err
 }
 
-func (r *reconciler) render(render job.Render, chart chart) (job.Rendered, error) {
+// readChart fetches the chart. Until then, the key must take it to ask for all that the files say of the cluster.
+func (r *reconciler) readChart(chart chart, trial Trial) (job.Chart, error) {
 	u := &r.unit
-	trial := r.get(Input{Kind: Circumstances, ID: u.ID}).Trial
+	apis := r.get(Input{Kind: APIs}).APIs
+	own := cache.KeyOf("release", r.resolved)
+	spec, facts, err := r.factsOf(chart, trial)
+	switch {
+	case errors.Is(err, errPending):
+		u.Key = cache.KeyOf("unread", own, apis.VersionsSum, apis.KubeVersion.Text)
+	case err != nil:
+		u.Key = cache.KeyOf("unreadable", own, apis.VersionsSum, apis.KubeVersion.Minor)
+	case trial.Chart != nil:
+		own = cache.KeyOf("other chart", own, facts.Sum)
+	}
+	if facts.Name != "" {
+		u.Chart.Name = facts.Name
+		u.Chart.Version = facts.Version
+	}
+	if err != nil {
+		return spec, err
+	}
+	r.step.ChartSource = &spec
+	u.Chart.IsRead = true
+	u.Chart.Own = own
+	u.Chart.Traits = facts.Traits.Or(model.TraitsOfValues(u.Chart.Values))
+	return spec, nil
+}
+
+func (r *reconciler) factsOf(chart chart, trial Trial) (spec job.Chart, facts job.ChartFacts, err error) {
+	switch {
+	case r.NoCharts:
+		return spec, facts, model.Skip{Cause: model.ChartsOff}
+	case trial.Chart != nil:
+		spec = *trial.Chart
+	default:
+		if spec, err = r.withDependencies(chart); err != nil {
+			return spec, facts, r.namingSource(err)
+		}
+	}
+	facts, err = resultOf[job.ChartFacts](r, spec)
+	if spec.Repositories == nil { // otherwise the error names a dependency
+		err = r.namingSource(err)
+	}
+	return spec, facts, err
+}
+
+// askCluster gives the chart only what it may ask for, so that nothing else can change its key.
+func (r *reconciler) askCluster(render *job.Render, trial Trial) {
+	u := &r.unit
+	apis := r.get(Input{Kind: APIs}).APIs
+	render.APIs = apis
+	if u.Chart.KubeVersion {
+		render.KubeVersion = apis.KubeVersion.Text
+	}
+	served := apis.APIVersions
+	if u.Chart.Unsettled = apis.Unsettled(u.Chart.Asks); len(u.Chart.Unsettled) > 0 {
+		served = slices.Concat(served, r.get(Input{Kind: ChartAPIs, ID: u.ID}).Names)
+	}
+	for _, ask := range u.Chart.Unsettled {
+		if ask.IsExact() && !slices.Contains(served, string(ask)) {
+			u.Chart.Unserved = append(u.Chart.Unserved, string(ask))
+		}
+	}
+	if trial.AllServed {
+		served = slices.Concat(served, u.Chart.Unserved)
+	}
+	render.APIVersions = lists.Union(nil, lists.Filter(served, u.Chart.AsksFor))
+	u.Key = cache.KeyOf("unit", u.Chart.Own, render.KubeVersion, render.APIVersions)
+}
+
+func (r *reconciler) render(render job.Render, trial Trial) ([]model.Object, error) {
 	render.Mode = trial.Mode
 	render.Unvalidated = trial.Unvalidated || r.Edited
 	if trial.Values != "" {
 		edits, _ := manifest.DecodeMap([]byte(trial.Values)) // a judge encoded it
 		render.Values.Map = manifest.Merge(render.Values.Map, edits)
 	}
-	var err error
-	switch {
-	case r.NoCharts:
-		render.Withheld = model.Skip{Cause: model.ChartsOff}
-	case trial.Chart != nil:
-		render.Chart = *trial.Chart
-	default:
-		if render.Chart, err = r.withDependencies(chart); err != nil {
-			return job.Rendered{}, r.namingSource(err)
-		}
-	}
-	r.step.ChartSource = &render.Chart
 	rendered, err := resultOf[job.Rendered](r, render)
-	if !rendered.HasChart && render.Chart.Repositories == nil {
-		return rendered, r.namingSource(err)
-	}
 	r.takeIn(rendered)
-	return rendered, err
+	return rendered.Objects, err
 }
 
 // withDependencies looks for logins only if the chart lacks a dependency, since finding them can take builds.
@@ -133,15 +192,10 @@ func (r *reconciler) namingSource(err error) error {
 
 // takeIn records what a render shows of the chart.
 func (r *reconciler) takeIn(rendered job.Rendered) {
-	if !rendered.HasChart {
-		return
-	}
 	u := &r.unit
-	shown := rendered.Chart
-	shown.InGit = u.Chart.InGit
-	shown.Sum = u.Chart.Sum
-	shown.Values = u.Chart.Values
-	u.Chart = shown
+	u.Chart.Volatile = rendered.Volatile
+	u.Chart.ByAction = rendered.ByAction
+	u.Chart.Vocabulary = rendered.Vocabulary
 	r.note(rendered.Notes...)
 	for _, object := range rendered.Objects {
 		if id := object.ID(); id.IsUnit() && u.Destination() != "" {

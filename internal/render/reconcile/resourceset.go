@@ -111,7 +111,7 @@ func (r *reconciler) withExportedInputs(provider manifest.Object) (manifest.Obje
 			return nil, model.Skip{Cause: model.InputsUnrendered}
 		}
 		for _, from := range generators.Objects {
-			artifacts, err := r.artifactsOf(from, 0)
+			artifacts, err := r.artifactsOf(from, hop{})
 			if err != nil {
 				return nil, err
 			}

@@ -49,11 +49,11 @@ func refName(kind string, ref manifest.SourceRevision) string {
 
 // ownFiles is this repository, or the directory of it from which the root's artifact is pushed.
 // Git always gives the whole repository, and the root's own path is from the top.
-func (r *reconciler) ownFiles(id manifest.ID) job.Directory {
+func (r *reconciler) ownFiles(id manifest.ID, tree *source.Tree) job.Directory {
 	if r.isRoot() || !manifest.MayBePushed(id.Kind) {
-		return job.Directory{Tree: r.Side.Tree}
+		return job.Directory{Tree: tree}
 	}
-	return job.Directory{Tree: r.Side.Tree, Below: r.PushedFrom}
+	return job.Directory{Tree: tree, Below: r.PushedFrom}
 }
 
 // recordMapped notes what a mapped directory stands for, so that a change of that does not pass for none.

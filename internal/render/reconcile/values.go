@@ -20,6 +20,9 @@ import (
 type values struct {
 	job.Values
 	notes []model.Note
+	// unread are the entries whose whole content is not known. outside are those that are not in Git, optional or not.
+	unread  []manifest.ID
+	outside []manifest.DataReference
 }
 
 // composeValues follows helm-controller's algorithm. That includes its writes
@@ -37,6 +40,9 @@ func composeValues(spec manifest.ReleaseSpec, namespace string, standIns secret.
 		}
 		found := lookup(reference)
 		v.StandIns = v.StandIns.With(found.standIns...)
+		if found.isOutside {
+			v.outside = append(v.outside, reference)
+		}
 		content, present := found.keys[key]
 		switch {
 		case found.unknown:
@@ -69,6 +75,7 @@ func (v *values) guess(reference manifest.DataReference, key string, why model.N
 	v.notes = append(v.notes, why)
 	if reference.TargetPath == "" {
 		v.Incomplete = true
+		v.unread = append(v.unread, why.Object)
 		return ""
 	}
 	v.StandIns = v.StandIns.With(secret.StandIn(key))

@@ -15,11 +15,42 @@ import (
 type variables struct {
 	values    map[string]string
 	missing   []manifest.ID // objects that must exist, but are not in Git
-	encrypted []string      // names whose values are stand-ins
+	outside   []outsideObject
+	encrypted []string // names whose values are stand-ins
 	always    bool
 	// fromSecret has the names whose values come from a Secret, and seals a hash for each that is encrypted.
 	fromSecret map[string]bool
 	seals      map[string]string
+}
+
+// outsideObject is one that is not in Git, with the names that later entries set, whatever it holds.
+type outsideObject struct {
+	id         manifest.ID
+	overridden map[string]bool
+}
+
+func (v variables) override(names map[string]string) {
+	for _, earlier := range v.outside {
+		for name := range names {
+			earlier.overridden[name] = true
+		}
+	}
+}
+
+// open has the variables of a build that an object outside Git could set, each with those objects.
+func (v variables) open(survey *model.Survey, given map[string]string) map[string][]manifest.ID {
+	if len(v.outside) == 0 {
+		return nil
+	}
+	open := map[string][]manifest.ID{}
+	for _, name := range survey.UsedVariables() {
+		for _, object := range v.outside {
+			if _, isGiven := given[name]; !isGiven && !object.overridden[name] {
+				open[name] = append(open[name], object.id)
+			}
+		}
+	}
+	return open
 }
 
 func (r *reconciler) variables(spec manifest.KustomizationSpec) (variables, error) {
@@ -37,10 +68,15 @@ func (r *reconciler) variables(spec manifest.KustomizationSpec) (variables, erro
 		if data.unknown {
 			v.missing = append(v.missing, id)
 		}
+		v.override(data.keys)
+		if data.isOutside {
+			v.outside = append(v.outside, outsideObject{id, map[string]bool{}})
+		}
 		if err := r.readVariables(id, data.keys, v); err != nil {
 			return v, err
 		}
 	}
+	v.override(post.Substitute)
 	for name, value := range post.Substitute {
 		v.values[name] = value
 		delete(v.fromSecret, name)

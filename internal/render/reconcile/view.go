@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -22,6 +24,9 @@ type View interface {
 type Input struct {
 	Kind InputKind
 	ID   manifest.ID
+	// Via is the object that makes an artifact of its own from a Revision, or zero if the unit reads the source itself.
+	// For the HelmChart of a release's spec.chart, it is the release.
+	Via manifest.ID
 }
 
 // InputKind is a kind of Input.
@@ -33,8 +38,12 @@ const (
 	Lineage InputKind = iota
 	// Objects is the object ID. With no name it is all of that kind in the namespace, and with no namespace in any.
 	Objects
-	// APIs are those that the cluster serves.
+	// Revision is the files that the source ID has, if it is this repository or a mapped directory.
+	Revision
+	// APIs are those that the cluster serves, as far as Kubernetes and the files of Kustomizations say.
 	APIs
+	// ChartAPIs are those that the release ID can also count on, because of charts.
+	ChartAPIs
 	// Circumstances are those in which the release ID is rendered.
 	Circumstances
 )
@@ -44,7 +53,10 @@ type Answer struct {
 	Objects []Supplied
 	// Unknown says that a unit which could supply what is asked for did not render.
 	Unknown bool
-	APIs    *job.APIs
+	// Side is nil for that of the Setting.
+	Side  *source.Side
+	APIs  *job.APIs
+	Names []string
 	Trial
 }
 
@@ -64,12 +76,15 @@ type Trial struct {
 	Values string
 	// Chart, if set, takes the place of the release's own.
 	Chart *job.Chart
+	// AllServed has the cluster serve every API that the chart asks for by name.
+	AllServed bool
 }
 
 // Equal reports whether a unit could not tell the two apart.
 func (a Answer) Equal(other Answer) bool {
 	hasSameObjects := slices.EqualFunc(a.Objects, other.Objects, Supplied.equal)
-	return hasSameObjects && a.Unknown == other.Unknown && a.Trial == other.Trial && a.APIs.Equal(other.APIs)
+	hasSameAPIs := a.APIs.Equal(other.APIs) && slices.Equal(a.Names, other.Names)
+	return hasSameObjects && hasSameAPIs && a.Unknown == other.Unknown && a.Side == other.Side && a.Trial == other.Trial
 }
 
 func (s Supplied) equal(other Supplied) bool {

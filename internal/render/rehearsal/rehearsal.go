@@ -25,10 +25,8 @@ type Rehearser struct {
 	kit      *tools.Kit
 	programs apiserver.Programs
 	server   *semver.Version
-	// versionChosen is true if the user asked for the server's minor version, so that what it lacks, the cluster lacks.
-	versionChosen bool
-	schemas       schema.Catalog
-	fluxCRDs      func() ([]manifest.Object, error)
+	schemas  schema.Catalog
+	fluxCRDs func() ([]manifest.Object, error)
 
 	// early is the first server, which may be started before it is needed.
 	early     func() (*apiserver.Server, error)
@@ -40,7 +38,7 @@ type Rehearser struct {
 }
 
 // New finds the programs. It starts a server as soon as a build runs, since new output is unlikely to have its verdicts in the cache.
-func New(ctx context.Context, kit *tools.Kit, kubeMinor int) (*Rehearser, error) {
+func New(ctx context.Context, kit *tools.Kit) (*Rehearser, error) {
 	etcd, etcdErr := kit.Etcd.Path()
 	server, serverErr := kit.APIServer.Path()
 	if err := cmp.Or(serverErr, etcdErr); err != nil {
@@ -51,7 +49,6 @@ func New(ctx context.Context, kit *tools.Kit, kubeMinor int) (*Rehearser, error)
 		return nil, err
 	}
 	r := &Rehearser{kit: kit, programs: apiserver.Programs{Etcd: etcd, APIServer: server}, server: version}
-	r.versionChosen = strconv.Itoa(kubeMinor) == strconv.FormatUint(version.Minor(), 10)
 	r.alive, r.stop = context.WithCancel(ctx)
 	r.fluxCRDs = sync.OnceValues(func() ([]manifest.Object, error) { return fluxCRDs(ctx, kit) })
 	r.early = sync.OnceValues(r.start)
@@ -89,13 +86,15 @@ func (r *Rehearser) Rehearse(ctx context.Context, before, after *model.Snapshot)
 	if err != nil {
 		return nil, err
 	}
+	// What such a server lacks, the cluster lacks.
+	isTheClustersVersion := after.KubeVersion.IsStated() && strconv.Itoa(after.KubeVersion.Minor) == strconv.FormatUint(r.server.Minor(), 10)
 	for _, destination := range destinations(after) {
 		p := newPlan(before, after, destination, borrowed)
 		replies, err := r.replies(ctx, p.script)
 		if err != nil {
 			return nil, fmt.Errorf("the rehearsal of %s: %w", after.Dir, err)
 		}
-		j := judge{plan: p, replies: replies, versionChosen: r.versionChosen, validate: r.schemas.Validator(nil, nil)}
+		j := judge{plan: p, replies: replies, versionChosen: isTheClustersVersion, validate: r.schemas.Validator(nil, nil)}
 		rehearsal.Verdicts = append(rehearsal.Verdicts, j.verdicts()...)
 		rehearsal.Uncalled = append(rehearsal.Uncalled, p.uncalled...)
 	}

@@ -119,8 +119,11 @@ func (e *engine) Write(p []byte) (int, error) {
 // render returns the template's output for each set of inputs.
 func (e *engine) render(name, text string, inputs []map[string]any) ([][]byte, error) {
 	parsed, err := template.New(name).Delims("<<", ">>").Funcs(e.functions).Option("missingkey=error").Parse(text)
-	if err != nil || text == "" {
-		return nil, err
+	if err != nil {
+		return nil, badSyntax{err}
+	}
+	if text == "" {
+		return nil, nil
 	}
 	var outputs [][]byte
 	done := make(chan error, 1)

@@ -2,9 +2,12 @@
 package resourceset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -18,7 +21,9 @@ func Expand(set manifest.Object, providers []manifest.Object) ([]manifest.Object
 		return nil, err
 	}
 	inputs, err := inputSets(set, providers)
-	if err != nil {
+	if skip, ok := errors.AsType[model.Skip](err); ok {
+		return nil, cmp.Or[error](faultForEveryInput(set, providers), skip)
+	} else if err != nil {
 		return nil, err
 	}
 	steps, err := stepsOf(set.Map("spec"))
@@ -106,7 +111,7 @@ func renderObjects(engine *engine, name, text string, inputs []map[string]any) (
 	for _, output := range outputs {
 		decoded, err := manifest.Decode(output)
 		if err != nil {
-			return nil, fmt.Errorf("the output of %s: %s", name, err.Error())
+			return nil, badOutput{fmt.Errorf("the output of %s: %s", name, err.Error())}
 		}
 		objects = append(objects, decoded...)
 	}

@@ -20,7 +20,8 @@ func blamed(err error) error {
 		return nil
 	}
 	if blame := blameFor(err); blame != model.Repository {
-		return &model.BlamedError{Blame: blame, Err: err}
+		failed, isDownload := errors.AsType[*fetch.Error](err)
+		return &model.BlamedError{Blame: blame, IsAbsent: isDownload && failed.IsAbsent, Err: err}
 	}
 	return err
 }

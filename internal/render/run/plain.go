@@ -37,7 +37,7 @@ func (r *Runner) do(ctx context.Context, spec job.Spec) (any, error) {
 		return r.listArtifacts(ctx, spec)
 	case job.Chart:
 		chart, err := r.chart(ctx, spec)
-		return chart.Facts(), err
+		return r.helm.Facts(chart), err
 	case job.Render:
 		return r.render(ctx, spec)
 	case helm.Template:
@@ -59,9 +59,6 @@ func (r *Runner) survey(ctx context.Context, spec job.Survey) (*job.Surveyed, er
 }
 
 func (r *Runner) render(ctx context.Context, spec job.Render) (job.Rendered, error) {
-	if spec.Withheld.Cause != 0 {
-		return job.Rendered{}, spec.Withheld
-	}
 	chart, err := r.chart(ctx, spec.Chart)
 	if err != nil {
 		return job.Rendered{}, err

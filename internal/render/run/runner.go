@@ -68,7 +68,7 @@ func New(config Config, shortcuts ...Shortcut) *Runner {
 	r := &Runner{Config: config}
 	r.registries = &oci.Client{Client: config.Fetcher, RegistryConfig: config.RegistryConfig}
 	r.charts = &helmrepo.Client{Client: config.Fetcher, Registries: r.registries}
-	r.helm = &helm.Renderer{Kit: config.Kit, Runner: r, Settings: config.Helm, Trust: config.Fetcher.Trust}
+	r.helm = &helm.Renderer{Kit: config.Kit, Runner: r, Settings: config.Helm, Fetcher: config.Fetcher}
 	r.first = r.plain
 	for _, shortcut := range slices.Backward(shortcuts) {
 		r.first = shortcut(r, r.first)

@@ -107,7 +107,7 @@ func (r *Runner) schemasApart(ctx context.Context, build job.Build, cuts *cache.
 }
 
 func mayTouchSchemas(s *job.Surveyed) bool {
-	if s.Incomplete || s.CustomSchema || s.MayAlterCRDs() {
+	if s.Incomplete || s.CustomSchema || s.MayAlterAPIs() {
 		return true
 	}
 	// A generator may take in a file that is a resource too.

@@ -27,7 +27,7 @@ func (s State) waiting(releases bool) (forKey, forOutput []*unit) {
 
 // dueBuilds lets a unit with an open reference wait for any that could supply it. When only such units are
 // left, they all go at once, and each is reconciled again if a supplier turns up after all.
-func (s State) dueBuilds(demand Demand) []*unit {
+func (s State) dueBuilds(demand Demand, apis []model.APIPattern) []*unit {
 	forKey, forOutput := s.waiting(false)
 	// A fetch may lack only its login.
 	if ready := lists.Filter(forKey, func(u *unit) bool { return !u.step.Fetches || !u.step.HasMisses() }); len(ready) > 0 {
@@ -35,8 +35,9 @@ func (s State) dueBuilds(demand Demand) []*unit {
 	}
 	sought := model.Seek(s.referredTo(s.ordered, demand.Objects))
 	wanted := lists.Filter(forOutput, func(u *unit) bool {
-		mayLeadOn := u.Parent == nil || u.MayEmit() || u.Survey.Incomplete || u.Survey.MayAlterCRDs()
-		return mayLeadOn || u.isWanted || holds(demand.Build, u) || u.Survey.CouldSupplyAny(sought)
+		mayLeadOn := u.Parent == nil || u.MayEmit() || u.Survey.Incomplete || u.Survey.MayAlterAPIs() || u.Survey.MayStateKubeVersion()
+		mayLeadToCRDs := len(apis) > 0 && u.MayHold(manifest.HelmRelease)
+		return mayLeadOn || mayLeadToCRDs || u.isWanted || holds(demand.Build, u) || u.Survey.CouldSupplyAny(sought)
 	})
 	if ready := lists.Without(wanted, func(u *unit) bool { return u.step.HasMisses() }); len(ready) > 0 {
 		return ready
@@ -47,12 +48,35 @@ func (s State) dueBuilds(demand Demand) []*unit {
 	return wanted
 }
 
-func (s State) dueRenders(demand Demand) []*unit {
-	forKey, forOutput := s.waiting(true)
+// soughtAPIs lists what the releases that are to be rendered ask for, and only another chart could supply.
+func (s State) soughtAPIs(demand Demand) []model.APIPattern {
+	var sought []model.APIPattern
+	for _, u := range s.ordered {
+		if len(u.Chart.Unsettled) > 0 && (u.isWanted || holds(demand.Render, u)) {
+			sought = append(sought, u.Chart.Unsettled...)
+		}
+	}
+	return lists.Union(nil, sought)
+}
+
+// dueRenders reads charts first. A release that asks for an API then waits for those that could define it.
+func (s State) dueRenders(demand Demand, sought []model.APIPattern) []*unit {
+	forKey, planned := s.waiting(true)
 	if len(forKey) > 0 {
 		return forKey
 	}
-	return lists.Filter(forOutput, func(u *unit) bool { return u.isWanted || holds(demand.Render, u) })
+	isWanted := func(u *unit) bool { return u.isWanted || holds(demand.Render, u) }
+	unread := lists.Filter(planned, func(u *unit) bool {
+		return !u.Chart.IsRead && (len(sought) > 0 || isWanted(u) || holds(demand.Read, u))
+	})
+	if len(unread) > 0 {
+		return unread
+	}
+	suppliers := lists.Filter(planned, func(u *unit) bool { return u.Chart.MayDefine(sought) && u.Destination() == "" })
+	return lists.Filter(planned, func(u *unit) bool {
+		waits := slices.ContainsFunc(suppliers, func(supplier *unit) bool { return supplier.Chart.MayDefine(u.Chart.Unsettled) })
+		return slices.Contains(suppliers, u) || isWanted(u) && !waits
+	})
 }
 
 // referredTo adds to a list the objects that these units ask for. Nothing is built for the root's source, which bootstrap supplies.

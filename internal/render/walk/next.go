@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -27,13 +29,18 @@ const (
 type Demand struct {
 	// Build chooses Kustomizations.
 	Build func(*model.Unit) bool
-	// Plan chooses the releases that get their keys, for which no chart is fetched. Render chooses those of them to render.
-	Plan, Render func(*model.Unit) bool
+	// Plan chooses the releases that get their keys, for which no chart is fetched.
+	// Of those, Read chooses the ones whose charts are fetched, and Render the ones to render.
+	Plan, Read, Render func(*model.Unit) bool
 	// Objects has the Kustomizations built that could hold one of them.
 	Objects []manifest.ID
-	// APIs, if set, are those that releases see from now on. Installed likewise says which of them exist already.
+
+	// The rest holds from now on. APIs, if set, are those that releases see, and ExtraAPIs adds to them.
 	APIs      *job.APIs
+	ExtraAPIs model.ExtraAPIs
+	// Installed are the releases that exist already. Held has the charts that Flux has for some, in place of those in the files.
 	Installed model.IDs
+	Held      map[manifest.ID]reconcile.Trial
 }
 
 func holds(choice func(*model.Unit) bool, u *unit) bool { return choice != nil && choice(&u.Unit) }
@@ -47,15 +54,18 @@ func Next(s State, demand Demand, results []job.Result) (State, []job.Job, error
 	s.setCircumstances(demand)
 	s.receive(results)
 	for range maxRounds {
+		sought := s.soughtAPIs(demand)
 		stale := s.stale(func(u *unit) bool { return !u.IsRelease() })
 		if len(stale) == 0 {
-			if due := s.dueBuilds(demand); len(due) > 0 {
+			if due := s.dueBuilds(demand, sought); len(due) > 0 {
 				return s, start(due), nil
 			}
-			stale = s.stale(func(u *unit) bool { return u.IsRelease() && (u.step != nil || holds(demand.Plan, u)) })
+			stale = s.stale(func(u *unit) bool {
+				return u.IsRelease() && (u.step != nil || len(sought) > 0 || holds(demand.Plan, u))
+			})
 		}
 		if len(stale) == 0 {
-			return s, start(s.dueRenders(demand)), nil
+			return s, start(s.dueRenders(demand, sought)), nil
 		}
 		if err := s.reconcile(stale); err != nil {
 			return s, nil, err
@@ -83,8 +93,14 @@ func (s *State) setCircumstances(demand Demand) {
 		s.apis = demand.APIs
 		s.revision++
 	}
-	if installed := merged(s.installed, demand.Installed); !maps.Equal(installed, s.installed) {
-		s.installed = installed
+	was := s.circumstances
+	s.installed = merged(s.installed, demand.Installed)
+	s.held = merged(s.held, demand.Held)
+	s.extraAPIs = merged(s.extraAPIs, nil)
+	for id, names := range demand.ExtraAPIs {
+		s.extraAPIs[id] = lists.Union(s.extraAPIs[id], names)
+	}
+	if !maps.Equal(was.installed, s.installed) || !maps.Equal(was.held, s.held) || !maps.EqualFunc(was.extraAPIs, s.extraAPIs, slices.Equal) {
 		s.revision++
 	}
 }
@@ -159,7 +175,10 @@ func mayChangeAnswers(was, is *model.Unit) bool {
 	if was.Unrendered() || is.Unrendered() {
 		return true
 	}
-	mayBeAskedFor := func(object model.Object) bool { return object.ID().IsUnit() || object.ID().IsReferable() }
+	mayBeAskedFor := func(object model.Object) bool {
+		id := object.ID()
+		return id.IsUnit() || id.IsReferable() || id.Kind == manifest.CRD
+	}
 	if !slices.ContainsFunc(was.Objects, mayBeAskedFor) && !slices.ContainsFunc(is.Objects, mayBeAskedFor) {
 		return false
 	}
@@ -182,6 +201,14 @@ func (u *unit) take(step *reconcile.Step) {
 	}
 }
 
+// lacksOnlyOutput is false for a unit whose next job serves its key, or reads its chart.
+func (u *unit) lacksOnlyOutput() bool {
+	if u.IsRelease() {
+		return u.Chart.IsRead
+	}
+	return u.IsPlanned()
+}
+
 // giveUp leaves a unit with the outcome that it has.
 func (u *unit) giveUp() {
 	if note := (model.Note{Kind: model.Unsettled}); !slices.Contains(u.Notes, note) {
@@ -195,7 +222,7 @@ func start(units []*unit) []job.Job {
 	seen := map[cache.Key]bool{}
 	for _, u := range units {
 		u.isRunning = true
-		u.isWanted = u.isWanted || u.IsPlanned()
+		u.isWanted = u.isWanted || u.lacksOnlyOutput()
 		for _, need := range u.step.Needs {
 			if !seen[need.Key] {
 				seen[need.Key] = true

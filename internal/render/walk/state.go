@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
@@ -27,9 +29,10 @@ type Root struct {
 
 // State is one cluster of one side, as far as it has been walked. It never changes: Next returns another.
 type State struct {
-	root      *Root
-	apis      *job.APIs
-	installed model.IDs
+	root *Root
+	circumstances
+	// chartAPIs are those that the CRDs of releases serve. They are only ever added to, so that no chart can flip between two outputs.
+	chartAPIs []string
 
 	units map[manifest.ID]*unit
 	// ordered has the same units, in the order of a snapshot.
@@ -37,6 +40,14 @@ type State struct {
 	catalog catalog
 	// revision goes up whenever some unit might get another answer.
 	revision int
+}
+
+// circumstances are what demands have said of the cluster, beyond its own files.
+type circumstances struct {
+	apis      *job.APIs
+	extraAPIs model.ExtraAPIs
+	installed model.IDs
+	held      map[manifest.ID]reconcile.Trial
 }
 
 // unit is what the walk knows of one unit. A State owns its own copies.
@@ -68,7 +79,7 @@ type progress struct {
 func Start(root Root) State {
 	first := &unit{Unit: model.Unit{ID: root.ID, Manifest: root.Manifest, Implicit: root.Setting.ImplicitRoot}}
 	return State{
-		root: &root, apis: job.NewAPIs(model.Capabilities{}),
+		root: &root, circumstances: circumstances{apis: job.NewAPIs(model.Capabilities{})},
 		units: map[manifest.ID]*unit{root.ID: first}, ordered: []*unit{first}, catalog: catalog{seed: root.Seed}, revision: 1,
 	}
 }
@@ -122,6 +133,13 @@ func (s State) derived() (State, error) {
 	}
 	s.ordered = slices.SortedFunc(maps.Values(s.units), func(a, b *unit) int { return model.CompareUnits(&a.Unit, &b.Unit) })
 	s.catalog = catalogOf(s.root, s.ordered)
+	var defined []manifest.API
+	for _, u := range s.ordered {
+		if u.IsRelease() {
+			defined = append(defined, u.DefinedAPIs()...)
+		}
+	}
+	s.chartAPIs = lists.Union(s.chartAPIs, model.APINames(defined))
 	return s, nil
 }
 
@@ -160,6 +178,21 @@ func (s State) Snapshot() *model.Snapshot {
 		units[i] = &u.Unit
 	}
 	return model.NewSnapshot(cluster, units)
+}
+
+// ExtraAPIs are all that its releases see beyond the APIs that the files give.
+func (s State) ExtraAPIs() model.ExtraAPIs {
+	all := merged(s.extraAPIs, nil)
+	all[manifest.ID{}] = lists.Union(s.chartAPIs, all[manifest.ID{}])
+	return all
+}
+
+// Unit is nil if the state has none of this identity. The caller must not change it.
+func (s State) Unit(id manifest.ID) *model.Unit {
+	if u := s.units[id]; u != nil {
+		return &u.Unit
+	}
+	return nil
 }
 
 // Step is a unit's last step, with all that it read. It is zero if the unit has taken none.

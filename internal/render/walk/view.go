@@ -41,19 +41,27 @@ func catalogOf(root *Root, units []*unit) catalog {
 			}
 		}
 	}
-	// A chart supplies only sources, since a diff renders only some charts.
 	for _, u := range units {
 		if !u.IsRelease() || u.Destination() != "" {
 			continue
 		}
 		for i := range u.Objects {
 			id := u.Objects[i].ID()
-			if id.Group == manifest.SourceGroup && id != root.Setting.Self && c.supplied[id].Object == nil {
-				supply(u, &u.Objects[i])
+			if id.IsReferable() && id != root.Setting.Self && c.supplied[id].Object == nil {
+				c.supplied[id] = fromChart(u, u.Objects[i])
 			}
 		}
 	}
 	return c
+}
+
+// fromChart takes the Secret of a chart that draws or looks up values to be unreadable, since the cluster has other ones.
+func fromChart(u *unit, object model.Object) reconcile.Supplied {
+	supplied := reconcile.Supplied{Object: object.Object, Origin: object.Origin, From: u.ID, Marks: u.Marks}
+	if object.IsSecret() && (u.Chart.Volatile || u.Chart.Lookup) {
+		supplied.Object = supplied.Marks.ConcealSealed(object.Object, cache.KeyOf("values", u.Chart.Values).String())
+	}
+	return supplied
 }
 
 // find answers for the unit reader. Its own output tells it nothing new, so that carries no marks back to it.
@@ -133,10 +141,16 @@ func (v view) Get(input reconcile.Input) reconcile.Answer {
 	switch input.Kind {
 	case reconcile.Lineage:
 		return reconcile.Answer{Objects: lineageOf(v.units[input.ID])}
+	case reconcile.Revision:
+		return reconcile.Answer{}
 	case reconcile.APIs:
 		return reconcile.Answer{APIs: v.apis}
+	case reconcile.ChartAPIs:
+		return reconcile.Answer{Names: slices.Concat(v.chartAPIs, v.extraAPIs[manifest.ID{}], v.extraAPIs[input.ID])}
 	case reconcile.Circumstances:
-		return reconcile.Answer{Trial: reconcile.Trial{Mode: job.Mode{Installed: v.installed[input.ID]}}}
+		trial := v.held[input.ID]
+		trial.Installed = v.installed[input.ID]
+		return reconcile.Answer{Trial: trial}
 	}
 	return v.catalog.find(input.ID, v.reader)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // A what-if reconciles one unit on a view that gives another answer to some input.
@@ -20,27 +19,29 @@ import (
 
 // WhatIf is a unit, and the cluster as it would be.
 type WhatIf struct {
+	id      manifest.ID
 	setting reconcile.Setting
-	view    view
-	// answers take the place of the view's.
-	answers map[reconcile.Input]reconcile.Answer
+	get     func(reconcile.Input) reconcile.Answer
+	results []job.Result
+}
+
+// NewWhatIf reconciles a unit with any answers. The results are those of jobs that it may need, and that have been done.
+func NewWhatIf(id manifest.ID, setting reconcile.Setting, get func(reconcile.Input) reconcile.Answer, results []job.Result) *WhatIf {
+	setting.Trace = false
+	return &WhatIf{id: id, setting: setting, get: get, results: results}
 }
 
 // Get implements reconcile.View.
-func (w *WhatIf) Get(input reconcile.Input) reconcile.Answer {
-	if answer, isReplaced := w.answers[input]; isReplaced {
-		return answer
-	}
-	return w.view.Get(input)
-}
+func (w *WhatIf) Get(input reconcile.Input) reconcile.Answer { return w.get(input) }
 
 // Result implements reconcile.View.
-func (w *WhatIf) Result(key cache.Key) (job.Result, bool) { return w.view.Result(key) }
+func (w *WhatIf) Result(key cache.Key) (job.Result, bool) {
+	return reconcile.Record{Results: w.results}.Result(key)
+}
 
-func (s State) whatIf(u *unit, input reconcile.InputKind, answer reconcile.Answer) *WhatIf {
-	w := &WhatIf{setting: s.root.Setting, view: s.viewFor(u), answers: map[reconcile.Input]reconcile.Answer{{Kind: input, ID: u.ID}: answer}}
-	w.setting.Trace = false
-	return w
+// Get answers as it would answer the unit reader.
+func (s *State) Get(reader manifest.ID, input reconcile.Input) reconcile.Answer {
+	return view{State: s, reader: reader}.Get(input)
 }
 
 // Trying renders a release in another way. It is nil if the state has no such unit.
@@ -48,7 +49,13 @@ func (s State) Trying(id manifest.ID, trial reconcile.Trial) *WhatIf {
 	if s.units[id] == nil {
 		return nil
 	}
-	return s.whatIf(s.units[id], reconcile.Circumstances, reconcile.Answer{Trial: trial})
+	get := func(input reconcile.Input) reconcile.Answer {
+		if input.Kind == reconcile.Circumstances {
+			return reconcile.Answer{Trial: trial}
+		}
+		return s.Get(id, input)
+	}
+	return NewWhatIf(id, s.root.Setting, get, s.Step(id).Results)
 }
 
 // TrialOf is how a release is rendered here, on its own chart. The chart is nil if the release did not get that far.
@@ -60,39 +67,25 @@ func (s State) TrialOf(id manifest.ID) reconcile.Trial {
 func (s State) ReferredTo(ids []manifest.ID) []manifest.ID {
 	var units []*unit
 	for _, id := range ids {
-		units = append(units, s.units[id])
+		if u := s.units[id]; u != nil {
+			units = append(units, u)
+		}
 	}
 	return s.referredTo(units, nil)
 }
 
-// OldSpecs returns a function that runs a Kustomization of the baseline on the new files, before its own new spec has reached it.
-// If the change removes the cluster, after is the baseline too.
-func OldSpecs(before, after State, files *source.Side) func(manifest.ID) *WhatIf {
-	old := before.root.Setting
-	root := after.Root()
-	root.Setting.Side = files
-	root.Setting.RootDir = old.RootDir
-	root.Setting.Self = old.Self
-	root.Setting.PushedFrom = old.PushedFrom
-	mixed := after
-	mixed.root = &root
-	// A source or a ConfigMap that the change removes is still there at that moment.
-	mixed.catalog.supplied = merged(before.catalog.supplied, after.catalog.supplied)
-	mixed.catalog.seed = merged(before.catalog.seed, after.catalog.seed)
-	return func(id manifest.ID) *WhatIf {
-		u := before.units[id]
-		return mixed.whatIf(u, reconcile.Lineage, reconcile.Answer{Objects: lineageOf(u)})
-	}
-}
-
-// Answer runs what-ifs together, so that their builds can share processes. A nil one stays unknown.
-// Only a tool that this machine fails to run is an error: a what-if that Flux would fail is an answer.
-func (w Walker) Answer(ctx context.Context, whatIfs []*WhatIf) ([]model.Answer, error) {
+// Steps runs what-ifs together, so that their builds can share processes. A nil one gets a zero step.
+// One for which isEnough holds is left as far as it has got.
+// Only a tool that this machine fails to run is an error: a what-if that Flux would fail has its outcome.
+func (w Walker) Steps(ctx context.Context, whatIfs []*WhatIf, isEnough func(index int, step reconcile.Step) bool) ([]reconcile.Step, error) {
 	steps := make([]reconcile.Step, len(whatIfs))
 	for isFirst := true; ; isFirst = false {
 		parallel.Each(runtime.GOMAXPROCS(0), whatIfs, func(i int, whatIf *WhatIf) {
-			if whatIf != nil && (isFirst || len(steps[i].Needs) > 0) {
-				steps[i] = reconcile.Unit(whatIf.view.reader, &whatIf.setting, whatIf)
+			if whatIf == nil || !isFirst && len(steps[i].Needs) == 0 {
+				return
+			}
+			if steps[i] = reconcile.Unit(whatIf.id, &whatIf.setting, whatIf); isEnough(i, steps[i]) {
+				steps[i].Needs = nil
 			}
 		})
 		var jobs []job.Job
@@ -101,7 +94,7 @@ func (w Walker) Answer(ctx context.Context, whatIfs []*WhatIf) ([]model.Answer, 
 			jobs = append(jobs, step.Needs...)
 		}
 		if len(jobs) == 0 {
-			return answersOf(whatIfs, steps)
+			return steps, machineFault(steps)
 		}
 		results := w.Runner.Run(ctx, jobs)
 		if ctx.Err() != nil {
@@ -109,25 +102,34 @@ func (w Walker) Answer(ctx context.Context, whatIfs []*WhatIf) ([]model.Answer, 
 		}
 		for i, step := range steps {
 			if count := len(step.Needs); count > 0 {
-				whatIfs[i].view.results = slices.Concat(step.Results, results[:count])
+				whatIfs[i].results = slices.Concat(whatIfs[i].results, results[:count])
 				results = results[count:]
 			}
 		}
 	}
 }
 
-func answersOf(whatIfs []*WhatIf, steps []reconcile.Step) ([]model.Answer, error) {
-	answers := make([]model.Answer, len(steps))
-	for i, step := range steps {
-		if whatIfs[i] == nil {
-			continue
-		}
-		u := &model.Unit{ID: whatIfs[i].view.reader, Inputs: step.Inputs, Outcome: step.Outcome}
+func machineFault(steps []reconcile.Step) error {
+	for _, step := range steps {
 		ranTool := step.Survey != nil || step.ChartSource != nil
 		if ranTool && step.Failure.Blame == model.Machine {
-			return nil, errors.New(step.Failure.Message)
+			return errors.New(step.Failure.Message)
 		}
-		answers[i] = model.AnswerOf(u)
+	}
+	return nil
+}
+
+// Answer runs what-ifs to their ends. A nil one stays unknown.
+func (w Walker) Answer(ctx context.Context, whatIfs []*WhatIf) ([]model.Answer, error) {
+	steps, err := w.Steps(ctx, whatIfs, func(int, reconcile.Step) bool { return false })
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]model.Answer, len(steps))
+	for i, step := range steps {
+		if whatIfs[i] != nil {
+			answers[i] = model.AnswerOf(&model.Unit{ID: whatIfs[i].id, Inputs: step.Inputs, Outcome: step.Outcome})
+		}
 	}
 	return answers, nil
 }

@@ -47,19 +47,16 @@ func TestWhatIfs(t *testing.T) {
 	before := runner.Finish(t, walk.Start(runner.Root(t, walktest.Side(fleet))), walktest.Everything())
 	after := runner.Finish(t, walk.Start(runner.Root(t, files)), walktest.Everything())
 	id := func(name string) manifest.ID { return modeltest.Named(before.Snapshot(), name).ID }
-	oldSpecOf := walk.OldSpecs(before, after, files)
 	for name, c := range map[string]struct {
 		whatIf *walk.WhatIf
 		reply  model.Reply
 		want   string
 	}{
-		"an upgrade":             {after.Trying(id("web"), reconcile.Trial{Mode: job.Mode{Upgrade: true}}), model.Renders, "a:two chart:2.0.0 mode:.*Upgrade:true"},
-		"other values":           {after.Trying(id("web"), reconcile.Trial{Values: "a: three"}), model.Renders, "a:three"},
-		"a refusal":              {after.Trying(id("web"), reconcile.Trial{Values: "fail: never"}), model.Refuses, "never"},
-		"the old chart":          {after.Trying(id("web"), before.TrialOf(id("web"))), model.Renders, "a:two chart:1.0.0"},
-		"no such unit":           {after.Trying(manifest.ID{Name: "gone"}, reconcile.Trial{}), model.Unknown, ""},
-		"an old spec":            {oldSpecOf(id("db")), model.Renders, "name:new-old"},
-		"one whose path is gone": {oldSpecOf(id("cache")), model.Refuses, "cache"},
+		"an upgrade":    {after.Trying(id("web"), reconcile.Trial{Mode: job.Mode{Upgrade: true}}), model.Renders, "a:two chart:2.0.0 mode:.*Upgrade:true"},
+		"other values":  {after.Trying(id("web"), reconcile.Trial{Values: "a: three"}), model.Renders, "a:three"},
+		"a refusal":     {after.Trying(id("web"), reconcile.Trial{Values: "fail: never"}), model.Refuses, "never"},
+		"the old chart": {after.Trying(id("web"), before.TrialOf(id("web"))), model.Renders, "a:two chart:1.0.0"},
+		"no such unit":  {after.Trying(manifest.ID{Name: "gone"}, reconcile.Trial{}), model.Unknown, ""},
 	} {
 		answers, err := walk.Walker{Runner: runner}.Answer(t.Context(), []*walk.WhatIf{nil, c.whatIf})
 		if err != nil {

@@ -28,7 +28,10 @@ func run(c check.Cluster) []check.Finding {
 	if c.Flux.Given {
 		fluxSeverity = check.Error
 	}
-	removed := removals(manifest.KubernetesAPIs(), c.KubeMinor, "Kubernetes 1.%d", check.Error)
+	removed := map[kind]removal{}
+	if c.KubeVersion.IsStated() {
+		removed = removals(manifest.KubernetesAPIs(), c.KubeVersion.Minor, "Kubernetes 1.%d", check.Error)
+	}
 	maps.Copy(removed, removals(manifest.FluxAPIs(), int(c.Flux.Minor), "Flux 2.%d", fluxSeverity)) //nolint:gosec // a small number
 	var findings []check.Finding
 	for u, object := range c.SelectedObjects() {

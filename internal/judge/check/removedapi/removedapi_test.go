@@ -16,7 +16,9 @@ func TestAnalyzer(t *testing.T) {
 -- apps/a.yaml --
 {apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: a}}
 `,
-			Edit: func(_ *model.Snapshot, in *check.Input) { in.KubeMinor = 30 },
+			Edit: func(s *model.Snapshot, _ *check.Input) {
+				s.KubeVersion = model.KubeVersion{Minor: 30, StatedIn: "a file"}
+			},
 			Want: []string{`error .*Kubernetes 1.25 removed; move it to batch/v1`},
 		},
 		checktest.Case{

@@ -66,6 +66,7 @@ func (c *Checkout) WorkingTree(ctx context.Context) (*source.Tree, error) {
 	tree.ExplainWith(c.explainIgnored)
 	converted := sync.OnceValues(func() (map[string]bool, error) { return c.convertedFiles(ctx) })
 	isRealDir := realDirs(c.Root)
+	objects := map[string]string{}
 	for _, record := range records(listing) {
 		tag, name, _ := strings.Cut(record, " ")
 		var staged []string // mode, object, stage
@@ -90,9 +91,12 @@ func (c *Checkout) WorkingTree(ctx context.Context) (*source.Tree, error) {
 		case info.Mode().IsRegular():
 			load := asCommitted(directory.Loader(filepath.Join(c.Root, name), info), name, converted)
 			tree.Add(name, source.LazyFile(path.Join(c.prefix, name), directory.IsExecutable(info), load))
+			if len(staged) > 0 {
+				objects[name] = staged[1]
+			}
 		}
 	}
-	return tree, nil
+	return c.withPointers(ctx, tree, blobs, objects)
 }
 
 func (c *Checkout) explainIgnored(name string) string {

@@ -110,7 +110,7 @@ func (r remoteGit) resolveRef(ctx context.Context, ref manifest.SourceRevision) 
 				return commits[name] + " " + name, nil
 			}
 		}
-		return "", fmt.Errorf("the repository has no %s", wanted[0])
+		return "", fetch.NotFound("the repository has no " + wanted[0])
 	})
 	commit, name, _ = strings.Cut(found, " ")
 	return commit, name, err

@@ -102,7 +102,7 @@ func (c *Client) findChart(ctx context.Context, base *url.URL, login source.Logi
 	}
 	entries := lists.Filter(index.Entries[name], func(e chartEntry) bool { return e.isValid() })
 	if len(entries) == 0 {
-		return "", fmt.Errorf("not in the repository's index%s", phrase.DidYouMean(name, manifest.SortedKeys(index.Entries)))
+		return "", fetch.NotFound("not in the repository's index" + phrase.DidYouMean(name, manifest.SortedKeys(index.Entries)))
 	}
 	at := slices.IndexFunc(entries, func(e chartEntry) bool { return e.Version == version })
 	if at < 0 {

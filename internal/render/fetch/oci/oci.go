@@ -201,7 +201,7 @@ func (c *Client) chooseTag(ctx context.Context, repository *remote.Repository, s
 func fetchManifest(ctx context.Context, repository *remote.Repository, reference string) ([]byte, digest.Digest, error) {
 	described, body, err := repository.FetchReference(ctx, reference)
 	if errors.Is(err, errdef.ErrNotFound) {
-		return nil, "", fmt.Errorf("%s was not found in the registry (404)", reference)
+		return nil, "", fetch.NotFound(reference + " was not found in the registry (404)")
 	} else if err != nil {
 		return nil, "", err
 	}

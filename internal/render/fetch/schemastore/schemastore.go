@@ -1,8 +1,9 @@
-// Package schemastore reads JSON schemas from the places that the user names, in kubeconform's template syntax.
+// Package schemastore reads JSON schemas: those that a chart refers to, and those at places that the user names in kubeconform's template syntax.
 package schemastore
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,7 +31,7 @@ const (
 )
 
 // Load returns, by "apiVersion/Kind", the first schema that the locations have for each custom kind of these clusters.
-func Load(ctx context.Context, c *fetch.Client, locations []string, kubeVersion string, clusters []*model.Snapshot) (map[string]manifest.Object, error) {
+func Load(ctx context.Context, c *fetch.Client, locations []string, clusters []*model.Snapshot) (map[string]manifest.Object, error) {
 	templates, err := parse(locations)
 	if err != nil || len(templates) == 0 {
 		return nil, err
@@ -39,7 +40,7 @@ func Load(ctx context.Context, c *fetch.Client, locations []string, kubeVersion 
 	found, err := tools.Map(c.Kit, kinds, func(kind string) (manifest.Object, error) {
 		for _, location := range templates {
 			var address strings.Builder
-			if err := location.Execute(&address, fieldsOf(kind, kubeVersion)); err != nil {
+			if err := location.Execute(&address, fieldsOf(kind, clusters[0].KubeVersion.Text)); err != nil {
 				return nil, err
 			}
 			if schema, err := read(ctx, c, address.String()); schema != nil || err != nil {
@@ -131,6 +132,25 @@ func read(ctx context.Context, c *fetch.Client, address string) (manifest.Object
 		return nil, nil
 	}
 	return decode(shown, []byte(text))
+}
+
+// Fetch gets a schema that a chart refers to. It is kept for a day, and for any time under --offline.
+func Fetch(ctx context.Context, c *fetch.Client, address string) ([]byte, error) {
+	const name = "schema.json"
+	tree, err := c.Once(ctx, address, source.Login{}, name, func(login source.Login) (*source.Tree, error) {
+		text, err := c.Resolve(cache.KeyOf("chart's schema", address), login, holdsFor, func() (string, error) {
+			data, err := c.Get(ctx, address, login, maxSize)
+			if err == nil && !json.Valid(data) {
+				err = errors.New("it is not JSON")
+			}
+			return string(data), err
+		})
+		return source.NewTree(map[string]*source.File{name: source.NewFile([]byte(text))}), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return tree.ReadFile(name)
 }
 
 func decode(name string, data []byte) (manifest.Object, error) {

@@ -94,6 +94,9 @@ func start(ctx context.Context, workspace *tempfs.Workspace, programs Programs) 
 	return s, nil
 }
 
+// Login is what another client needs.
+func (s *Server) Login() (address, token string) { return s.address, s.token }
+
 // Stop ends both programs and removes their files.
 func (s *Server) Stop() {
 	s.processes.Close()

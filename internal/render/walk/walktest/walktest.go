@@ -103,21 +103,21 @@ func build(spec job.Build) ([]manifest.Object, error) {
 }
 
 func (r *Runner) render(ctx context.Context, spec job.Render) (job.Rendered, error) {
-	if spec.Withheld.Cause != 0 {
-		return job.Rendered{}, spec.Withheld
-	}
 	chart, err := job.Do[job.ChartFacts](ctx, r.plain, spec.Chart)
 	if err != nil {
 		return job.Rendered{}, err
 	}
 	values := manifest.Object(spec.Values.Map)
-	rendered := job.Rendered{HasChart: true, IgnoresAPIs: !values.Bool("usesAPIs"), Chart: model.Chart{Name: chart.Name, Version: chart.Version}}
+	var rendered job.Rendered
 	if text := values.Text("fail"); text != "" {
 		return rendered, errors.New(text)
 	}
 	data := values.With(nil, "emit").With(chart.Version, "chart")
 	if spec.Mode != (job.Mode{}) {
 		data = data.With(fmt.Sprintf("%+v", spec.Mode), "mode")
+	}
+	if len(spec.APIVersions) > 0 {
+		data = data.With(strings.Join(spec.APIVersions, " "), "apis")
 	}
 	own := modeltest.Objects("@cm " + spec.ID.Path())[0].With(map[string]any(data), "data")
 	rendered.Objects = append(modeltest.Objects(strings.Join(values.Texts("emit"), "\n")), model.Object{Object: own})

@@ -1,0 +1,136 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/schemastore"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
+	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
+)
+
+// This file fetches what a chart's schemas refer to, so that helm makes no request, and gives the same answer offline.
+
+const (
+	copiesDir = "schemas"
+	maxCopies = 500
+)
+
+// schemas is what helm needs in order to validate a chart's values with no network. The zero value is for a chart that needs nothing.
+type schemas struct {
+	// chart has the chart's files, with any subchart that has such a schema unpacked.
+	chart map[string]*source.File
+	// texts has the chart's own schemas and the copies, by their paths in helm's directory.
+	texts map[string][]byte
+	// unfetched says why each missing copy is missing. That matters only if the values lead helm to it.
+	unfetched  map[string]error
+	readsFiles bool
+	sum        cache.Key
+}
+
+func (h *Renderer) schemasOf(ctx context.Context, chart *Chart) schemas {
+	found, _ := h.schemas.Do(chart.sum, func() (schemas, error) {
+		s := schemas{chart: h.unpacked(chart.files, 0), texts: map[string][]byte{}, unfetched: map[string]error{}}
+		var urls []string
+		for name, file := range s.chart {
+			if data, err := file.Read(); err == nil && path.Base(name) == schemaFile {
+				urls = append(urls, s.add("chart/"+name, localise(data, ""))...)
+			}
+			s.readsFiles = s.readsFiles || isSubchartArchive(name) && h.traitsOf(map[string]*source.File{name: file}, 0).outsideSchema
+		}
+		h.fetchCopies(ctx, &s, urls)
+		sums := map[string]cache.Key{}
+		for name, text := range s.texts {
+			sums[name] = cache.Sum(text)
+		}
+		s.sum = cache.KeyOf("schemas", sums)
+		return s, nil
+	})
+	return found
+}
+
+func (s *schemas) add(name string, local localSchema) (urls []string) {
+	s.texts[name] = local.text
+	s.readsFiles = s.readsFiles || local.readsFiles
+	return local.urls
+}
+
+// fetchCopies also fetches what the copies refer to.
+func (h *Renderer) fetchCopies(ctx context.Context, s *schemas, urls []string) {
+	seen := map[string]bool{}
+	for len(urls) > 0 && !s.readsFiles {
+		round := slices.Compact(slices.Sorted(slices.Values(urls)))
+		round = slices.DeleteFunc(round, func(address string) bool { return seen[address] })
+		if len(seen)+len(round) > maxCopies {
+			for _, address := range round {
+				s.unfetched[copyName(address)] = fmt.Errorf("%w: it refers to more than %d files", manifest.ErrLimit, maxCopies)
+			}
+			return
+		}
+		texts, errs := make([][]byte, len(round)), make([]error, len(round))
+		tools.Each(h.Kit, round, func(i int, address string) { texts[i], errs[i] = schemastore.Fetch(ctx, h.Fetcher, address) })
+		urls = nil
+		for i, address := range round {
+			seen[address] = true
+			if errs[i] != nil {
+				s.unfetched[copyName(address)] = errs[i]
+				continue
+			}
+			urls = append(urls, s.add(path.Join(copiesDir, copyName(address)), localise(texts[i], address))...)
+		}
+	}
+}
+
+func isSubchartArchive(name string) bool {
+	return path.Ext(name) == ".tgz" && path.Base(path.Dir(name)) == "charts"
+}
+
+// unpacked replaces each archive of a subchart whose schema refers outside with its files.
+func (h *Renderer) unpacked(files map[string]*source.File, depth int) map[string]*source.File {
+	all := maps.Clone(files)
+	for name, file := range files {
+		if !isSubchartArchive(name) || depth == deepestArchive || !h.traitsOf(map[string]*source.File{name: file}, 0).outsideSchema {
+			continue
+		}
+		subchart, err := unpackChart(file)
+		if err != nil { // helm reports it
+			continue
+		}
+		delete(all, name)
+		for inner, file := range h.unpacked(subchart.files, depth+1) {
+			all[path.Join(strings.TrimSuffix(name, ".tgz"), inner)] = file
+		}
+	}
+	return all
+}
+
+// write puts the schemas into helm's directory, over the chart's own.
+func (s schemas) write(dir *tempfs.Dir) error {
+	copies := url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir.Path(), copiesDir)) + "/"}
+	var errs []error
+	for name, text := range s.texts {
+		errs = append(errs, dir.WriteFile(name, bytes.ReplaceAll(text, []byte(copiesURL), []byte(copies.String())), 0o600))
+	}
+	return errors.Join(errs...)
+}
+
+// missedIn says why a copy is missing that helm's message names, or returns "".
+func (s schemas) missedIn(stderr string) string {
+	for _, name := range manifest.SortedKeys(s.unfetched) {
+		if strings.Contains(stderr, name) {
+			return s.unfetched[name].Error()
+		}
+	}
+	return ""
+}
