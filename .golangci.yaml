@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [packaging]
+  build-tags: [packaging, conformance]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gochecknoinits, gocritic, gosec, misspell, nolintlint, revive, unconvert, unparam]

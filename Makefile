@@ -6,7 +6,7 @@ PLUGIN := bin/kubectl-flux_local
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 FUZZTIME ?= 1m
 
-.PHONY: build tools demo test test-all lint dist bench fuzz clean
+.PHONY: build tools demo test test-all conformance lint dist bench fuzz clean
 
 build:
 	go build -o $(PLUGIN) ./cmd/kubectl-flux_local
@@ -25,10 +25,14 @@ test-all: test dist
 	@scripts/tools.sh kubectl kubectl-krew task actionlint jq curl zsh fish chromium
 	go test -count=1 -tags packaging -run '^TestPackaging' ./test
 
+conformance:
+	@scripts/tools.sh flux helm etcd kube-apiserver
+	go test -count=1 -tags conformance -run '^TestConformance$$' -parallel 12 -timeout 3h -v ./test $(CONFORMANCE)
+
 lint:
 	@scripts/tools.sh golangci-lint
 	go build ./...
-	go vet -tags packaging ./...
+	go vet -tags packaging,conformance ./...
 	env golangci-lint run
 
 dist:

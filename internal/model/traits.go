@@ -80,6 +80,7 @@ var (
 	otherUse = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\.Capabilities(?:\.KubeVersion|\.HelmVersion|\.TillerVersion)?|"Capabilities"`)
 	})
+	lookupCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\{\{-?|[(=|]|\b(?:if|with|range))\s*lookup\s`) })
 	groupField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bgroup"?:[ \t]*["']?([^\s"',}]+)`) })
 	crdKind    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\A|kind"?:\s*["']?)` + manifest.CRD) })
 )
@@ -90,7 +91,7 @@ func TraitsOf(text []byte) Traits {
 	var found Traits
 	if mentions("{{") {
 		found = questionsIn(text)
-		found.Lookup = mentions("lookup")
+		found.Lookup = mentions("lookup") && lookupCall().Match(text)
 	}
 	if mentions(manifest.CRD) {
 		found.Defines = groupsIn(text)

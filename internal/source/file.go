@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"sync"
@@ -77,3 +78,9 @@ func (f *File) DecodeMap() (manifest.Object, error) {
 
 // ErrIncomplete marks what Git has but this checkout lacks, which says nothing about the repository.
 var ErrIncomplete = errors.New("this checkout is incomplete")
+
+// LFSPointerStart is the first line of what Git has in place of a file that Git LFS keeps.
+const LFSPointerStart = "version https://git-lfs.github.com/spec/v1\n"
+
+// IsLFSPointer reports whether a file's content is such a pointer.
+func IsLFSPointer(data []byte) bool { return bytes.HasPrefix(data, []byte(LFSPointerStart)) }

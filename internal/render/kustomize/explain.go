@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
@@ -20,6 +22,9 @@ import (
 // explain turns flux's message into one about the repository's own files.
 func explain(s *job.Surveyed, exit *runner.ExitError, private string) error {
 	if names := manifest.SortedKeys(s.Unparsed); len(names) > 0 {
+		if data, _ := s.Artifact.ReadFile(names[0]); source.IsLFSPointer(data) { // it was read in order to be parsed
+			return shown(s.Artifact, manifest.InFile(names[0], errors.New("it is kept in Git LFS, so Flux gets only its pointer; store it in Git itself")))
+		}
 		return shown(s.Artifact, s.Unparsed[names[0]])
 	}
 	message := strings.Join(strings.Fields(strings.ReplaceAll(exit.Stderr, "✗", "")), " ")

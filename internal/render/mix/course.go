@@ -57,7 +57,7 @@ func (c *course) answer() model.Answer {
 	if answer.Why != "" {
 		answer.Reply = model.Unknown
 	}
-	slices.SortStableFunc(answer.Mixes, func(a, b model.Mix) int { return len(a.New) - len(b.New) })
+	slices.SortStableFunc(answer.Mixes, func(a, b model.Mix) int { return len(a.Old) - len(b.Old) })
 	for id := range c.passingVersions() {
 		answer.Unsteady = append(answer.Unsteady, id)
 	}

@@ -13,8 +13,6 @@ import (
 
 // This file gives the files of Git LFS as Flux gets them, which is as their pointers.
 
-const pointerStart = "version https://git-lfs.github.com/spec/v1\n"
-
 // usesLFS reports whether a .gitattributes of a listing names the filter, which spares most repositories a process.
 func usesLFS(tree *source.Tree) bool {
 	return slices.ContainsFunc(tree.Names(), func(name string) bool {
@@ -48,17 +46,17 @@ func (c *Checkout) withPointers(ctx context.Context, tree *source.Tree, blobs *b
 
 func asPointer(onDisk *source.File, inIndex func() ([]byte, error)) ([]byte, error) {
 	data, err := onDisk.Read()
-	if err == nil && (len(data) == 0 || bytes.HasPrefix(data, []byte(pointerStart))) {
+	if err == nil && (len(data) == 0 || source.IsLFSPointer(data)) {
 		return data, nil
 	}
 	committed, _ := inIndex() // without it, the pointer is made anew
 	switch {
-	case err != nil && bytes.HasPrefix(committed, []byte(pointerStart)): // it is too large to read
+	case err != nil && source.IsLFSPointer(committed): // it is too large to read
 		return committed, nil
 	case err != nil:
 		return nil, err
 	case bytes.Equal(data, committed): // it was committed before the filter was set
 		return data, nil
 	}
-	return fmt.Appendf(nil, "%soid sha256:%x\nsize %d\n", pointerStart, sha256.Sum256(data), len(data)), nil
+	return fmt.Appendf(nil, "%soid sha256:%x\nsize %d\n", source.LFSPointerStart, sha256.Sum256(data), len(data)), nil
 }
