@@ -66,7 +66,7 @@ func TestLayersStayApart(t *testing.T) {
 	)
 	rules := []struct{ packages, neverReach string }{
 		{judges + `|internal/(report|model|secret.*)`, outside + `|context|math/rand.*|` + makers},
-		{`internal/render/(reconcile|job|walk|forecast)`, outside + `|internal/tools|internal/render/(run|fetch.*)`},
+		{`internal/render/(reconcile|job|walk|mix|forecast)`, outside + `|internal/tools|internal/render/(run|fetch.*)`},
 		{makers, judges + "|" + top},
 		{ground, judges + "|" + makers + "|" + top},
 	}
@@ -82,7 +82,7 @@ func TestLayersStayApart(t *testing.T) {
 		if !is(top+"|"+judges+"|"+makers+"|"+ground, name) {
 			t.Errorf("%s is in no layer", name)
 		}
-		if is(judges+"|internal/render/(reconcile|walk)", name) && slices.Contains(graph[name], "time") {
+		if is(judges+"|internal/render/(reconcile|walk|mix)", name) && slices.Contains(graph[name], "time") {
 			t.Errorf("%s can read the clock", name)
 		}
 		reached := routes(graph, name)

@@ -158,7 +158,7 @@ func (a *app) history(ctx context.Context, repo, from *repository, commit, path 
 			}
 			return commits, from.IsShallow(ctx), err
 		},
-		BeforeEdits: func(paths []string) ([]string, error) {
+		BeforeEdits: func(paths []string) ([]string, bool, error) {
 			return from.BeforeEdits(ctx, commit, paths, engine.HistoryLimit)
 		},
 		Side: func(commit string) (*source.Side, error) {

@@ -70,6 +70,7 @@ func (e *Engine) diff(ctx context.Context, clusters []*render.Sides, baseline Ba
 	}
 	defer stop()
 	scope := e.scopeOf(baseline.Side.Tree, e.settings.Work.Tree)
+	scope.IsGate = e.settings.IsGate
 	scope.SameCharts = !scope.Change.TouchesCharts()
 	settleAll := func() ([]*reach.Reach, error) {
 		return tools.Map(e.kit, clusters, func(cluster *render.Sides) (*reach.Reach, error) {

@@ -33,10 +33,10 @@ func (e *Engine) settleWithHistory(ctx context.Context, cluster *render.Sides, s
 		if _, isKnown := r.Held[release.ID]; isKnown {
 			continue
 		}
-		commit, err := search.packagedAt(ctx, release)
-		if err == nil && commit != "" {
+		held, err := search.packagedAt(ctx, release)
+		if err == nil && held != (model.HeldChart{}) {
 			isHeld = true
-			err = cluster.Hold(ctx, release.ID, search.walks[commit], commit)
+			err = cluster.Hold(ctx, release.ID, search.walks[held.Commit], held)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("in the history of the chart of %s: %w", release.ID, err)
@@ -54,15 +54,23 @@ type chartSearch struct {
 	history *History
 	dir     string
 
-	sameVersion cache.Memo[cache.Key, []string]
+	sameVersion cache.Memo[cache.Key, edits]
 	sides       cache.Memo[string, *source.Side]
 	// walks has nil for a commit that lacks the cluster.
 	walks map[string]*render.Walk
 }
 
-// packagedAt is the earliest commit since which a release has had the same version of the same chart. It is "" if the files are still the same.
-func (s *chartSearch) packagedAt(ctx context.Context, release *model.Unit) (string, error) {
-	commits, err := s.sameVersion.Do(release.Chart.Sum, func() ([]string, error) { return s.commitsWithSameVersion(release) })
+// edits has the commit before each edit of a chart that kept its version, the latest first.
+type edits struct {
+	commits []string
+	// isCutOff is true if there may be more than the clone has.
+	isCutOff bool
+}
+
+// packagedAt finds the earliest commit since which a release has had the same version of the same chart. It is zero if the files are still the same.
+func (s *chartSearch) packagedAt(ctx context.Context, release *model.Unit) (model.HeldChart, error) {
+	found, err := s.sameVersion.Do(release.Chart.Sum, func() (edits, error) { return s.editsOf(release) })
+	commits := found.commits
 	sums := map[string]cache.Key{}
 	count := sort.Search(len(commits), func(i int) bool {
 		if err != nil {
@@ -75,14 +83,14 @@ func (s *chartSearch) packagedAt(ctx context.Context, release *model.Unit) (stri
 		sums[commits[i]] = then.Chart.Sum
 		return !model.Pair{Before: then, After: release}.KeepsChart()
 	})
-	if err != nil || count == 0 || sums[commits[count-1]] == release.Chart.Sum {
-		return "", err
+	held := model.HeldChart{IsUncertain: found.isCutOff && count == len(commits)}
+	if err == nil && count > 0 && sums[commits[count-1]] != release.Chart.Sum {
+		held.Commit = commits[count-1]
 	}
-	return commits[count-1], nil
+	return held, err
 }
 
-// commitsWithSameVersion lists those before each edit of a chart, as far back as its Chart.yaml has the same version.
-func (s *chartSearch) commitsWithSameVersion(release *model.Unit) ([]string, error) {
+func (s *chartSearch) editsOf(release *model.Unit) (edits, error) {
 	var places, metadata []string
 	for _, name := range release.Files {
 		if path.Base(name) == "Chart.yaml" {
@@ -96,13 +104,13 @@ func (s *chartSearch) commitsWithSameVersion(release *model.Unit) ([]string, err
 		}
 	}
 	if len(places) == 0 { // a mapped directory outside the repository
-		return nil, nil
+		return edits{}, nil
 	}
-	commits, err := s.history.BeforeEdits(places)
+	commits, isCutOff, err := s.history.BeforeEdits(places)
 	for i, commit := range commits {
 		side, err := s.side(commit)
 		if err != nil {
-			return nil, err
+			return edits{}, err
 		}
 		hasVersion := func(name string) bool {
 			if !side.Tree.Has(name) {
@@ -112,10 +120,10 @@ func (s *chartSearch) commitsWithSameVersion(release *model.Unit) ([]string, err
 			return chart.Text("name") == release.Chart.Name && manifest.Scalar(chart["version"]) == release.Chart.Version
 		}
 		if len(metadata) > 0 && !slices.ContainsFunc(metadata, hasVersion) {
-			return commits[:i], nil
+			return edits{commits: commits[:i]}, nil
 		}
 	}
-	return commits, err
+	return edits{commits, isCutOff}, err
 }
 
 func (s *chartSearch) side(commit string) (*source.Side, error) {
@@ -146,13 +154,13 @@ func heldChartNotices(sides model.Sides) []string {
 		pair := sides.Pair(id)
 		outcome := "so this change also ships those edits"
 		switch {
-		case pair.After == nil:
+		case pair.After == nil || sides.Held[id].Commit == "":
 			continue
 		case pair.KeepsChart():
 			outcome = "so Flux still runs the chart of that commit"
 		}
 		chart := pair.Before.Chart
-		groups.Add(fmt.Sprintf("chart %s was edited after %.10s and stayed at version %s, %s", chart.Name, sides.Held[id], chart.Version, outcome), id.String())
+		groups.Add(fmt.Sprintf("chart %s was edited after %.10s and stayed at version %s, %s", chart.Name, sides.Held[id].Commit, chart.Version, outcome), id.String())
 	}
 	var notices []string
 	for text, names := range groups.All() {

@@ -22,7 +22,8 @@ type History struct {
 	// Commits lists up to HistoryLimit of them, the latest first, and says whether the clone lacks some.
 	Commits func() (commits []string, shallow bool, err error)
 	// BeforeEdits lists the commit before each of the last HistoryLimit that edit one of these paths, the latest first.
-	BeforeEdits func(paths []string) ([]string, error)
+	// It also says whether the clone lacks some.
+	BeforeEdits func(paths []string) (commits []string, isCutOff bool, err error)
 	Side        func(commit string) (*source.Side, error)
 }
 

@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
@@ -284,3 +285,12 @@ func (o Object) IsExcluded() bool {
 
 // IsOnlyCreated reports whether the object is marked so that kustomize-controller never updates it.
 func (o Object) IsOnlyCreated() bool { return o.Marked(KustomizeGroup+"/ssa", "IfNotPresent") }
+
+// HasSameHelmChart reports whether two versions of a release give their HelmChart one spec. It has their interval, unless it has its own.
+func (o Object) HasSameHelmChart(other Object) bool {
+	specOf := func(release Object) Object {
+		spec := release.Map("spec", "chart", "spec")
+		return spec.With(cmp.Or(spec.Text("interval"), release.Text("spec", "interval")), "interval")
+	}
+	return reflect.DeepEqual(specOf(o), specOf(other))
+}

@@ -59,6 +59,19 @@ func (c Capabilities) Unsettled(asks []APIPattern) []APIPattern {
 	})
 }
 
+// Named lists the APIs that unsettled questions are about: the exact ones, and those of the names that the others match.
+func (c Capabilities) Named(asks []APIPattern, names []string) []string {
+	var candidates []APIPattern
+	for _, name := range lists.Filter(names, Traits{Asks: asks}.AsksFor) {
+		candidates = append(candidates, APIPattern(name))
+	}
+	var named []string
+	for _, ask := range lists.Union(lists.Filter(asks, APIPattern.IsExact), c.Unsettled(candidates)) {
+		named = append(named, string(ask))
+	}
+	return named
+}
+
 // APINames lists, in order, the names by which a chart asks for these APIs.
 func APINames(apis []manifest.API) []string {
 	names := map[string]bool{}
@@ -69,9 +82,9 @@ func APINames(apis []manifest.API) []string {
 	return lists.Filter(manifest.SortedKeys(names), isAPIName)
 }
 
-// DefinedAPIs lists those that the CRDs among a unit's objects serve in the cluster that Flux runs in.
+// DefinedAPIs lists those that the CRDs of a release serve. It is nil for any other unit.
 func (u *Unit) DefinedAPIs() []manifest.API {
-	if u.Destination() != "" {
+	if !u.IsRelease() {
 		return nil
 	}
 	var apis []manifest.API
@@ -83,8 +96,11 @@ func (u *Unit) DefinedAPIs() []manifest.API {
 	return apis
 }
 
-// ExtraAPIs are those that the releases of one side can count on because of the other, by release. The zero ID stands for all.
+// ExtraAPIs are those that the releases of one side can count on because of the other, by release or by AllIn.
 type ExtraAPIs map[manifest.ID][]string
+
+// AllIn stands for every release that has this destination.
+func AllIn(destination string) manifest.ID { return manifest.ID{Name: destination} }
 
 // ExtraAPIs finds those of a side. The cluster serves what a release already applies, wherever its CRD came from.
 // The CRDs of a release that renders only on the other side are unknown, and not gone.
@@ -93,14 +109,16 @@ func (s Sides) ExtraAPIs(side *Snapshot) ExtraAPIs {
 	if !s.HasBoth() {
 		return extra
 	}
-	var hidden []manifest.API
 	for _, u := range side.Select((*Unit).IsRelease) {
 		pair := s.Pair(u.ID)
 		if !pair.HasBoth() {
 			continue
 		}
 		if u.Unrendered() {
-			hidden = slices.Concat(hidden, pair.Before.DefinedAPIs(), pair.After.DefinedAPIs())
+			if hidden := slices.Concat(pair.Before.DefinedAPIs(), pair.After.DefinedAPIs()); len(hidden) > 0 {
+				all := AllIn(u.Destination())
+				extra[all] = lists.Union(extra[all], APINames(hidden))
+			}
 		}
 		if len(u.Chart.Unsettled) == 0 {
 			continue
@@ -113,20 +131,17 @@ func (s Sides) ExtraAPIs(side *Snapshot) ExtraAPIs {
 			extra[u.ID] = names
 		}
 	}
-	if len(hidden) > 0 {
-		extra[manifest.ID{}] = APINames(hidden)
-	}
 	return extra
 }
 
-// MayDefineUnseen reports whether a unit that did not render could have a CRD that serves one of these.
-func (s *Snapshot) MayDefineUnseen(asks []APIPattern) bool {
+// MayDefineUnseen reports whether a unit that did not render could have a CRD that serves one of these at a destination.
+func (s *Snapshot) MayDefineUnseen(asks []APIPattern, destination string) bool {
 	return slices.ContainsFunc(s.Units, func(u *Unit) bool {
 		switch {
-		case !u.Unrendered() || u.Destination() != "":
+		case !u.Unrendered():
 			return false
 		case u.IsRelease():
-			return !u.Chart.IsRead || u.Chart.MayDefine(asks)
+			return u.Destination() == destination && (!u.Chart.IsRead || u.Chart.MayDefine(asks))
 		}
 		return u.MayHold(manifest.HelmRelease)
 	})

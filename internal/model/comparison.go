@@ -18,10 +18,18 @@ type Sides struct {
 	// SameChartAPIs says that of the CRDs in the charts that have been rendered.
 	SameCapabilities, SameChartAPIs bool
 	Answers                         Answers
-	// Held has the releases whose charts in Git were edited with no new version, each with the commit whose chart Flux has.
-	Held map[manifest.ID]string
+	// Held has the releases whose charts in Git were edited with no new version, or may have been.
+	Held map[manifest.ID]HeldChart
 	// Hidden has what may lie below each unit that did not render, or is not followed, on either side.
 	Hidden map[manifest.ID]Hidden
+}
+
+// HeldChart says which chart Flux has for a release.
+type HeldChart struct {
+	// Commit is "" for the baseline's.
+	Commit string
+	// IsUncertain is true if the clone is too shallow to rule out an earlier one.
+	IsUncertain bool
 }
 
 // Comparison is a cluster whose sides are rendered as far as the change reaches.
@@ -148,5 +156,5 @@ func (p Pair) KeepsChart() bool {
 	}
 	was, is := p.Before.Chart, p.After.Chart
 	hasSameVersion := was.InGit && is.InGit && was.Version == is.Version
-	return hasSameVersion && reflect.DeepEqual(p.Before.Manifest.Get("spec", "chart"), p.After.Manifest.Get("spec", "chart"))
+	return hasSameVersion && p.Before.Manifest.HasSameHelmChart(p.After.Manifest)
 }

@@ -20,6 +20,9 @@ type Selection struct {
 	WithReleases bool
 }
 
+// IsEverything reports whether no unit is left out.
+func (s Selection) IsEverything() bool { return s.Kind+s.Namespace+s.Name == "" && len(s.Labels) == 0 }
+
 // Has reports whether the unit is selected.
 func (s Selection) Has(u *Unit) bool {
 	isAdded := s.WithReleases && u.IsRelease() && u.Parent != nil && s.Has(u.Parent)

@@ -191,11 +191,13 @@ func UnitsOf(clusters []*Snapshot) []*Unit {
 }
 
 // MayNeedCharts reports whether one of the chosen units, or one above it, lacks an object that only rendering every chart could find.
-func (s *Snapshot) MayNeedCharts(isChosen func(*Unit) bool) bool {
+// An optional one counts only if the caller says so, since many repositories name one that never exists.
+func (s *Snapshot) MayNeedCharts(isChosen func(*Unit) bool, countsOptional bool) bool {
 	lacksObject := func(u *Unit) bool {
 		return u.Skip.Cause == SourceUndeclared || slices.ContainsFunc(u.References, func(reference Reference) bool {
 			matters := u.IsRelease() || len(u.Open) > 0
-			return reference.Missing && matters && !s.isMadeByOperator(reference.ID)
+			isLacking := reference.Missing || countsOptional && !reference.Found && reference.ID.Group == ""
+			return isLacking && matters && !s.isMadeByOperator(reference.ID)
 		})
 	}
 	return slices.ContainsFunc(s.Units, func(u *Unit) bool { return isChosen(u) && slices.ContainsFunc(u.Lineage(), lacksObject) })

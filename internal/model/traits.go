@@ -17,6 +17,8 @@ import (
 type Traits struct {
 	// Asks are the APIs that it may look for, and Defines the groups in which it may have CRDs. Both are in order.
 	Asks, Defines []APIPattern
+	// Names are the APIs that it spells out, which are what a question that is no exact one is likely to be about.
+	Names []string
 	// KubeVersion is true if it may depend on the version of Kubernetes.
 	KubeVersion bool
 	// Lookup is true if it may read objects of the cluster, which are never found here.
@@ -51,7 +53,7 @@ func (p APIPattern) Overlaps(other APIPattern) bool {
 // Or has the traits of both.
 func (t Traits) Or(other Traits) Traits {
 	return Traits{
-		Asks: lists.Union(t.Asks, other.Asks), Defines: lists.Union(t.Defines, other.Defines),
+		Asks: lists.Union(t.Asks, other.Asks), Defines: lists.Union(t.Defines, other.Defines), Names: lists.Union(t.Names, other.Names),
 		KubeVersion: t.KubeVersion || other.KubeVersion, Lookup: t.Lookup || other.Lookup, EmitsUnits: t.EmitsUnits || other.EmitsUnits,
 	}
 }
@@ -81,6 +83,9 @@ var (
 		return regexp.MustCompile(`\.Capabilities(?:\.KubeVersion|\.HelmVersion|\.TillerVersion)?|"Capabilities"`)
 	})
 	lookupCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\{\{-?|[(=|]|\b(?:if|with|range))\s*lookup\s`) })
+	apiName    = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:\A|[\s"'])((?:[a-z0-9-]+\.)+[a-z]+/v\d\w*(?:/[A-Z]\w*)?)(?:[\s"',]|\z)`)
+	})
 	groupField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bgroup"?:[ \t]*["']?([^\s"',}]+)`) })
 	crdKind    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\A|kind"?:\s*["']?)` + manifest.CRD) })
 )
@@ -95,6 +100,9 @@ func TraitsOf(text []byte) Traits {
 	}
 	if mentions(manifest.CRD) {
 		found.Defines = groupsIn(text)
+	}
+	if len(found.Defines) == 0 && mentions("/v") {
+		found.Names = namesIn(text)
 	}
 	found.EmitsUnits = mentions(manifest.KustomizeGroup+"/v") || mentions(manifest.HelmGroup+"/v") || mentions(manifest.OperatorGroup+"/v")
 	return found
@@ -131,6 +139,19 @@ func questionsIn(text []byte) Traits {
 		}
 	}
 	return found
+}
+
+func namesIn(text []byte) []string {
+	const longestLine = 300 // a longer one is data, such as a dashboard
+	var names []string
+	for line := range bytes.Lines(text) {
+		if len(line) < longestLine && bytes.Contains(line, []byte("/v")) {
+			for _, match := range apiName().FindAllSubmatch(line, -1) {
+				names = append(names, string(match[1]))
+			}
+		}
+	}
+	return lists.Union(nil, names)
 }
 
 // groupsIn lists the groups of the CRDs in a text.

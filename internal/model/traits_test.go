@@ -24,7 +24,8 @@ func TestTraits(t *testing.T) {
 		"# needs a CustomResourceDefinition\ngroup: a.io":                   "{[] [] false false false}",
 		"apiVersion: kustomize.toolkit.fluxcd.io/v1":                        "{[] [] false false true}",
 	} {
-		if got := fmt.Sprint(TraitsOf([]byte(text))); got != want {
+		is := TraitsOf([]byte(text))
+		if got := fmt.Sprintf("{%v %v %t %t %t}", is.Asks, is.Defines, is.KubeVersion, is.Lookup, is.EmitsUnits); got != want {
 			t.Errorf("%s: got %s", text, got)
 		}
 	}
@@ -35,6 +36,10 @@ func TestWhichQuestionsOnlyAChartCanSettle(t *testing.T) {
 	asks := []APIPattern{"*", "a.io/v1", "a.io/v1/*", "a.io/v2", "apps*", "apps/v9", "networking.k8s.io/v1/*", "v1"}
 	unsettled := cluster.Unsettled(asks)
 	if got := fmt.Sprint(unsettled); got != "[* a.io/v1/* a.io/v2 apps*]" {
+		t.Error(got)
+	}
+	names := TraitsOf([]byte(`{{ include "has" (dict "version" "b.io/v1/B") }} a.io/v1 https://c.io/v1 apps/v1`)).Names
+	if got := fmt.Sprint(cluster.Named(unsettled, names)); got != "[a.io/v2 b.io/v1/B]" {
 		t.Error(got)
 	}
 	for group, want := range map[APIPattern]bool{"a.io/*": true, "b.io/*": false, "*": true} {

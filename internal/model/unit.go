@@ -137,6 +137,8 @@ type Chart struct {
 	Own cache.Key
 	// Volatile is true if the chart may draw values from chance or the clock.
 	Volatile bool
+	// Frozen is its output with those held still. It is made only if another unit reads one of its Secrets.
+	Frozen []Object
 	// ByAction is true if the chart may render an upgrade differently, and the output is that of an install.
 	ByAction bool
 	// Values are those that the release gives it, and Vocabulary, in a traced run, is what it knows.

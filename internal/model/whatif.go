@@ -70,8 +70,9 @@ type Answer struct {
 type Mix struct {
 	Old, New []Part
 	// Manifest is the unit's own, in the version that it runs with.
-	Manifest manifest.Object
-	Objects  []Object
+	Manifest  manifest.Object
+	ChartName string
+	Objects   []Object
 	// Reversed is what comes of the same inputs if the old ones are new and the new ones old. It is tried only if the mix loses an object.
 	Reversed *Answer
 }
@@ -83,6 +84,8 @@ type Part struct {
 	ID manifest.ID
 	// IsPassing marks a version that comes from a mix of its supplier.
 	IsPassing bool
+	// IsAbsent marks an object that has not come yet, or is gone already.
+	IsAbsent bool
 }
 
 // PartKind is a kind of Part.

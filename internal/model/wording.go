@@ -153,6 +153,8 @@ func partsIn(parts []Part, age string) string {
 			names = append(names, "a spec that its owner makes from a mix of old and new inputs")
 		case part.IsPassing:
 			names = append(names, part.ID.String()+" as its owner makes it from a mix of old and new inputs")
+		case part.IsAbsent:
+			names = append(names, "a cluster without "+part.ID.String())
 		case part.Kind == OwnSpec:
 			names = append(names, "its "+age+" spec")
 		case part.Kind == SourceFiles:

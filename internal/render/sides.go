@@ -34,7 +34,7 @@ type Sides struct {
 	answeredFor           map[model.Question][2]cache.Key
 	// held has the charts that Flux has in place of those in the baseline's files, and heldAt their commits.
 	held      map[manifest.ID]reconcile.Trial
-	heldAt    map[manifest.ID]string
+	heldAt    map[manifest.ID]model.HeldChart
 	forecasts cache.Memo[forecastKey, map[manifest.ID]model.Hidden]
 }
 
@@ -95,7 +95,7 @@ func (r *Renderer) newSides(before, after *Walk, name string, newSide *source.Si
 		renderer: r, name: name, before: before, after: after, newSide: newSide,
 		apisBefore: apisOf(before, after), apisAfter: apisOf(after, before),
 		answers: model.Answers{}, answeredFor: map[model.Question][2]cache.Key{},
-		held: map[manifest.ID]reconcile.Trial{}, heldAt: map[manifest.ID]string{},
+		held: map[manifest.ID]reconcile.Trial{}, heldAt: map[manifest.ID]model.HeldChart{},
 	}
 }
 
@@ -121,7 +121,7 @@ func (s *Sides) Snapshot() model.Sides {
 		After:            s.after.Snapshot(),
 		Scopes:           latest.Scopes,
 		SameCapabilities: s.apisBefore.VersionsSum == s.apisAfter.VersionsSum && s.apisBefore.KubeVersion.Text == s.apisAfter.KubeVersion.Text,
-		SameChartAPIs:    slices.Equal(s.before.chartAPIs(), s.after.chartAPIs()),
+		SameChartAPIs:    maps.EqualFunc(s.before.chartAPIs(), s.after.chartAPIs(), slices.Equal),
 		Held:             maps.Clone(s.heldAt),
 		Hidden:           s.hidden(),
 		Answers:          maps.Clone(s.answers),
@@ -187,9 +187,12 @@ func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.S
 
 // Hold gives a release of the baseline the chart that it has in an earlier revision, since Flux has not packaged it again since.
 // If the change has it packaged, the baseline is rendered with that chart. Otherwise only what-ifs are.
-func (s *Sides) Hold(ctx context.Context, id manifest.ID, earlier *Walk, commit string) error {
+func (s *Sides) Hold(ctx context.Context, id manifest.ID, earlier *Walk, held model.HeldChart) error {
+	s.heldAt[id] = held
+	if held.Commit == "" {
+		return nil
+	}
 	s.held[id] = reconcile.Trial{Chart: earlier.state.TrialOf(id).Chart}
-	s.heldAt[id] = commit
 	maps.DeleteFunc(s.answers, func(question model.Question, _ model.Answer) bool { return question.Unit == id })
 	if s.Snapshot().Pair(id).KeepsChart() {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"reflect"
+	"maps"
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -93,7 +93,7 @@ func (w *Walk) Render(ctx context.Context, selection model.Selection) (*model.Sn
 	}
 	demand.Plan = selection.Has
 	demand.Render = selection.Has
-	isWhole := reflect.ValueOf(selection).IsZero()
+	isWhole := selection.IsEverything()
 	// A chart may emit Kustomizations, whose files tell of more APIs.
 	for range reconcile.MaxDepth {
 		known := w.countSuppliers()
@@ -101,7 +101,7 @@ func (w *Walk) Render(ctx context.Context, selection model.Selection) (*model.Sn
 		if err := w.finish(ctx, demand); err != nil {
 			return w.Snapshot(), err
 		}
-		if !isWhole && w.Snapshot().MayNeedCharts(selection.Has) {
+		if !isWhole && w.Snapshot().MayNeedCharts(selection.Has, false) {
 			isWhole = true
 			demand.Build, demand.Plan, demand.Render = every, every, every
 		} else if w.countSuppliers() == known {
@@ -146,11 +146,13 @@ func (w *Walk) ReadChart(ctx context.Context, id manifest.ID) (*model.Unit, erro
 }
 
 // chartAPIs are those that the CRDs of its charts serve. A nil Walk has none.
-func (w *Walk) chartAPIs() []string {
+func (w *Walk) chartAPIs() model.ExtraAPIs {
 	if w == nil {
 		return nil
 	}
-	return w.state.ExtraAPIs()[manifest.ID{}]
+	all := w.state.ExtraAPIs()
+	maps.DeleteFunc(all, func(id manifest.ID, _ []string) bool { return id != model.AllIn(id.Name) })
+	return all
 }
 
 func every(*model.Unit) bool { return true }

@@ -28,14 +28,17 @@ func (m *Marks) Conceal(object manifest.Object) manifest.Object {
 	return object.With(nil, "stringData").With(data, "data")
 }
 
-// ConcealSealed is Conceal for values that may be others whenever the seal is another.
-func (m *Marks) ConcealSealed(object manifest.Object, seal string) manifest.Object {
-	var own Marks
-	concealed := own.Conceal(object)
+// ConcealKeys is Conceal for some keys of a Secret, each with a hash that is another whenever its real value may be.
+func (m *Marks) ConcealKeys(object manifest.Object, seals map[string]string) manifest.Object {
 	m.Sealed = maps.Clone(m.Sealed)
-	for _, standIn := range own.StandIns {
-		m.AddStandIns(standIn)
-		m.AddSeal(standIn, seal)
+	for _, key := range manifest.SortedKeys(seals) {
+		var own Marks
+		alone := object.With(nil, "data").With(map[string]any{key: object.Data()[key]}, "stringData")
+		object = object.With(nil, "stringData", key).With(own.Conceal(alone).Get("data", key), "data", key)
+		for _, standIn := range own.StandIns {
+			m.AddStandIns(standIn)
+			m.AddSeal(standIn, seals[key])
+		}
 	}
-	return concealed
+	return object
 }

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
@@ -23,6 +24,9 @@ func (j *Judge) Loss(match pairing.Match) (Risk, bool) {
 	}
 	if !v.destroys() {
 		v = cmp.Or(j.byHook(match), v)
+	}
+	if !v.destroys() {
+		v = cmp.Or(j.byForcedMix(match), v)
 	}
 	if v.kind == Deleted && match.Before.OnlyOn != "" {
 		v = newVerdict(AtRisk, "%s, if it is there: the chart rendered it only on %s", v.reason, match.Before.OnlyOn).advising(v.advice)
@@ -122,7 +126,7 @@ func (j *Judge) goesWithContainer(it *pairing.Item) verdict {
 func (j *Judge) byOldOwner(it *pairing.Item, listed bool) verdict {
 	owner := it.Unit
 	pair := j.Pair(owner.ID)
-	race := j.races.verdictOn(it)
+	race := cmp.Or(j.races.verdictOn(it), j.reinstallInMix(owner))
 	switch {
 	case j.After == nil:
 		return cmp.Or(race, newVerdict(Orphaned, "the cluster's directory is gone, so its root stops and prunes nothing"))
@@ -236,6 +240,8 @@ func onLeaving(owner model.Pair) verdict {
 		return newVerdict(Orphaned, "it stays while %s is suspended, and is deleted when that resumes", id)
 	case owner.IsLeftAlone():
 		return newVerdict(AtRisk, "its chart no longer renders it on such a cluster, so the next upgrade of %s removes it", id)
+	case isOnlyRepackaged(owner):
+		return newVerdict(AtRisk, "Flux packages its chart again at the same version, so the next upgrade of %s removes it", id)
 	case owner.Before.IsRelease():
 		return newVerdict(Deleted, "removed by the upgrade of %s", id)
 	case !prunes(owner.Before):
@@ -243,6 +249,15 @@ func onLeaving(owner model.Pair) verdict {
 		return starts.advising("turn prune on in a change of its own")
 	}
 	return newVerdict(Deleted, "pruned by %s", id)
+}
+
+// isOnlyRepackaged holds for a release whose HelmChart changes, but neither its chart's version nor its values, which would upgrade it.
+func isOnlyRepackaged(owner model.Pair) bool {
+	was, is := owner.Before.Chart, owner.After.Chart
+	valuesFiles := func(u *model.Unit) []any { return u.Manifest.List("spec", "chart", "spec", "valuesFiles") }
+	isStamped := len(valuesFiles(owner.Before))+len(valuesFiles(owner.After)) > 0 // with the HelmChart's generation
+	hasSameVersion := was.InGit && is.InGit && was.Version == is.Version && !isStamped
+	return hasSameVersion && !owner.KeepsChart() && reflect.DeepEqual(was.Values, is.Values)
 }
 
 // protection says why the owner never deletes this object, judging by the live one: the baseline's.

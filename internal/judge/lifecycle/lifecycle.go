@@ -166,7 +166,7 @@ func Questions(sides model.Sides, pair model.Pair) []model.Question {
 		return nil
 	}
 	questions := []model.Question{{Unit: pair.ID, WhatIf: model.Mixes}}
-	_, isHeld := sides.Held[pair.ID]
+	isHeld := sides.Held[pair.ID].Commit != ""
 	if hasUnshippedEdits(pair) || isHeld && pair.KeepsChart() {
 		questions = append(questions, oldChart(pair.ID))
 	}

@@ -354,7 +354,7 @@ func TestAMixMayPrune(t *testing.T) {
 		"none is": {model.Mix{Old: vars, New: files, Manifest: apps.Manifest, Reversed: loses}, "at-risk data: .*\nat-risk web: .*", "either order"},
 		"a passing version": {
 			model.Mix{New: []model.Part{{Kind: model.OwnSpec, IsPassing: true}}, Manifest: apps.Manifest},
-			"at-risk data: .* may run a spec that its owner makes from a mix .*\nat-risk web: .*", "split the change",
+			"at-risk data: .* may run a spec that its owner makes from a mix .*\nat-risk web: .*", "add the new form",
 		},
 		"a spec that does not prune": {model.Mix{Old: vars, New: files, Manifest: apps.Manifest.With(false, "spec", "prune")}, "", ""},
 		"a mix that keeps all":       {model.Mix{Old: vars, New: files, Manifest: apps.Manifest, Objects: apps.Objects}, "", ""},

@@ -13,22 +13,22 @@ import (
 
 // Races knows the mixes of each unit.
 type Races struct {
-	sides model.Sides
-	// pruning has the mixes that prune, by unit.
-	pruning    map[manifest.ID][]pruningMix
+	sides      model.Sides
+	mixes      map[manifest.ID][]judgedMix
 	unsteady   model.IDs
 	rootLeaves bool
 }
 
-// pruningMix is a mix, with the objects of the baseline that it lacks.
-type pruningMix struct {
+// judgedMix is a mix, with its objects by identity, and those of the baseline that it prunes.
+type judgedMix struct {
 	model.Mix
-	lost model.IDs
+	objects map[manifest.ID]manifest.Object
+	lost    model.IDs
 }
 
 // RacesOf reads the answers that the sides have so far.
 func RacesOf(sides model.Sides) *Races {
-	r := &Races{sides: sides, pruning: map[manifest.ID][]pruningMix{}, unsteady: model.IDs{}, rootLeaves: rootLeaves(sides)}
+	r := &Races{sides: sides, mixes: map[manifest.ID][]judgedMix{}, unsteady: model.IDs{}, rootLeaves: rootLeaves(sides)}
 	for question, answer := range sides.Answers {
 		owner := sides.Before.Unit(question.Unit)
 		if question.WhatIf != model.Mixes || owner == nil {
@@ -38,9 +38,14 @@ func RacesOf(sides model.Sides) *Races {
 			r.unsteady[id] = true
 		}
 		for _, mix := range answer.Mixes {
-			if model.Prunes(mix.Manifest) {
-				r.pruning[owner.ID] = append(r.pruning[owner.ID], pruningMix{mix, r.lacking(owner, mix.Objects)})
+			judged := judgedMix{Mix: mix, objects: map[manifest.ID]manifest.Object{}}
+			for _, object := range mix.Objects {
+				judged.objects[sides.Scopes.Identify(object.ID())] = object.Object
 			}
+			if model.Prunes(mix.Manifest) {
+				judged.lost = r.lacking(owner, mix.Objects)
+			}
+			r.mixes[owner.ID] = append(r.mixes[owner.ID], judged)
 		}
 	}
 	return r
@@ -76,11 +81,11 @@ func rootLeaves(sides model.Sides) bool {
 }
 
 func (r *Races) mixThatPrunes(owner, id manifest.ID) (model.Mix, bool) {
-	at := slices.IndexFunc(r.pruning[owner], func(mix pruningMix) bool { return mix.lost[id] })
+	at := slices.IndexFunc(r.mixes[owner], func(mix judgedMix) bool { return mix.lost[id] })
 	if at < 0 {
 		return model.Mix{}, false
 	}
-	return r.pruning[owner][at].Mix, true
+	return r.mixes[owner][at].Mix, true
 }
 
 // MayRemove reports whether a unit of the baseline, or one above it, leaves its owner even for a moment.
@@ -114,19 +119,19 @@ func (r *Races) verdictOn(it *pairing.Item) verdict {
 	return newVerdict(AtRisk, "%s may run %s first, and would prune it", it.Unit.ID, mix).advising(r.howToAvoid(mix, it))
 }
 
+const howToSplit = "first add the new form beside the old one, then switch over, and remove the old form last, each in a merge of its own"
+
 // howToAvoid names the order of two merges in which the object is safe, if there is one.
 func (r *Races) howToAvoid(mix model.Mix, it *pairing.Item) string {
 	switch {
 	case slices.ContainsFunc(mix.New, func(part model.Part) bool { return part.IsPassing }):
-		return "split the change, so that no merge has both a variable or value and the files that use it; or " + howToProtect(it.Unit.ID)
+		return howToSplit + "; or " + howToProtect(it.Unit.ID)
 	case mix.Reversed == nil:
 		return howToProtect(it.Unit.ID)
 	case mix.Reversed.Reply == model.Renders && !r.lacking(it.Unit, mix.Reversed.Objects)[it.ID]:
 		return "merge the change to " + named(mix.Old) + " first, and the change to " + named(mix.New) + " afterwards"
 	}
-	both := named(slices.Concat(mix.Old, mix.New))
-	return "first add the new form beside the old one, then switch over, and remove the old form last, each in a merge of its own, since " +
-		both + " do not work in either order; or " + howToProtect(it.Unit.ID)
+	return named(slices.Concat(mix.Old, mix.New)) + " do not work in either order, so " + howToSplit + "; or " + howToProtect(it.Unit.ID)
 }
 
 func named(parts []model.Part) string {

@@ -48,17 +48,42 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 	return verdict{}
 }
 
+// byForcedMix finds an object that is deleted and made again on the way into a mix. No marker protects it from that.
+func (j *Judge) byForcedMix(match pairing.Match) verdict {
+	live := match.Before
+	cluster := update.Surroundings{Declared: j.declared, Schemas: &j.schemas}
+	isRefused := func(was, is manifest.Object) bool {
+		refusal := cluster.Immutable(was, is)
+		return refusal.Reason != "" && refusal.Unless == ""
+	}
+	if match.IsUpdate() && isForced(match) && isRefused(live.Object, match.After.Object) { // that is reported as it is
+		return verdict{}
+	}
+	for _, mix := range j.races.mixes[live.Unit.ID] {
+		passing := mix.objects[live.ID]
+		if passing == nil || !forces(mix.Manifest, live.Object, passing) || passing.IsExcluded() || passing.IsOnlyCreated() {
+			continue
+		}
+		if isRefused(live.Object, pairing.Normalise(passing, j.Scopes)) {
+			forced := newVerdict(AtRisk, "%s may run %s first, and force would delete it and create it again", live.Unit.ID, mix.Mix)
+			return forced.advising("first merge a change that only turns force off")
+		}
+	}
+	return verdict{}
+}
+
 // isForced also looks at the live object, whose mark counts as well.
 func isForced(match pairing.Match) bool {
-	owner := match.After.Unit
-	marked := func(key string) bool {
-		return match.Before.Object.Marked(key, "enabled") || match.After.Object.Marked(key, "enabled")
-	}
-	switch owner.ID.Kind {
+	return forces(match.After.Unit.Manifest, match.Before.Object, match.After.Object)
+}
+
+func forces(owner, live, applied manifest.Object) bool {
+	marked := func(key string) bool { return live.Marked(key, "enabled") || applied.Marked(key, "enabled") }
+	switch owner.Kind() {
 	case manifest.Kustomization:
-		return owner.Manifest.Bool("spec", "force") || marked(manifest.KustomizeGroup+"/force")
+		return owner.Bool("spec", "force") || marked(manifest.KustomizeGroup+"/force")
 	case manifest.ResourceSet:
-		return owner.Manifest.Marked(manifest.OperatorGroup+"/force", "enabled") || marked(manifest.OperatorGroup+"/force")
+		return owner.Marked(manifest.OperatorGroup+"/force", "enabled") || marked(manifest.OperatorGroup+"/force")
 	}
 	return false
 }

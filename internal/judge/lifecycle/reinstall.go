@@ -44,6 +44,18 @@ func (j *Judge) reinstall(kind string, pair model.Pair) verdict {
 	return newVerdict(kind, "%s is uninstalled and installed again, since its %s changes", pair.ID, cause).advising(advice)
 }
 
+// reinstallInMix is what a mix of a release does to all its objects, if it gives the release another name or place.
+func (j *Judge) reinstallInMix(release *model.Unit) verdict {
+	for _, mix := range j.races.mixes[release.ID] {
+		mixed := &model.Unit{ID: release.ID, Manifest: mix.Manifest, Inputs: model.Inputs{Chart: model.Chart{Name: mix.ChartName}}}
+		if cause := j.reinstallCause(model.Pair{ID: release.ID, Before: release, After: mixed}); cause != "" {
+			reinstalled := newVerdict(AtRisk, "%s may run %s first, and is then uninstalled, since its %s changes", release.ID, mix.Mix, cause)
+			return reinstalled.advising(howToSplit + "; or " + howToProtect(release.ID))
+		}
+	}
+	return verdict{}
+}
+
 // reinstallCause says which change makes helm-controller uninstall a release and install it afresh, or "".
 func (j *Judge) reinstallCause(pair model.Pair) string {
 	if !pair.HasBoth() || !pair.IsRelease() || pair.After.Manifest.Suspended() {

@@ -36,6 +36,9 @@ func (p *Pairing) unknownInput(pair model.Pair) string {
 	if pair.Before.Key == pair.After.Key {
 		return ""
 	}
+	if p.Held[pair.ID].IsUncertain && !pair.KeepsChart() {
+		return "this also ships any edits that its chart got with no new version, and this shallow clone does not show them (fetch more history)"
+	}
 	return cmp.Or(unknownValues(pair), unknownVariable(pair), p.unknownAPI(pair))
 }
 
@@ -125,7 +128,7 @@ func mayMeetUnseenCRDs(sides model.Sides, pair model.Pair) bool {
 	for _, name := range slices.Concat(pair.Before.Chart.Unserved, pair.After.Chart.Unserved) {
 		asks = append(asks, model.APIPattern(name))
 	}
-	return len(asks) > 0 && sides.After.MayDefineUnseen(asks)
+	return len(asks) > 0 && sides.After.MayDefineUnseen(asks, pair.After.Destination())
 }
 
 // unknownAPI finds an object that the change deletes if the cluster serves such an API.

@@ -20,7 +20,9 @@ type Scope struct {
 	Whole bool
 	// InCharts reads every chart, and renders those that may emit units.
 	InCharts bool
-	Change   Change
+	// IsGate also looks in charts for the objects that units can do without.
+	IsGate bool
+	Change Change
 	// SameCharts is true if the change is known to touch no chart.
 	SameCharts bool
 	// Unread are the changed files that no known unit reads, in order.
@@ -58,14 +60,18 @@ func Of(sides model.Sides, scope Scope) *Reach {
 			r.reached[pair.ID] = true
 		}
 	}
-	isReached := func(u *model.Unit) bool { return r.reached[u.ID] }
-	mayNeedCharts := func(side *model.Snapshot) bool { return side.MayNeedCharts(isReached) }
+	// A changed release that is not selected is not reached either, and may still supply a unit that is.
+	mayChange := func(u *model.Unit) bool { return r.reached[u.ID] || !scope.Selection.IsEverything() && r.selects(u) }
+	mayNeedCharts := func(side *model.Snapshot) bool { return side.MayNeedCharts(mayChange, scope.IsGate) }
 	r.rendersAll = scope.ByOutput || scope.Whole || scope.Selection.WantsReleases() && slices.ContainsFunc(sides.Existing(), mayNeedCharts)
 	return r
 }
 
 func (r *Reach) differs(pair model.Pair) bool {
 	if !pair.HasBoth() || pair.Before.Key != pair.After.Key || lifecycle.MovesStorage(pair) {
+		return true
+	}
+	if pair.Before.Chart.InGit && !pair.KeepsChart() { // that ships any edits which Flux has not packaged
 		return true
 	}
 	// With no shortcut, output counts even where the key says that nothing changed.
@@ -143,7 +149,9 @@ func (r *Reach) Comparison() model.Comparison {
 func (r *Reach) ChartsInGit() []*model.Unit {
 	var releases []*model.Unit
 	for _, pair := range r.pairs {
-		if r.reached[pair.ID] && pair.Before != nil && pair.Before.Chart.InGit && pair.Before.State == model.Rendered && !pair.IsLeftAlone() {
+		hasChartInGit := pair.Before != nil && pair.Before.Chart.InGit && pair.Before.State == model.Rendered
+		staysAsItIs := pair.IsLeftAlone() && pair.KeepsChart()
+		if r.reached[pair.ID] && hasChartInGit && !staysAsItIs {
 			releases = append(releases, pair.Before)
 		}
 	}

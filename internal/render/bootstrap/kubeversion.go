@@ -107,21 +107,22 @@ func versionsInFiles(cluster *model.Snapshot, index *discover.Index, tree *sourc
 // mayInstallKubernetes goes by a file's path.
 func mayInstallKubernetes(name string) bool {
 	isYAML := strings.Contains(name, ".yaml") || strings.Contains(name, ".yml")
-	if !isYAML || strings.HasPrefix(name, ".") {
-		return false
-	}
 	mentions := func(word string) bool { return strings.Contains(name, word) }
 	startsWith := func(word string) bool { return strings.HasPrefix(path.Base(name), word) }
-	return slices.ContainsFunc([]string{"talos", "omni/", "kubeadm", "k0sctl", "eksctl", "k3d"}, mentions) ||
-		slices.ContainsFunc([]string{"talconfig.", "talenv.", "controlplane", "machineconfig", "kind.", "kind-", "cluster.", "cluster-config"}, startsWith)
+	isOfInstaller := isYAML && (slices.ContainsFunc([]string{"talos", "omni/", "kubeadm", "k0sctl", "eksctl"}, mentions) ||
+		slices.ContainsFunc([]string{"talconfig.", "talenv.", "controlplane", "machineconfig", "cluster.", "cluster-config"}, startsWith))
+	isForTrying := func(step string) bool {
+		return strings.HasPrefix(step, ".") || slices.Contains([]string{"archive", "docs", "e2e", "example", "examples", "hack", "testdata", "tests"}, step)
+	}
+	return isOfInstaller && !slices.ContainsFunc(strings.Split(name, "/"), isForTrying)
 }
 
 // versionsIn reads text, since these files are often templates and no YAML.
 func versionsIn(text []byte) []string {
 	const version = `["']?v?(1\.\d+(?:\.\d+)?(?:\+[\w.]+)?)`
 	forms := []string{
-		`kubernetesVersion:[ \t]*` + version,                                          // talhelper and kubeadm
-		`\b(?:kube-apiserver|siderolabs/kubelet|kindest/node|rancher/k3s):` + version, // Talos, kind and k3d
+		`kubernetesVersion:[ \t]*` + version,                 // talhelper and kubeadm
+		`\b(?:kube-apiserver|siderolabs/kubelet):` + version, // Talos
 	}
 	mentions := func(word string) bool { return bytes.Contains(text, []byte(word)) }
 	switch {
@@ -131,7 +132,7 @@ func versionsIn(text []byte) []string {
 		forms = []string{`\bversion:[ \t]*["']?v?(1\.\d+\.\d+\+k0s[.\d]*)`}
 	case mentions("kind: Cluster") && mentions("\ntalos:"): // Omni
 		forms = []string{`^kubernetes:.*\n(?:[ \t#].*\n|\r?\n)*?[ \t]+version:[ \t]*` + version}
-	case !mentions("kube") && !mentions("kindest") && !mentions("k3s"):
+	case !mentions("kube") || mentions("kind.x-k8s.io/"): // that is a cluster for tests
 		return nil
 	}
 	var found []string

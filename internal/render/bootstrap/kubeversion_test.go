@@ -31,7 +31,7 @@ func TestVersionsInFiles(t *testing.T) {
 		"# kubernetesVersion: v1.33.1":                                                                     "",
 		"kubernetesVersion: {{ version }}":                                                                 "",
 		"machine:\n  kubelet:\n    image: ghcr.io/siderolabs/kubelet:v1.32.0":                              "1.32.0",
-		"nodes:\n- image: kindest/node:v1.31.0@sha256:ab":                                                  "1.31.0",
+		"apiVersion: kind.x-k8s.io/v1alpha4\nkubernetesVersion: v1.31.0":                                   "",
 		"apiVersion: eksctl.io/v1alpha5\nmetadata:\n  name: a\n  version: '1.31'\naddons:\n- version: 1.2": "1.31",
 		"apiVersion: k0sctl.k0sproject.io/v1beta1\nspec:\n  k0s:\n    version: v1.30.1+k0s.0":              "1.30.1+k0s.0",
 		"kind: Cluster\nkubernetes:\n  version: v1.29.1\ntalos:\n  version: v1.6.7":                        "1.29.1",

@@ -41,6 +41,15 @@ func (c *course) mayMix() bool {
 	return len(probe.picks) > 1
 }
 
+// hasSameChart holds for a release for which both revisions give one chart.
+func (c *course) hasSameChart() bool {
+	_, isHeld := c.Held[c.id]
+	if isHeld || c.before == nil || c.after == nil || !c.before.IsRelease() {
+		return false
+	}
+	return c.before.Chart.Sum == c.after.Chart.Sum && slices.Equal(c.before.Files, c.after.Files)
+}
+
 func (c *course) answer() model.Answer {
 	answer := model.Answer{Reply: model.Renders, Why: c.fault}
 	for _, r := range c.runs {
@@ -83,7 +92,8 @@ func (c *course) passingVersions() map[manifest.ID][]reconcile.Supplied {
 			id := object.ID()
 			isKnown := same(object.Object, was[id]) || same(object.Object, is[id]) ||
 				slices.ContainsFunc(c.passing[id], func(other reconcile.Supplied) bool { return same(object.Object, other.Object) })
-			if !isKnown && (id.IsUnit() || id.IsReferable()) {
+			isDrawn := r.step.Chart.Volatile && object.IsSecret()
+			if !isKnown && !isDrawn && (id.IsUnit() || id.IsReferable()) {
 				c.passing[id] = append(c.passing[id], reconcile.Supplied{Object: object.Object, Origin: object.Origin, From: c.id, Marks: r.step.Marks})
 			}
 		}

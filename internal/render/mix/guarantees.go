@@ -13,7 +13,8 @@ import (
 // This file lists what Flux guarantees about the order in which inputs change. It alone names kinds.
 
 func (r *run) isRuledOut() bool {
-	return r.hasSourceBehindItsOwnOutput() || r.overtakesDependency() || r.overtakesItsConfig() || r.repackagesSameVersion()
+	return r.hasSourceBehindItsOwnOutput() || r.overtakesDependency() || r.overtakesItsConfig() || r.outlivesItsConfig() ||
+		r.repackagesSameVersion()
 }
 
 // An object that was built from a source's new revision means that the source has that revision.
@@ -36,7 +37,7 @@ func (r *run) isReadBefore(witness pick, files reconcile.Input) bool {
 	case witness.input.ID == files.ID:
 		return true
 	case files.Via == r.id:
-		return witness.input.Kind == reconcile.Lineage && !reflect.DeepEqual(witness.object().Get("spec", "chart"), r.before.Manifest.Get("spec", "chart"))
+		return witness.input.Kind == reconcile.Lineage && !witness.object().HasSameHelmChart(r.before.Manifest)
 	case files.Via != manifest.ID{}:
 		return witness.input.ID == files.Via
 	}
@@ -115,6 +116,19 @@ func (r *run) overtakesItsConfig() bool {
 		isConfig := p.input.ID.Is("", manifest.ConfigMap) || p.input.ID.Is("", manifest.Secret)
 		isAppliedWithSpec := isConfig && is.Object != nil && is.From == spec.supplier() && !isLeftAlone(p.versions[old].Object, is.Object)
 		return isAppliedWithSpec && p.isOld() && r.courses[is.From] != nil && !r.courses[is.From].mayLeaveBoth(spec, p)
+	})
+}
+
+// A Kustomization prunes only after it has applied all else. A release reads its values as soon as it has read its spec.
+// A Kustomization does not, since it builds its files in between.
+func (r *run) outlivesItsConfig() bool {
+	spec, isPicked := r.specPick()
+	if !isPicked || !spec.isOld() || !r.before.IsRelease() || r.courses[spec.supplier()] == nil {
+		return false
+	}
+	return slices.ContainsFunc(r.picks, func(p pick) bool {
+		isPruned := !p.isFiles() && !p.isOld() && p.object() == nil
+		return isPruned && p.supplier() == spec.supplier() && !r.courses[spec.supplier()].mayLeaveBoth(spec, p)
 	})
 }
 

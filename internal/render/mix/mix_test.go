@@ -96,14 +96,14 @@ func TestMixesOfRemovedUnitsAndReleases(t *testing.T) {
 		},
 		"a ConfigMap is applied before the release beside it": {
 			"web", release + valued + "\n@cm values values.yaml: 'a: 1'", release + valued + ", timeout: 1m\n@cm values values.yaml: 'a: 2'",
-			"its old spec and the old files on the new ConfigMap default/values: [web]\n" +
-				"its old spec and the old ConfigMap default/values on the new files: [web]\n" +
-				"its old spec on the new ConfigMap default/values and the new files: [web]\n" +
-				"the old files on its new spec and the new ConfigMap default/values: [web]",
+			"its old spec on the new ConfigMap default/values: [web]",
+		},
+		"and is pruned after it": {
+			"web", release + "valuesFrom: [{kind: ConfigMap, name: values, optional: true}]\n@cm values values.yaml: 'a: 1'", release, "",
 		},
 		"a ConfigMap that has not come yet fails the release": {
 			"web", apps + "@ks apps ./apps\n@ks more ./more\n-- more/a.yaml --\n@pvc a" + release, "\n-- more/a.yaml --\n@cm values values.yaml: 'a: 1'" + release + valued,
-			"its old spec on the new files: [web]\nthe old files on its new spec and the new ConfigMap default/values: [web]",
+			"",
 		},
 	} {
 		want := strings.Join(slices.Sorted(strings.SplitSeq(c.want, "\n")), "\n")

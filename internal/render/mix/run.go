@@ -75,12 +75,13 @@ func (r *run) get(input reconcile.Input) reconcile.Answer {
 	case reconcile.Objects:
 		return r.objects(input)
 	case reconcile.Revision:
-		if r.choose(input, make([]reconcile.Supplied, 2)).isOld() {
+		if !r.hasSameChart() && r.choose(input, make([]reconcile.Supplied, 2)).isOld() {
 			return reconcile.Answer{Side: r.Before.Root().Setting.Side}
 		}
 		return reconcile.Answer{Side: r.Files}
 	case reconcile.Circumstances:
 		answer := r.After.Get(r.id, input)
+		answer.SuppliesSecret = false
 		if slices.ContainsFunc(r.picks, func(p pick) bool { return p.isFiles() && p.isOld() }) {
 			answer.Chart = r.Held[r.id].Chart
 		}
@@ -237,7 +238,7 @@ func (r *run) reversedChoices() choices {
 }
 
 func (r *run) mix() model.Mix {
-	mix := model.Mix{Old: r.parts(true), New: r.parts(false), Manifest: r.manifest(), Objects: r.step.Objects}
+	mix := model.Mix{Old: r.parts(true), New: r.parts(false), Manifest: r.manifest(), ChartName: r.step.Chart.Name, Objects: r.step.Objects}
 	if r.reversed != nil {
 		mix.Reversed = new(r.reversed.answer())
 	}
@@ -250,7 +251,7 @@ func (r *run) parts(areOld bool) []model.Part {
 		parts = append(parts, model.Part{Kind: model.OwnSpec, ID: r.id})
 	}
 	for _, p := range r.picks {
-		part := model.Part{Kind: model.OtherObject, ID: p.input.ID, IsPassing: p.taken > changed}
+		part := model.Part{Kind: model.OtherObject, ID: p.input.ID, IsPassing: p.taken > changed, IsAbsent: !p.isFiles() && p.object() == nil}
 		switch p.input.Kind {
 		case reconcile.Lineage:
 			part.Kind = model.OwnSpec

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 
@@ -48,7 +49,12 @@ func (r *reconciler) release() ([]model.Object, error) {
 		return nil, err
 	}
 	r.askCluster(&render, trial)
-	return r.render(render, trial)
+	objects, err := r.render(render, trial)
+	if err != nil && strings.Contains(err.Error(), "requires kubeVersion") {
+		stated := cmp.Or(render.APIs.KubeVersion.StatedIn, "no file, so it is assumed")
+		err = fmt.Errorf("%w (that version comes from %s; --kube-version sets another)", err, stated)
+	}
+	return objects, err
 }
 
 // values marks the unit with all that goes into them.
@@ -145,11 +151,7 @@ func (r *reconciler) askCluster(render *job.Render, trial Trial) {
 	if u.Chart.Unsettled = apis.Unsettled(u.Chart.Asks); len(u.Chart.Unsettled) > 0 {
 		served = slices.Concat(served, r.get(Input{Kind: ChartAPIs, ID: u.ID}).Names)
 	}
-	for _, ask := range u.Chart.Unsettled {
-		if ask.IsExact() && !slices.Contains(served, string(ask)) {
-			u.Chart.Unserved = append(u.Chart.Unserved, string(ask))
-		}
-	}
+	u.Chart.Unserved = lists.Without(apis.Named(u.Chart.Unsettled, u.Chart.Names), func(name string) bool { return slices.Contains(served, name) })
 	if trial.AllServed {
 		served = slices.Concat(served, u.Chart.Unserved)
 	}
@@ -166,6 +168,14 @@ func (r *reconciler) render(render job.Render, trial Trial) ([]model.Object, err
 	}
 	rendered, err := resultOf[job.Rendered](r, render)
 	r.takeIn(rendered)
+	if err == nil && rendered.Volatile && trial.SuppliesSecret {
+		render.Chance = job.FrozenChance
+		frozen, frozenErr := resultOf[job.Rendered](r, render)
+		if errors.Is(frozenErr, errPending) {
+			return nil, frozenErr
+		}
+		r.unit.Chart.Frozen = frozen.Objects
+	}
 	return rendered.Objects, err
 }
 

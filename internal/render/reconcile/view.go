@@ -76,6 +76,8 @@ type Trial struct {
 	Values string
 	// Chart, if set, takes the place of the release's own.
 	Chart *job.Chart
+	// SuppliesSecret has it rendered with chance held still too, which tells its readers the values that they can rely on.
+	SuppliesSecret bool
 	// AllServed has the cluster serve every API that the chart asks for by name.
 	AllServed bool
 }

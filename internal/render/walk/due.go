@@ -72,7 +72,7 @@ func (s State) dueRenders(demand Demand, sought []model.APIPattern) []*unit {
 	if len(unread) > 0 {
 		return unread
 	}
-	suppliers := lists.Filter(planned, func(u *unit) bool { return u.Chart.MayDefine(sought) && u.Destination() == "" })
+	suppliers := lists.Filter(planned, func(u *unit) bool { return u.Chart.MayDefine(sought) })
 	return lists.Filter(planned, func(u *unit) bool {
 		waits := slices.ContainsFunc(suppliers, func(supplier *unit) bool { return supplier.Chart.MayDefine(u.Chart.Unsettled) })
 		return slices.Contains(suppliers, u) || isWanted(u) && !waits

@@ -162,12 +162,26 @@ func (s *State) reconcile(units []*unit) (err error) {
 		was := u.Unit
 		u.take(steps[i])
 		u.heldAt = s.revision
-		isNews = isNews || mayChangeAnswers(&was, &u.Unit)
+		isNews = s.noteSecretSuppliers(u) || isNews || mayChangeAnswers(&was, &u.Unit)
 	}
 	if isNews {
 		*s, err = s.derived()
 	}
 	return err
+}
+
+// noteSecretSuppliers reports whether a unit is the first to read a Secret of some release.
+func (s *State) noteSecretSuppliers(u *unit) (isFirst bool) {
+	for _, read := range u.step.Reads {
+		if read.ID.Kind != manifest.Secret || len(read.Objects) == 0 {
+			continue
+		}
+		if from := read.Objects[0].From; from.Kind == manifest.HelmRelease && !s.secretSuppliers[from] {
+			s.secretSuppliers = merged(s.secretSuppliers, model.IDs{from: true})
+			isFirst = true
+		}
+	}
+	return isFirst
 }
 
 // mayChangeAnswers is false if no other unit could tell one state of a unit from the other.
@@ -182,7 +196,7 @@ func mayChangeAnswers(was, is *model.Unit) bool {
 	if !slices.ContainsFunc(was.Objects, mayBeAskedFor) && !slices.ContainsFunc(is.Objects, mayBeAskedFor) {
 		return false
 	}
-	return !secret.Marks.Equal(was.Marks, is.Marks) || !reflect.DeepEqual(was.Objects, is.Objects)
+	return !secret.Marks.Equal(was.Marks, is.Marks) || len(was.Chart.Frozen) != len(is.Chart.Frozen) || !reflect.DeepEqual(was.Objects, is.Objects)
 }
 
 func (u *unit) take(step *reconcile.Step) {

@@ -31,8 +31,11 @@ type Root struct {
 type State struct {
 	root *Root
 	circumstances
-	// chartAPIs are those that the CRDs of releases serve. They are only ever added to, so that no chart can flip between two outputs.
-	chartAPIs []string
+	// chartAPIs are those that the CRDs of releases serve, by model.AllIn.
+	// They are only ever added to, so that no chart can flip between two outputs.
+	chartAPIs map[manifest.ID][]string
+	// secretSuppliers are the releases of which some unit has read a Secret.
+	secretSuppliers model.IDs
 
 	units map[manifest.ID]*unit
 	// ordered has the same units, in the order of a snapshot.
@@ -133,13 +136,16 @@ func (s State) derived() (State, error) {
 	}
 	s.ordered = slices.SortedFunc(maps.Values(s.units), func(a, b *unit) int { return model.CompareUnits(&a.Unit, &b.Unit) })
 	s.catalog = catalogOf(s.root, s.ordered)
-	var defined []manifest.API
+	defined := map[manifest.ID][]manifest.API{}
 	for _, u := range s.ordered {
-		if u.IsRelease() {
-			defined = append(defined, u.DefinedAPIs()...)
+		if apis := u.DefinedAPIs(); len(apis) > 0 {
+			defined[model.AllIn(u.Destination())] = append(defined[model.AllIn(u.Destination())], apis...)
 		}
 	}
-	s.chartAPIs = lists.Union(s.chartAPIs, model.APINames(defined))
+	s.chartAPIs = merged(s.chartAPIs, nil)
+	for id, apis := range defined {
+		s.chartAPIs[id] = lists.Union(s.chartAPIs[id], model.APINames(apis))
+	}
 	return s, nil
 }
 
@@ -183,7 +189,9 @@ func (s State) Snapshot() *model.Snapshot {
 // ExtraAPIs are all that its releases see beyond the APIs that the files give.
 func (s State) ExtraAPIs() model.ExtraAPIs {
 	all := merged(s.extraAPIs, nil)
-	all[manifest.ID{}] = lists.Union(s.chartAPIs, all[manifest.ID{}])
+	for id, names := range s.chartAPIs {
+		all[id] = lists.Union(all[id], names)
+	}
 	return all
 }
 

@@ -55,12 +55,25 @@ func catalogOf(root *Root, units []*unit) catalog {
 	return c
 }
 
-// fromChart takes the Secret of a chart that draws or looks up values to be unreadable, since the cluster has other ones.
+// fromChart has a stand-in for each value of a Secret that the chart draws from chance, since the cluster has drawn another.
 func fromChart(u *unit, object model.Object) reconcile.Supplied {
 	supplied := reconcile.Supplied{Object: object.Object, Origin: object.Origin, From: u.ID, Marks: u.Marks}
-	if object.IsSecret() && (u.Chart.Volatile || u.Chart.Lookup) {
-		supplied.Object = supplied.Marks.ConcealSealed(object.Object, cache.KeyOf("values", u.Chart.Values).String())
+	if !object.IsSecret() || !u.Chart.Volatile {
+		return supplied
 	}
+	var frozen map[string]string
+	if at := slices.IndexFunc(u.Chart.Frozen, func(other model.Object) bool { return other.ID() == object.ID() }); at >= 0 {
+		frozen = u.Chart.Frozen[at].Data()
+	}
+	seals := map[string]string{}
+	for key, value := range object.Data() {
+		if held, isKnown := frozen[key]; !isKnown {
+			seals[key] = u.Chart.Own.String()
+		} else if held != value {
+			seals[key] = cache.Fingerprint(held)
+		}
+	}
+	supplied.Object = supplied.Marks.ConcealKeys(object.Object, seals)
 	return supplied
 }
 
@@ -146,9 +159,11 @@ func (v view) Get(input reconcile.Input) reconcile.Answer {
 	case reconcile.APIs:
 		return reconcile.Answer{APIs: v.apis}
 	case reconcile.ChartAPIs:
-		return reconcile.Answer{Names: slices.Concat(v.chartAPIs, v.extraAPIs[manifest.ID{}], v.extraAPIs[input.ID])}
+		all := model.AllIn(v.units[input.ID].Destination())
+		return reconcile.Answer{Names: slices.Concat(v.chartAPIs[all], v.extraAPIs[all], v.extraAPIs[input.ID])}
 	case reconcile.Circumstances:
 		trial := v.held[input.ID]
+		trial.SuppliesSecret = v.secretSuppliers[input.ID]
 		trial.Installed = v.installed[input.ID]
 		return reconcile.Answer{Trial: trial}
 	}

@@ -15,21 +15,23 @@ func (c *Checkout) FirstParents(ctx context.Context, commit string, limit int) (
 }
 
 // BeforeEdits lists the first parent of each commit on that line which edits one of these paths, the latest first.
-func (c *Checkout) BeforeEdits(ctx context.Context, commit string, paths []string, limit int) ([]string, error) {
+// It also says whether they run into the end of a shallow clone.
+func (c *Checkout) BeforeEdits(ctx context.Context, commit string, paths []string, limit int) (parents []string, isCutOff bool, err error) {
 	args := []string{"--literal-pathspecs", "rev-list", "--first-parent", "--max-count=" + strconv.Itoa(limit), commit, "--"}
 	listing, err := c.git.text(ctx, append(args, paths...)...)
 	if err != nil || listing == "" {
-		return nil, err
+		return nil, false, err
 	}
 	// With paths, Git would give as parents the earlier edits themselves.
 	listing, err = c.git.text(ctx, slices.Concat([]string{"rev-list", "--no-walk=unsorted", "--parents"}, strings.Fields(listing), []string{"--"})...)
-	var parents []string
 	for line := range strings.Lines(listing) {
 		if fields := strings.Fields(line); len(fields) > 1 {
 			parents = append(parents, fields[1])
+		} else {
+			isCutOff = c.IsShallow(ctx)
 		}
 	}
-	return parents, err
+	return parents, isCutOff, err
 }
 
 // IsShallow reports whether the checkout lacks some of its history.
