@@ -154,7 +154,7 @@ func (c *conformance) disagreements(t *testing.T, s scenario, count func(string,
 
 func (r *trial) bootstrap() {
 	r.sandbox = &sandbox{TB: r.t, work: r.t.TempDir(), repo: filepath.Join(r.conformance.work, "git", r.namespace)}
-	r.env = append(sandboxEnv(r.sandbox.work), "SSL_CERT_FILE="+r.origin.certFile())
+	r.env = append(sandboxEnv(r.work), "SSL_CERT_FILE="+r.origin.certFile())
 	r.writeShop()
 	r.must("git", "init", "-q", "-b", "main")
 	r.commit()

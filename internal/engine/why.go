@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/why"
@@ -54,7 +55,17 @@ func renderFor(ctx context.Context, cluster *render.Walk, wanted manifest.ID) (*
 			return !isFirstTry || strings.Contains(wanted.Name, u.ID.Name)
 		})
 	}
-	return snapshot, err
+	if err != nil {
+		return nil, err
+	}
+	subjects := why.Find(snapshot, wanted)
+	isOwner := func(u *model.Unit) bool {
+		return slices.ContainsFunc(subjects, func(subject why.Subject) bool { return subject.Unit.ID == u.ID })
+	}
+	if snapshot.MayNeedCharts(isOwner, false) {
+		return cluster.Render(ctx, model.Selection{})
+	}
+	return snapshot, nil
 }
 
 func (e *Engine) explain(ctx context.Context, cluster *render.Walk, subject why.Subject, field string) (why.Answer, error) {

@@ -96,6 +96,13 @@ func (u *Unit) DefinedAPIs() []manifest.API {
 	return apis
 }
 
+// TemplatedAPIs lists those of DefinedAPIs whose CRDs are not in crds/, and so do not exist yet when the chart is installed.
+func (u *Unit) TemplatedAPIs() []manifest.API {
+	templated := *u
+	templated.Objects = lists.Without(u.Objects, func(object Object) bool { return manifest.InCRDsDir(object.Origin.Template) })
+	return templated.DefinedAPIs()
+}
+
 // ExtraAPIs are those that the releases of one side can count on because of the other, by release or by AllIn.
 type ExtraAPIs map[manifest.ID][]string
 

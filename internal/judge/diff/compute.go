@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
@@ -75,6 +77,8 @@ func (c *comparison) compare() (selected []*model.Unit) {
 			noted := *pair.Latest()
 			noted.Notes = slices.Concat(noted.Notes, c.Answers[model.Question{Unit: pair.ID, Upgrade: true}].Notes)
 			noted.Notes = append(noted.Notes, c.notesOnCluster(pair)...)
+			isObstacle := func(note model.Note) bool { return note.Kind == model.SchemaUnfetched && !pair.IsLeftAlone() }
+			noted.Notes = lists.Without(noted.Notes, isObstacle)
 			selected = append(selected, &noted)
 		}
 		if c.IsShown(pair.ID) {

@@ -148,8 +148,11 @@ func (r *reconciler) askCluster(render *job.Render, trial Trial) {
 		render.KubeVersion = apis.KubeVersion.Text
 	}
 	served := apis.APIVersions
+	var own []string
 	if u.Chart.Unsettled = apis.Unsettled(u.Chart.Asks); len(u.Chart.Unsettled) > 0 {
-		served = slices.Concat(served, r.get(Input{Kind: ChartAPIs, ID: u.ID}).Names)
+		ofCharts := r.get(Input{Kind: ChartAPIs, ID: u.ID})
+		served = slices.Concat(served, ofCharts.Names)
+		own = lists.Filter(ofCharts.Own, model.Traits{Asks: u.Chart.Unsettled}.AsksFor)
 	}
 	u.Chart.Unserved = lists.Without(apis.Named(u.Chart.Unsettled, u.Chart.Names), func(name string) bool { return slices.Contains(served, name) })
 	if trial.AllServed {
@@ -157,6 +160,11 @@ func (r *reconciler) askCluster(render *job.Render, trial Trial) {
 	}
 	render.APIVersions = lists.Union(nil, lists.Filter(served, u.Chart.AsksFor))
 	u.Key = cache.KeyOf("unit", u.Chart.Own, render.KubeVersion, render.APIVersions)
+	// An install does not see the CRDs in its own templates, and an upgrade does.
+	u.Chart.ByAction = len(own) > 0
+	if !trial.Upgrade {
+		render.APIVersions = lists.Without(render.APIVersions, func(name string) bool { return slices.Contains(own, name) })
+	}
 }
 
 func (r *reconciler) render(render job.Render, trial Trial) ([]model.Object, error) {
@@ -204,7 +212,7 @@ func (r *reconciler) namingSource(err error) error {
 func (r *reconciler) takeIn(rendered job.Rendered) {
 	u := &r.unit
 	u.Chart.Volatile = rendered.Volatile
-	u.Chart.ByAction = rendered.ByAction
+	u.Chart.ByAction = u.Chart.ByAction || rendered.ByAction
 	u.Chart.Vocabulary = rendered.Vocabulary
 	r.note(rendered.Notes...)
 	for _, object := range rendered.Objects {

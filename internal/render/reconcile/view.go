@@ -54,9 +54,10 @@ type Answer struct {
 	// Unknown says that a unit which could supply what is asked for did not render.
 	Unknown bool
 	// Side is nil for that of the Setting.
-	Side  *source.Side
-	APIs  *job.APIs
-	Names []string
+	Side *source.Side
+	APIs *job.APIs
+	// Own are those of the Names that the templates of the release itself define.
+	Names, Own []string
 	Trial
 }
 
@@ -85,7 +86,7 @@ type Trial struct {
 // Equal reports whether a unit could not tell the two apart.
 func (a Answer) Equal(other Answer) bool {
 	hasSameObjects := slices.EqualFunc(a.Objects, other.Objects, Supplied.equal)
-	hasSameAPIs := a.APIs.Equal(other.APIs) && slices.Equal(a.Names, other.Names)
+	hasSameAPIs := a.APIs.Equal(other.APIs) && slices.Equal(a.Names, other.Names) && slices.Equal(a.Own, other.Own)
 	return hasSameObjects && hasSameAPIs && a.Unknown == other.Unknown && a.Side == other.Side && a.Trial == other.Trial
 }
 

@@ -34,6 +34,8 @@ type State struct {
 	// chartAPIs are those that the CRDs of releases serve, by model.AllIn.
 	// They are only ever added to, so that no chart can flip between two outputs.
 	chartAPIs map[manifest.ID][]string
+	// templatedAPIs are those of them that come from templates, by release.
+	templatedAPIs map[manifest.ID][]string
 	// secretSuppliers are the releases of which some unit has read a Secret.
 	secretSuppliers model.IDs
 
@@ -136,17 +138,20 @@ func (s State) derived() (State, error) {
 	}
 	s.ordered = slices.SortedFunc(maps.Values(s.units), func(a, b *unit) int { return model.CompareUnits(&a.Unit, &b.Unit) })
 	s.catalog = catalogOf(s.root, s.ordered)
-	defined := map[manifest.ID][]manifest.API{}
+	s.addChartAPIs()
+	return s, nil
+}
+
+func (s *State) addChartAPIs() {
+	s.chartAPIs = merged(s.chartAPIs, nil)
+	s.templatedAPIs = merged(s.templatedAPIs, nil)
 	for _, u := range s.ordered {
 		if apis := u.DefinedAPIs(); len(apis) > 0 {
-			defined[model.AllIn(u.Destination())] = append(defined[model.AllIn(u.Destination())], apis...)
+			all := model.AllIn(u.Destination())
+			s.chartAPIs[all] = lists.Union(s.chartAPIs[all], model.APINames(apis))
+			s.templatedAPIs[u.ID] = lists.Union(s.templatedAPIs[u.ID], model.APINames(u.TemplatedAPIs()))
 		}
 	}
-	s.chartAPIs = merged(s.chartAPIs, nil)
-	for id, apis := range defined {
-		s.chartAPIs[id] = lists.Union(s.chartAPIs[id], model.APINames(apis))
-	}
-	return s, nil
 }
 
 // childOf returns the unit that an object declares, with the progress of an earlier one of its name, if there is one.
