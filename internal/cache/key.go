@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"strconv"
 )
 
 // Key is the hash of everything that decides a result. Equal keys count as equal results.
@@ -13,11 +14,31 @@ type Key [sha256.Size]byte
 
 // KeyOf hashes plain data. The purpose keeps equal inputs to different jobs apart.
 func KeyOf(purpose string, inputs ...any) Key {
-	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode([]any{purpose, inputs}); err != nil {
-		panic(fmt.Sprintf("the inputs of a %s key are not plain data: %v", purpose, err))
+	text := appendText(make([]byte, 0, 512), purpose)
+	for _, input := range inputs {
+		// The commonest inputs are spared the encoder. No JSON starts as they do.
+		switch input := input.(type) {
+		case Key:
+			text = append(append(text, 'K'), input[:]...)
+		case string:
+			text = appendText(text, input)
+		case bool:
+			text = strconv.AppendBool(text, input)
+		default:
+			encoded, err := json.Marshal(input)
+			if err != nil {
+				panic(fmt.Sprintf("the inputs of a %s key are not plain data: %v", purpose, err))
+			}
+			text = append(text, encoded...)
+		}
+		text = append(text, '\n')
 	}
-	return Key(hash.Sum(nil))
+	return sha256.Sum256(text)
+}
+
+func appendText(to []byte, text string) []byte {
+	to = strconv.AppendInt(append(to, 'S'), int64(len(text)), 10)
+	return append(append(to, ':'), text...)
 }
 
 // Sum hashes content.

@@ -65,9 +65,9 @@ func (id ID) IsReferable() bool {
 
 // Reference names another object: a source, or a Kustomization or release to wait for.
 type Reference struct {
-	Kind      string `json:"kind"`
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
+	Kind      string `json:"kind,omitzero"`
+	Name      string `json:"name,omitzero"`
+	Namespace string `json:"namespace,omitzero"`
 }
 
 // Source returns the source that r names for an object in this namespace.
@@ -142,21 +142,21 @@ type KustomizationSpec struct {
 
 // ChartSpec is the spec of a HelmChart, or a release's chart.spec.
 type ChartSpec struct {
-	Chart                    string    `json:"chart"`
-	Version                  string    `json:"version"`
-	SourceRef                Reference `json:"sourceRef"`
-	ReconcileStrategy        string    `json:"reconcileStrategy"`
-	ValuesFiles              []string  `json:"valuesFiles"`
-	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
+	Chart                    string    `json:"chart,omitzero"`
+	Version                  string    `json:"version,omitzero"`
+	SourceRef                Reference `json:"sourceRef,omitzero"`
+	ReconcileStrategy        string    `json:"reconcileStrategy,omitzero"`
+	ValuesFiles              []string  `json:"valuesFiles,omitzero"`
+	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles,omitzero"`
 }
 
 // ReleaseAction holds the settings that install and upgrade share.
 type ReleaseAction struct {
-	CRDs                    string `json:"crds"`
-	SkipCRDs                bool   `json:"skipCRDs"`
-	DisableHooks            bool   `json:"disableHooks"`
-	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
-	PreserveValues          bool   `json:"preserveValues"`
+	CRDs                    string `json:"crds,omitzero"`
+	SkipCRDs                bool   `json:"skipCRDs,omitzero"`
+	DisableHooks            bool   `json:"disableHooks,omitzero"`
+	DisableSchemaValidation bool   `json:"disableSchemaValidation,omitzero"`
+	PreserveValues          bool   `json:"preserveValues,omitzero"`
 }
 
 // PostRenderer is one kustomize pass over a chart's output.
@@ -170,56 +170,56 @@ type PostRenderer struct {
 // ReleaseSpec is the part of a HelmRelease that decides its output.
 type ReleaseSpec struct {
 	Chart struct {
-		Spec *ChartSpec `json:"spec"`
-	} `json:"chart"`
-	ChartRef        *Reference      `json:"chartRef"`
-	ReleaseName     string          `json:"releaseName"`
-	TargetNamespace string          `json:"targetNamespace"`
-	Values          map[string]any  `json:"values"`
-	ValuesFrom      []DataReference `json:"valuesFrom"`
-	Install         ReleaseAction   `json:"install"`
-	Upgrade         ReleaseAction   `json:"upgrade"`
+		Spec *ChartSpec `json:"spec,omitzero"`
+	} `json:"chart,omitzero"`
+	ChartRef        *Reference      `json:"chartRef,omitzero"`
+	ReleaseName     string          `json:"releaseName,omitzero"`
+	TargetNamespace string          `json:"targetNamespace,omitzero"`
+	Values          map[string]any  `json:"values,omitzero"`
+	ValuesFrom      []DataReference `json:"valuesFrom,omitzero"`
+	Install         ReleaseAction   `json:"install,omitzero"`
+	Upgrade         ReleaseAction   `json:"upgrade,omitzero"`
 	Test            struct {
-		Enable bool `json:"enable"`
-	} `json:"test"`
-	PostRenderers      []PostRenderer `json:"postRenderers"`
-	PostRenderStrategy string         `json:"postRenderStrategy"`
-	CommonMetadata     CommonMetadata `json:"commonMetadata"`
+		Enable bool `json:"enable,omitzero"`
+	} `json:"test,omitzero"`
+	PostRenderers      []PostRenderer `json:"postRenderers,omitzero"`
+	PostRenderStrategy string         `json:"postRenderStrategy,omitzero"`
+	CommonMetadata     CommonMetadata `json:"commonMetadata,omitzero"`
 }
 
 // SourceRevision is the ref of a GitRepository or an OCIRepository.
 type SourceRevision struct {
-	Branch       string `json:"branch"`
-	Tag          string `json:"tag"`
-	SemVer       string `json:"semver"`
-	SemVerFilter string `json:"semverFilter"`
-	Name         string `json:"name"`
-	Commit       string `json:"commit"`
-	Digest       string `json:"digest"`
+	Branch       string `json:"branch,omitzero"`
+	Tag          string `json:"tag,omitzero"`
+	SemVer       string `json:"semver,omitzero"`
+	SemVerFilter string `json:"semverFilter,omitzero"`
+	Name         string `json:"name,omitzero"`
+	Commit       string `json:"commit,omitzero"`
+	Digest       string `json:"digest,omitzero"`
 }
 
 // SourceSpec is the part of a Git, OCI or Helm repository that decides its artifact.
 type SourceSpec struct {
-	URL               string         `json:"url"`
-	Type              string         `json:"type"`
-	Ref               SourceRevision `json:"ref"`
-	Ignore            string         `json:"ignore"`
-	Insecure          bool           `json:"insecure"`
-	PassCredentials   bool           `json:"passCredentials"`
-	RecurseSubmodules bool           `json:"recurseSubmodules"`
-	SparseCheckout    []string       `json:"sparseCheckout"`
+	URL               string         `json:"url,omitzero"`
+	Type              string         `json:"type,omitzero"`
+	Ref               SourceRevision `json:"ref,omitzero"`
+	Ignore            string         `json:"ignore,omitzero"`
+	Insecure          bool           `json:"insecure,omitzero"`
+	PassCredentials   bool           `json:"passCredentials,omitzero"`
+	RecurseSubmodules bool           `json:"recurseSubmodules,omitzero"`
+	SparseCheckout    []string       `json:"sparseCheckout,omitzero"`
 	Include           []struct {
-		Repository Reference `json:"repository"`
-		FromPath   string    `json:"fromPath"`
-		ToPath     string    `json:"toPath"`
-	} `json:"include"`
+		Repository Reference `json:"repository,omitzero"`
+		FromPath   string    `json:"fromPath,omitzero"`
+		ToPath     string    `json:"toPath,omitzero"`
+	} `json:"include,omitzero"`
 	LayerSelector struct {
-		MediaType string `json:"mediaType"`
-		Operation string `json:"operation"`
-	} `json:"layerSelector"`
-	SecretRef          Reference `json:"secretRef"`
-	CertSecretRef      Reference `json:"certSecretRef"`
-	ServiceAccountName string    `json:"serviceAccountName"`
+		MediaType string `json:"mediaType,omitzero"`
+		Operation string `json:"operation,omitzero"`
+	} `json:"layerSelector,omitzero"`
+	SecretRef          Reference `json:"secretRef,omitzero"`
+	CertSecretRef      Reference `json:"certSecretRef,omitzero"`
+	ServiceAccountName string    `json:"serviceAccountName,omitzero"`
 }
 
 // Content leaves out the fields that say only how to log in.

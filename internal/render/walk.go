@@ -52,7 +52,9 @@ func (w *Walk) set(state walk.State) {
 func (w *Walk) setKubeVersion(version model.KubeVersion) {
 	if version != w.kubeVersion {
 		w.kubeVersion = version
-		w.set(w.state)
+		snapshot := *w.snapshot()
+		snapshot.KubeVersion = version
+		w.snapshot = func() *model.Snapshot { return &snapshot }
 	}
 }
 

@@ -28,8 +28,8 @@ func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (o
 func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) {
 	values := manifest.Encode(r.Values.Map)
 	chart := h.traitsOfChart(r.chart).or(textTraits(values))
-	output := job.Rendered{Volatile: chart.chance, ByAction: chart.action && !h.Settings.IsUpgrade}
-	if chart.outsideSchema && h.validates(r) {
+	output := job.Rendered{Volatile: chart.Chance, ByAction: chart.Action && !h.Settings.IsUpgrade}
+	if chart.OutsideSchema && h.validates(r) {
 		r.schemas = h.schemasOf(ctx, r.chart)
 	}
 	result, err := h.template(ctx, r, values)

@@ -47,7 +47,7 @@ func (h *Renderer) schemasOf(ctx context.Context, chart *Chart) schemas {
 			if data, err := file.Read(); err == nil && path.Base(name) == schemaFile {
 				urls = append(urls, s.add("chart/"+name, localise(data, ""))...)
 			}
-			s.readsFiles = s.readsFiles || isSubchartArchive(name) && h.traitsOf(map[string]*source.File{name: file}, 0).outsideSchema
+			s.readsFiles = s.readsFiles || isSubchartArchive(name) && h.traitsOf(map[string]*source.File{name: file}, 0).OutsideSchema
 		}
 		h.fetchCopies(ctx, &s, urls)
 		sums := map[string]cache.Key{}
@@ -100,7 +100,7 @@ func isSubchartArchive(name string) bool {
 func (h *Renderer) unpacked(files map[string]*source.File, depth int) map[string]*source.File {
 	all := maps.Clone(files)
 	for name, file := range files {
-		if !isSubchartArchive(name) || depth == deepestArchive || !h.traitsOf(map[string]*source.File{name: file}, 0).outsideSchema {
+		if !isSubchartArchive(name) || depth == deepestArchive || !h.traitsOf(map[string]*source.File{name: file}, 0).OutsideSchema {
 			continue
 		}
 		subchart, err := unpackChart(file)

@@ -9,7 +9,7 @@ func TestOnlyTheClockCountsAsTheClock(t *testing.T) {
 		"{{ now | date }}": true, "{{ now.Unix }}": true, "{{ randAlphaNum 5 }}": true,
 		"now {{ .Values.now }}": false, `{{ "now" }} {{/* now */}} {{ $now }} {{ known }}`: false,
 	} {
-		if textTraits([]byte(template)).chance != want {
+		if textTraits([]byte(template)).Chance != want {
 			t.Errorf("%s: want %t", template, want)
 		}
 	}

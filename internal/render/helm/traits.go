@@ -15,18 +15,18 @@ const deepestArchive = 4
 // traits are what a chart's text says it may depend on, besides its values.
 type traits struct {
 	model.Traits
-	chance bool // or the clock
-	action bool // whether this is an install or an upgrade
-	// outsideSchema is true if a schema may refer to another file.
-	outsideSchema bool
+	Chance bool // or the clock
+	Action bool // whether this is an install or an upgrade
+	// OutsideSchema is true if a schema may refer to another file.
+	OutsideSchema bool
 }
 
 func (t traits) or(other traits) traits {
 	return traits{
 		Traits:        t.Or(other.Traits),
-		chance:        t.chance || other.chance,
-		action:        t.action || other.action,
-		outsideSchema: t.outsideSchema || other.outsideSchema,
+		Chance:        t.Chance || other.Chance,
+		Action:        t.Action || other.Action,
+		OutsideSchema: t.OutsideSchema || other.OutsideSchema,
 	}
 }
 
@@ -37,7 +37,15 @@ type fileKind struct {
 }
 
 func (h *Renderer) traitsOfChart(c *Chart) traits {
-	found, _ := h.traits.Do(fileKind{sum: c.sum}, func() (traits, error) { return h.traitsOf(c.files, 0), nil })
+	found, _ := h.traits.Do(fileKind{sum: c.sum}, func() (traits, error) {
+		key := h.Kit.OwnKey(cache.KeyOf("traits", c.sum))
+		var found traits
+		if !h.Kit.Recall(key, &found) {
+			found = h.traitsOf(c.files, 0)
+			h.Kit.Remember(key, found)
+		}
+		return found, nil
+	})
 	return found
 }
 
@@ -55,7 +63,7 @@ func (h *Renderer) traitsOfFile(base string, file *source.File, depth int) trait
 	data, _ := file.Read() // staging the chart reports it
 	switch {
 	case base == schemaFile:
-		return traits{outsideSchema: refersOutside(data)}
+		return traits{OutsideSchema: refersOutside(data)}
 	case base == chartFile:
 		return traits{Traits: model.Traits{KubeVersion: bytes.Contains(data, []byte("kubeVersion"))}}
 	case path.Ext(base) == ".md":
@@ -66,15 +74,15 @@ func (h *Renderer) traitsOfFile(base string, file *source.File, depth int) trait
 	if tree, err := source.Unpack(data); err == nil && depth < deepestArchive {
 		return h.traitsOf(tree.Files("."), depth+1)
 	}
-	return traits{Traits: model.UnknownTraits(), chance: true, action: true, outsideSchema: true}
+	return traits{Traits: model.UnknownTraits(), Chance: true, Action: true, OutsideSchema: true}
 }
 
 func textTraits(data []byte) traits {
 	mentions := func(word string) bool { return bytes.Contains(data, []byte(word)) }
-	found := traits{Traits: model.TraitsOf(data), action: mentions("IsInstall") || mentions("IsUpgrade")}
+	found := traits{Traits: model.TraitsOf(data), Action: mentions("IsInstall") || mentions("IsUpgrade")}
 	if mentions("{{") {
 		readsClock := mentions("now") && !bytes.Equal(rewriteCalls(data, shiftClock), data)
-		found.chance = readsClock || slices.ContainsFunc([]string{
+		found.Chance = readsClock || slices.ContainsFunc([]string{
 			"randAlpha", "randNumeric", "randAscii", "randBytes", "randInt", "uuidv4", "shuffle", "genCA", "genPrivateKey",
 			"genSelfSigned", "genSignedCert", "htpasswd", "bcrypt", "encryptAES", "| ago", "(ago ",
 		}, mentions)

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"reflect"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -42,14 +44,14 @@ func NewArtifact(recipe Recipe) Artifact {
 	content, access, parts := recipe.describe()
 	made := Artifact{Recipe: recipe}
 	_, made.Local = recipe.(Directory)
-	var identities, keys []cache.Key
+	var identities, keys []any
 	for _, part := range parts {
 		identities = append(identities, part.Identity)
 		keys = append(keys, part.key)
 		made.Local = made.Local || part.Local
 	}
-	made.Identity = cache.KeyOf("artifact", content, identities)
-	made.key = cache.KeyOf("open", made.Identity, access, keys)
+	made.Identity = cache.KeyOf("artifact", append(identities, content)...)
+	made.key = cache.KeyOf("open", append(keys, made.Identity, access)...)
 	return made
 }
 
@@ -91,7 +93,15 @@ type Fetch struct {
 }
 
 func (f Fetch) describe() (content, access any, parts []Artifact) { //nolint:unparam // it implements Recipe
-	return []any{"fetch", f.Kind, f.Spec.Content(), f.Bucket, f.Chart, f.Version}, []any{f.Login, f.Withheld, f.Unfetchable}, nil
+	return []any{"fetch", f.Kind, f.Spec.Content(), unlessZero(f.Bucket), f.Chart, f.Version}, []any{unlessZero(f.Login), unlessZero(f.Withheld), unlessZero(f.Unfetchable)}, nil
+}
+
+// unlessZero spares a key the many fields of a struct that is seldom set.
+func unlessZero(value any) any {
+	if reflect.ValueOf(value).IsZero() {
+		return nil
+	}
+	return value
 }
 
 // Filter adds a source's includes to its content, and applies its ignore rules.

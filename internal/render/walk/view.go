@@ -2,6 +2,7 @@ package walk
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -167,7 +168,14 @@ func (v view) Get(input reconcile.Input) reconcile.Answer {
 		trial.Installed = v.installed[input.ID]
 		return reconcile.Answer{Trial: trial}
 	}
-	return v.catalog.find(input.ID, v.reader)
+	answer := v.catalog.find(input.ID, v.reader)
+	// The root applies its own source. If that is as bootstrap made it, the root need not be reconciled again.
+	if seed := v.catalog.seed[input.ID]; v.reader == v.root.ID && input.ID == v.root.Setting.Self && seed != nil {
+		if reflect.DeepEqual(seed["spec"], answer.Objects[0].Object["spec"]) && !answer.Objects[0].Marks.Tainted {
+			answer.Objects[0] = reconcile.Supplied{Object: seed}
+		}
+	}
+	return answer
 }
 
 func (v view) Result(key cache.Key) (job.Result, bool) {
