@@ -43,9 +43,10 @@ type Client struct {
 	// CheckAddress, if set, takes the place of the function of that name, so that a test's own server can count as public.
 	CheckAddress func(to netip.AddrPort, untrusted bool) error
 
-	trees   cache.Memo[cache.Key, *source.Tree]
-	answers cache.Memo[cache.Key, string]
-	clients cache.Memo[cache.Key, *http.Client]
+	trees     cache.Memo[cache.Key, *source.Tree]
+	downloads cache.Memo[cache.Key, []byte]
+	answers   cache.Memo[cache.Key, string]
+	clients   cache.Memo[cache.Key, *http.Client]
 }
 
 // How long the answer to "what does this reference name?" holds.
@@ -137,11 +138,14 @@ func (c *Client) Content(key cache.Key, login source.Login, get func() ([]byte, 
 	if c.Offline {
 		return nil, errOffline
 	}
-	data, err := get()
-	if err == nil {
-		c.Keep(key, login, data)
-	}
-	return data, err
+	// Two references, such as a version and a range, may lead to it at the same time.
+	return c.downloads.Do(cache.KeyOf("download", key, login), func() ([]byte, error) {
+		data, err := get()
+		if err == nil {
+			c.Keep(key, login, data)
+		}
+		return data, err
+	})
 }
 
 // Keep stores content that was downloaded on the way to something else.

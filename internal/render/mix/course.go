@@ -21,6 +21,7 @@ type course struct {
 	started int
 	fault   string
 
+	// These are set once all its runs are done. Only a supplier needs its states.
 	states  []state
 	passing map[manifest.ID][]reconcile.Supplied
 }
@@ -67,7 +68,7 @@ func (c *course) answer() model.Answer {
 		answer.Reply = model.Unknown
 	}
 	slices.SortStableFunc(answer.Mixes, func(a, b model.Mix) int { return len(a.Old) - len(b.Old) })
-	for id := range c.passingVersions() {
+	for id := range c.passing {
 		answer.Unsteady = append(answer.Unsteady, id)
 	}
 	slices.SortFunc(answer.Unsteady, manifest.ID.Compare)
@@ -76,10 +77,7 @@ func (c *course) answer() model.Answer {
 
 // passingVersions has the versions of its objects that only a mix gives, as far as another unit could ask for them.
 func (c *course) passingVersions() map[manifest.ID][]reconcile.Supplied {
-	if c.passing != nil {
-		return c.passing
-	}
-	c.passing = map[manifest.ID][]reconcile.Supplied{}
+	passing := map[manifest.ID][]reconcile.Supplied{}
 	var was, is map[manifest.ID]manifest.Object
 	for _, r := range c.runs {
 		if r.answer().Reply != model.Renders || r.manifest().Suspended() {
@@ -91,14 +89,14 @@ func (c *course) passingVersions() map[manifest.ID][]reconcile.Supplied {
 		for _, object := range r.step.Objects {
 			id := object.ID()
 			isKnown := same(object.Object, was[id]) || same(object.Object, is[id]) ||
-				slices.ContainsFunc(c.passing[id], func(other reconcile.Supplied) bool { return same(object.Object, other.Object) })
+				slices.ContainsFunc(passing[id], func(other reconcile.Supplied) bool { return same(object.Object, other.Object) })
 			isDrawn := r.step.Chart.Volatile && object.IsSecret()
 			if !isKnown && !isDrawn && (id.IsUnit() || id.IsReferable()) {
-				c.passing[id] = append(c.passing[id], reconcile.Supplied{Object: object.Object, Origin: object.Origin, From: c.id, Marks: r.step.Marks})
+				passing[id] = append(passing[id], reconcile.Supplied{Object: object.Object, Origin: object.Origin, From: c.id, Marks: r.step.Marks})
 			}
 		}
 	}
-	return c.passing
+	return passing
 }
 
 func objectsOf(u *model.Unit) []model.Object {

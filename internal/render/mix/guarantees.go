@@ -1,7 +1,6 @@
 package mix
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 
@@ -53,7 +52,7 @@ func (r *run) overtakesDependency() bool {
 	}
 	first := r.dependenciesOnSameSource(spec, model.IDs{})
 	isImpossible := func(id, supplier manifest.ID, version manifest.Object) bool {
-		return first[supplier] && r.courses[supplier] != nil && !r.courses[supplier].mayLeaveOnNewArtifact(id, version)
+		return first[supplier] && r.knowsStatesOf(supplier) && !r.courses[supplier].mayLeaveOnNewArtifact(id, version)
 	}
 	if r.after == nil && r.before.Parent != nil && isImpossible(r.id, r.before.Parent.ID, spec) {
 		return true
@@ -115,7 +114,7 @@ func (r *run) overtakesItsConfig() bool {
 		is := p.versions[changed]
 		isConfig := p.input.ID.Is("", manifest.ConfigMap) || p.input.ID.Is("", manifest.Secret)
 		isAppliedWithSpec := isConfig && is.Object != nil && is.From == spec.supplier() && !isLeftAlone(p.versions[old].Object, is.Object)
-		return isAppliedWithSpec && p.isOld() && r.courses[is.From] != nil && !r.courses[is.From].mayLeaveBoth(spec, p)
+		return isAppliedWithSpec && p.isOld() && r.knowsStatesOf(is.From) && !r.courses[is.From].mayLeaveBoth(spec, p)
 	})
 }
 
@@ -123,7 +122,7 @@ func (r *run) overtakesItsConfig() bool {
 // A Kustomization does not, since it builds its files in between.
 func (r *run) outlivesItsConfig() bool {
 	spec, isPicked := r.specPick()
-	if !isPicked || !spec.isOld() || !r.before.IsRelease() || r.courses[spec.supplier()] == nil {
+	if !isPicked || !spec.isOld() || !r.before.IsRelease() || !r.knowsStatesOf(spec.supplier()) {
 		return false
 	}
 	return slices.ContainsFunc(r.picks, func(p pick) bool {
@@ -140,109 +139,4 @@ func isLeftAlone(was, is manifest.Object) bool {
 func (r *run) repackagesSameVersion() bool {
 	mixed := &model.Unit{Manifest: r.manifest(), Inputs: r.step.Inputs}
 	return r.hasNewFiles() && model.Pair{Before: r.before, After: mixed}.KeepsChart() && mixed.Chart.Sum != r.before.Chart.Sum
-}
-
-// The rest of this file says what a supplier's states tell its readers.
-
-// state is what a unit has applied at some moment after the merge.
-type state struct {
-	objects map[manifest.ID]manifest.Object
-	// newSources must have their new revisions by then.
-	newSources     model.IDs
-	hasNewArtifact bool
-	prunes         bool
-}
-
-// statesAfterMerge lists its mixes that render, and the new side.
-func (c *course) statesAfterMerge() []state {
-	if c.states != nil {
-		return c.states
-	}
-	for _, r := range c.runs {
-		if r.answer().Reply == model.Renders {
-			c.states = append(c.states, r.state(r.manifest(), r.step.Objects))
-		}
-	}
-	if c.after != nil {
-		c.states = append(c.states, c.finalState())
-	}
-	return c.states
-}
-
-func (r *run) state(spec manifest.Object, objects []model.Object) state {
-	s := state{objects: byID(objects), newSources: model.IDs{}, hasNewArtifact: r.hasNewArtifact(), prunes: model.Prunes(spec)}
-	for _, p := range r.picks {
-		maps.Copy(s.newSources, r.newSources(p))
-	}
-	return s
-}
-
-func (c *course) finalState() state {
-	r := c.newRun(choices{})
-	for _, read := range c.After.Step(c.id).Reads {
-		if c.before != nil || read.Kind != reconcile.Lineage {
-			r.get(read.Input)
-		}
-	}
-	for i, p := range r.picks {
-		r.picks[i].taken = changed
-		if p.supplier() == c.id { // its own output can tell nothing more
-			r.picks[i].taken = old
-		}
-	}
-	final := r.state(c.after.Manifest, c.after.Objects)
-	final.hasNewArtifact = true
-	return final
-}
-
-// newSources must have their new revisions if an input has the version taken.
-func (r *run) newSources(p pick) model.IDs {
-	supplier := r.courses[p.supplier()]
-	switch {
-	case p.isOld():
-		return nil
-	case p.isFiles():
-		return model.IDs{p.input.ID: true}
-	case p.supplier() == manifest.ID{} || p.supplier() == r.Before.Root().ID && supplier == nil:
-		return model.IDs{r.Before.Root().Setting.Self: true}
-	case supplier == nil:
-		return nil
-	}
-	var common model.IDs
-	for _, s := range supplier.statesAfterMerge() {
-		switch {
-		case !same(s.objects[p.input.ID], p.object()):
-		case common == nil:
-			common = maps.Clone(s.newSources)
-		default:
-			maps.DeleteFunc(common, func(id manifest.ID, _ bool) bool { return !s.newSources[id] })
-		}
-	}
-	return common
-}
-
-// leaves is the version of an object that the cluster has in a state.
-func (c *course) leaves(s state, id manifest.ID) manifest.Object {
-	was, is := c.Before.Get(manifest.ID{}, reconcile.Input{Kind: reconcile.Objects, ID: id}), s.objects[id]
-	var live manifest.Object
-	if u := c.Before.Unit(id); u != nil {
-		live = u.Manifest
-	} else if len(was.Objects) > 0 {
-		live = was.Objects[0].Object
-	}
-	isKept := is == nil && (!s.prunes || live.Marked(manifest.KustomizeGroup+"/prune", "disabled"))
-	if isKept || isLeftAlone(live, is) {
-		return live
-	}
-	return is
-}
-
-func (c *course) mayLeaveOnNewArtifact(id manifest.ID, version manifest.Object) bool {
-	return slices.ContainsFunc(c.statesAfterMerge(), func(s state) bool { return s.hasNewArtifact && same(c.leaves(s, id), version) })
-}
-
-func (c *course) mayLeaveBoth(a, b pick) bool {
-	return slices.ContainsFunc(c.statesAfterMerge(), func(s state) bool {
-		return same(c.leaves(s, a.input.ID), a.object()) && same(c.leaves(s, b.input.ID), b.object())
-	})
 }

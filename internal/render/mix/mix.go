@@ -35,13 +35,17 @@ type Change struct {
 type mixer struct {
 	Change
 	// courses has the units that are done.
-	courses map[manifest.ID]*course
+	courses    map[manifest.ID]*course
+	isSupplier model.IDs
 }
 
 // Answer gives the mixes of each of these units.
 func Answer(ctx context.Context, walker walk.Walker, change Change, ids []manifest.ID) (map[manifest.ID]model.Answer, error) {
-	m := &mixer{Change: change, courses: map[manifest.ID]*course{}}
+	m := &mixer{Change: change, courses: map[manifest.ID]*course{}, isSupplier: model.IDs{}}
 	suppliers := m.suppliersOf(ids)
+	for _, id := range slices.Concat(slices.Collect(maps.Values(suppliers))...) {
+		m.isSupplier[id] = true
+	}
 	for left := slices.SortedFunc(maps.Keys(suppliers), manifest.ID.Compare); len(left) > 0; {
 		isOpen := func(id manifest.ID) bool { return m.courses[id] == nil }
 		ready := lists.Without(left, func(id manifest.ID) bool { return slices.ContainsFunc(suppliers[id], isOpen) })
@@ -116,6 +120,12 @@ func (m *mixer) explore(ctx context.Context, walker walk.Walker, ids []manifest.
 		}
 	}
 	err := finish(ctx, walker, reversed, (*run).lacksObject)
+	for id, c := range courses {
+		c.passing = c.passingVersions()
+		if m.isSupplier[id] {
+			c.states = c.statesAfterMerge()
+		}
+	}
 	maps.Copy(m.courses, courses)
 	return err
 }

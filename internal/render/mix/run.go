@@ -126,7 +126,7 @@ func (r *run) objects(input reconcile.Input) reconcile.Answer {
 func (r *run) chooseObject(input reconcile.Input, was, is reconcile.Supplied) reconcile.Supplied {
 	versions := []reconcile.Supplied{was, is}
 	if supplier := r.courses[cmp.Or(is.From, was.From)]; supplier != nil {
-		versions = append(versions, supplier.passingVersions()[input.ID]...)
+		versions = append(versions, supplier.passing[input.ID]...)
 	}
 	if len(versions) == 2 && same(was.Object, is.Object) {
 		return is
