@@ -49,6 +49,9 @@ func (j *Judge) verdictOn(match pairing.Match) verdict {
 	if why := j.protection(before); v.destroys() && why != "" {
 		v = verdict{kind: Orphaned, reason: why}
 	}
+	if mix, isSaved := j.mixThatProtects(before); v.kind == Deleted && isSaved {
+		v = newVerdict(AtRisk, "%s, unless %s runs %s first, which protects it", v.reason, owner.ID, mix).advising(howToProtect(owner.ID))
+	}
 	switch {
 	case v.isNone() || len(newOwners) == 0:
 		return v
@@ -258,6 +261,17 @@ func isOnlyRepackaged(owner model.Pair) bool {
 	isStamped := len(valuesFiles(owner.Before))+len(valuesFiles(owner.After)) > 0 // with the HelmChart's generation
 	hasSameVersion := was.InGit && is.InGit && was.Version == is.Version && !isStamped
 	return hasSameVersion && !owner.KeepsChart() && reflect.DeepEqual(was.Values, is.Values)
+}
+
+// mixThatProtects finds one that gives an object the marker which the live one lacks.
+func (j *Judge) mixThatProtects(it *pairing.Item) (model.Mix, bool) {
+	for _, mix := range j.races.mixes[it.Unit.ID] {
+		passing := *it
+		if passing.Object = mix.objects[it.ID]; passing.Object != nil && j.protection(&passing) != "" {
+			return mix.Mix, true
+		}
+	}
+	return model.Mix{}, false
 }
 
 // protection says why the owner never deletes this object, judging by the live one: the baseline's.
