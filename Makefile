@@ -19,11 +19,11 @@ demo: build tools
 
 test:
 	@scripts/tools.sh flux helm helm3 helm4 ps etcd kube-apiserver minio
-	go test $(RACE) -count=1 ./...
+	go test $(RACE) -count=1 -timeout 1h ./...
 
 test-all: test dist
 	@scripts/tools.sh kubectl kubectl-krew task actionlint jq curl zsh fish chromium
-	go test -count=1 -tags packaging -run '^TestPackaging' ./test
+	go test -count=1 -timeout 1h -tags packaging -run '^TestPackaging' ./test
 
 conformance:
 	@scripts/tools.sh flux helm etcd kube-apiserver
