@@ -36,7 +36,7 @@ func (e *Engine) settleWithHistory(ctx context.Context, cluster *render.Sides, s
 		held, err := search.packagedAt(ctx, release)
 		if err == nil && held != (model.HeldChart{}) {
 			isHeld = true
-			err = cluster.Hold(ctx, release.ID, search.walks[held.Commit], held)
+			err = cluster.Hold(ctx, release.ID, search.walks[held.Commit], held, !r.Pair(release.ID).KeepsChart() || r.MayUninstall(release.ID))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("in the history of the chart of %s: %w", release.ID, err)

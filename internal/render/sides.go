@@ -186,15 +186,15 @@ func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.S
 }
 
 // Hold gives a release of the baseline the chart that it has in an earlier revision, since Flux has not packaged it again since.
-// If the change has it packaged, the baseline is rendered with that chart. Otherwise only what-ifs are.
-func (s *Sides) Hold(ctx context.Context, id manifest.ID, earlier *Walk, held model.HeldChart) error {
+// If the change replaces the chart or the release, the baseline is rendered with that chart. Otherwise only what-ifs are.
+func (s *Sides) Hold(ctx context.Context, id manifest.ID, earlier *Walk, held model.HeldChart, isReplaced bool) error {
 	s.heldAt[id] = held
 	if held.Commit == "" {
 		return nil
 	}
 	s.held[id] = reconcile.Trial{Chart: earlier.state.TrialOf(id).Chart}
 	maps.DeleteFunc(s.answers, func(question model.Question, _ model.Answer) bool { return question.Unit == id })
-	if s.Snapshot().Pair(id).KeepsChart() {
+	if !isReplaced {
 		return nil
 	}
 	return s.before.finish(ctx, walk.Demand{Held: map[manifest.ID]reconcile.Trial{id: s.held[id]}})

@@ -46,7 +46,11 @@ func (j *Judge) verdictOn(match pairing.Match) verdict {
 	}
 	listed := slices.ContainsFunc(newOwners, func(u *model.Unit) bool { return u.ID == owner.ID })
 	v := j.byOldOwner(before, listed && !leavesRelease(match))
-	if why := j.protection(before); v.destroys() && why != "" {
+	switch why := j.protection(before); {
+	case !v.destroys():
+	case j.hasOtherMarkerInHeldChart(before):
+		v = newVerdict(AtRisk, "%s, unless it is kept: an edit of its marker came with no new version of the chart", v.reason)
+	case why != "":
 		v = verdict{kind: Orphaned, reason: why}
 	}
 	if mix, isSaved := j.mixThatProtects(before); v.kind == Deleted && isSaved {
@@ -261,6 +265,17 @@ func isOnlyRepackaged(owner model.Pair) bool {
 	isStamped := len(valuesFiles(owner.Before))+len(valuesFiles(owner.After)) > 0 // with the HelmChart's generation
 	hasSameVersion := was.InGit && is.InGit && was.Version == is.Version && !isStamped
 	return hasSameVersion && !owner.KeepsChart() && reflect.DeepEqual(was.Values, is.Values)
+}
+
+// hasOtherMarkerInHeldChart holds for an object that only one of the baseline's chart and the chart that Flux has protects.
+func (j *Judge) hasOtherMarkerInHeldChart(it *pairing.Item) bool {
+	for _, object := range j.Answers[model.Question{Unit: it.Unit.ID, Baseline: true, WhatIf: model.OldChart}].Objects {
+		if held := *it; j.Scopes.Identify(object.ID()) == it.ID {
+			held.Object = object.Object
+			return j.protection(&held) != j.protection(it)
+		}
+	}
+	return false
 }
 
 // mixThatProtects finds one that gives an object the marker which the live one lacks.

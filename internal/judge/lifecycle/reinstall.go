@@ -57,7 +57,12 @@ func (j *Judge) reinstallInMix(release *model.Unit) verdict {
 }
 
 // reinstallCause says which change makes helm-controller uninstall a release and install it afresh, or "".
-func (j *Judge) reinstallCause(pair model.Pair) string {
+func (j *Judge) reinstallCause(pair model.Pair) string { return reinstallCause(j.Sides, pair) }
+
+// IsReinstalled reports whether there is such a change.
+func IsReinstalled(sides model.Sides, pair model.Pair) bool { return reinstallCause(sides, pair) != "" }
+
+func reinstallCause(sides model.Sides, pair model.Pair) string {
 	if !pair.HasBoth() || !pair.IsRelease() || pair.After.Manifest.Suspended() {
 		return ""
 	}
@@ -65,7 +70,7 @@ func (j *Judge) reinstallCause(pair model.Pair) string {
 	moves := func(field string) bool {
 		return cmp.Or(before.Text("spec", field), pair.ID.Namespace) != cmp.Or(after.Text("spec", field), pair.ID.Namespace)
 	}
-	inPlace := after.Text("spec", "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate" && !j.After.Flux.Predates(9)
+	inPlace := after.Text("spec", "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate" && !sides.After.Flux.Predates(9)
 	switch {
 	case moves("targetNamespace"):
 		return "target namespace"

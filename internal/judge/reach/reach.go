@@ -37,6 +37,7 @@ type Reach struct {
 	scope    Scope
 	pairs    []model.Pair
 	reached  model.IDs
+	races    *lifecycle.Races
 	releases releaseReach
 	// rendersAll is true if every chart is wanted, for its own sake or because it may supply a reached unit.
 	rendersAll bool
@@ -46,6 +47,7 @@ type Reach struct {
 func Of(sides model.Sides, scope Scope) *Reach {
 	r := &Reach{Sides: sides, scope: scope, pairs: sides.Pairs(), reached: model.IDs{}}
 	races := lifecycle.RacesOf(sides)
+	r.races = races
 	for _, pair := range r.pairs {
 		if pair.IsRelease() && !pair.Either(r.selects) {
 			continue
@@ -150,12 +152,18 @@ func (r *Reach) ChartsInGit() []*model.Unit {
 	var releases []*model.Unit
 	for _, pair := range r.pairs {
 		hasChartInGit := pair.Before != nil && pair.Before.Chart.InGit && pair.Before.State == model.Rendered
-		staysAsItIs := pair.IsLeftAlone() && pair.KeepsChart()
+		staysAsItIs := pair.IsLeftAlone() && pair.KeepsChart() && !r.MayUninstall(pair.ID)
 		if r.reached[pair.ID] && hasChartInGit && !staysAsItIs {
 			releases = append(releases, pair.Before)
 		}
 	}
 	return releases
+}
+
+// MayUninstall reports whether a release of the baseline may lose all its objects.
+func (r *Reach) MayUninstall(id manifest.ID) bool {
+	pair := r.Pair(id)
+	return r.races.MayRemove(pair.Before) || lifecycle.IsReinstalled(r.Sides, pair)
 }
 
 // Same lists the units that the change cannot affect.
