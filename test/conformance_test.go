@@ -94,7 +94,7 @@ func TestConformance(t *testing.T) {
 	for _, what := range manifest.SortedKeys(c.tally) {
 		t.Logf("%4d %s", c.tally[what], what)
 	}
-	if *changes >= 100 && (c.tally[lostInRace] == 0 || c.tally[green] == 0) {
+	if c.tally["changes"] >= 100 && (c.tally[lostInRace] == 0 || c.tally[green] == 0) {
 		t.Error("no race was forced, or no change was green")
 	}
 }
@@ -281,7 +281,7 @@ func (r *trial) compare(said gate.Review, before map[manifest.ID]string, count f
 	count("changes", true)
 	count(green, isGreen)
 	count("had a unit that was not compared", isOpen)
-	count("lost an object of a unit that was not compared", lost[""])
+	count("lost an object that was not announced", lost[""])
 	count("lost an object that was announced as deleted", lost[lifecycle.Deleted])
 	count(lostInRace, lost[lifecycle.AtRisk])
 	count("had an object at risk", cluster.Summary.AtRisk > 0)
