@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 )
@@ -55,6 +57,6 @@ func (e *Engine) coverage(ctx context.Context, baseline Baseline, reviewed []*re
 			covered = append(covered, dir)
 		}
 	}
-	inOrder := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+	inOrder := func(names []string) []string { return lists.Set(names) }
 	return review.Coverage{Expected: inOrder(slices.Concat(expected, names)), Covered: inOrder(covered)}, nil
 }

@@ -21,5 +21,10 @@ func Union[S ~[]E, E cmp.Ordered](sorted, other S) S {
 	if len(other) == 0 {
 		return sorted
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(sorted, other))))
+	return Set(slices.Concat(sorted, other))
+}
+
+// Set lists the items in order, each once.
+func Set[S ~[]E, E cmp.Ordered](items S) S {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
@@ -38,7 +40,7 @@ func (p Paths) Covered(names []string) []string {
 			covered = append(covered, names[at])
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(covered)))
+	return lists.Set(covered)
 }
 
 // MayName reports whether one of the names is this one, or has a variable that could make it so.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
@@ -80,7 +82,7 @@ func (r *Rehearsal) Gaps(concerns func(unit manifest.ID) bool) []string {
 			HoldsStandIn:     "the refusal may come from a stand-in",
 			NamespaceRefused: "the namespace was refused",
 		}[result]
-		kinds := slices.Compact(slices.Sorted(slices.Values(names[result])))
+		kinds := lists.Set(names[result])
 		lines = append(lines, fmt.Sprintf("not rehearsed, since %s: %s (%s)", why, phrase.Count(counts[result], "object"), phrase.FirstNames(kinds, namesShown)))
 	}
 	var uncalled []string

@@ -199,6 +199,18 @@ func Prunes(unit manifest.Object) bool {
 	return unit.Kind() != manifest.Kustomization || unit.Bool("spec", "prune")
 }
 
+// Forces reports whether a unit with this manifest deletes the object and creates it again if an update is refused.
+func Forces(unit, object manifest.Object) bool {
+	switch unit.Kind() {
+	case manifest.Kustomization:
+		return unit.Bool("spec", "force") || object.Marked(manifest.KustomizeGroup+"/force", "enabled")
+	case manifest.ResourceSet:
+		const marker = manifest.OperatorGroup + "/force"
+		return unit.Marked(marker, "enabled") || object.Marked(marker, "enabled")
+	}
+	return false
+}
+
 // Lineage lists the unit and those above it, up to the root. A nil unit has none.
 func (u *Unit) Lineage() []*Unit {
 	var lineage []*Unit

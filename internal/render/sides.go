@@ -6,16 +6,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/forecast"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
@@ -178,11 +177,11 @@ func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.S
 		sides := model.Sides{Before: s.before.Snapshot(), After: s.after.Snapshot()}
 		was, is := sides.ExtraAPIs(sides.Before), sides.ExtraAPIs(sides.After)
 		if maps.EqualFunc(was, extraBefore, slices.Equal) && maps.EqualFunc(is, extraAfter, slices.Equal) {
-			break
+			return s.answer(ctx, demand.Questions)
 		}
 		extraBefore, extraAfter = was, is
 	}
-	return s.answer(ctx, demand.Questions)
+	return fmt.Errorf("%s: %w: charts still find new APIs after %d rounds", s.name, manifest.ErrLimit, reconcile.MaxDepth)
 }
 
 // Hold gives a release of the baseline the chart that it has in an earlier revision, since Flux has not packaged it again since.
@@ -202,11 +201,8 @@ func (s *Sides) Hold(ctx context.Context, id manifest.ID, earlier *Walk, held mo
 
 // both runs the work for the two sides at once.
 func both(before, after func() error) error {
-	var wait sync.WaitGroup
-	var beforeErr error
-	wait.Go(func() { beforeErr = before() })
-	afterErr := after()
-	wait.Wait()
+	var beforeErr, afterErr error
+	parallel.Both(func() { afterErr = after() }, func() { beforeErr = before() })
 	if beforeErr != nil {
 		beforeErr = fmt.Errorf("in the baseline: %w", beforeErr)
 	}

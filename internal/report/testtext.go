@@ -121,7 +121,7 @@ func writeClusters(out *strings.Builder, color painter, units []check.Unit) {
 	count := 0
 	for reason, names := range reasons.All() {
 		if count++; count <= reasonsShown {
-			names = slices.Compact(slices.Sorted(slices.Values(names)))
+			names = lists.Set(names)
 			fmt.Fprintf(out, "%s %s %s\n", color.paint(yellow, "skip"), manifest.Printable(phrase.FirstNames(names, 3)), color.paint(dim, "("+manifest.Printable(reason)+")"))
 		}
 	}

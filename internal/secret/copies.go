@@ -70,7 +70,7 @@ func partsOf(text string) []string {
 			parts = append(parts, strings.Split(text, string(r))...)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(parts)))
+	return lists.Set(parts)
 }
 
 // DecoyCopies returns a function that swaps the copied texts in an object, as if the Secrets had had other values.

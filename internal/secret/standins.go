@@ -1,8 +1,9 @@
 package secret
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -28,12 +29,7 @@ func StandIn(key string) string {
 type StandIns []string
 
 // With returns these and more.
-func (s StandIns) With(more ...string) StandIns {
-	if len(more) == 0 {
-		return s
-	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s, more))))
-}
+func (s StandIns) With(more ...string) StandIns { return lists.Union(s, more) }
 
 // In reports whether a text, or any key or string of plain data, was made from one of them.
 func (s StandIns) In(value any) bool { return len(s.FoundIn(value)) > 0 }

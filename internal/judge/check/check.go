@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
@@ -66,7 +68,7 @@ func Run(analyzers []Analyzer, input Input) Result {
 	result := Result{
 		Version: 1, Units: outcomes(input, shown), Findings: merged(shown),
 		Silenced: len(merged(silenced)), Old: len(merged(old)), Fixed: len(merged(slices.DeleteFunc(fixed, isSilenced))), WithoutSchema: len(pass.withoutSchema),
-		KindsWithoutSchema: append([]string{}, slices.Compact(slices.Sorted(slices.Values(pass.withoutSchema)))...),
+		KindsWithoutSchema: append([]string{}, lists.Set(pass.withoutSchema)...),
 		Notices:            append([]string{}, pass.notices...),
 	}
 	return result.counted()

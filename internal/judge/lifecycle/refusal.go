@@ -78,14 +78,7 @@ func isForced(match pairing.Match) bool {
 }
 
 func forces(owner, live, applied manifest.Object) bool {
-	marked := func(key string) bool { return live.Marked(key, "enabled") || applied.Marked(key, "enabled") }
-	switch owner.Kind() {
-	case manifest.Kustomization:
-		return owner.Bool("spec", "force") || marked(manifest.KustomizeGroup+"/force")
-	case manifest.ResourceSet:
-		return owner.Marked(manifest.OperatorGroup+"/force", "enabled") || marked(manifest.OperatorGroup+"/force")
-	}
-	return false
+	return model.Forces(owner, live) || model.Forces(owner, applied)
 }
 
 // declared lists the objects of a kind: as the change leaves them if it reaches them, and else as the files have them.

@@ -175,7 +175,7 @@ func (s *search) establish(object manifest.Object, leaves []leaf, candidates []i
 	for name, indexes := range found {
 		// Variables are substituted last.
 		isVariable := func(i int) bool { return s.candidates[i].role.kind == variable }
-		indexes = slices.Compact(slices.Sorted(slices.Values(indexes)))
+		indexes = lists.Set(indexes)
 		others := lists.Without(indexes, isVariable)
 		found[name] = append(others, slices.DeleteFunc(indexes, func(i int) bool { return !isVariable(i) })...)
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
@@ -34,7 +36,7 @@ type target struct {
 func Render(ctx context.Context, kit *tools.Kit, runner job.Runner, spec job.FluxV1) (job.FluxV1Output, error) {
 	t := target{FluxV1: spec, Config: Find(spec.Tree, spec.Dir), kit: kit, runner: runner}
 	output, err := t.render(ctx)
-	output.Files = slices.Compact(slices.Sorted(slices.Values(append(output.Files, t.Config))))
+	output.Files = lists.Set(append(output.Files, t.Config))
 	return output, err
 }
 

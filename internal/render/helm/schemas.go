@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/schemastore"
@@ -70,7 +72,7 @@ func (s *schemas) add(name string, local localSchema) (urls []string) {
 func (h *Renderer) fetchCopies(ctx context.Context, s *schemas, urls []string) {
 	seen := map[string]bool{}
 	for len(urls) > 0 && !s.readsFiles {
-		round := slices.Compact(slices.Sorted(slices.Values(urls)))
+		round := lists.Set(urls)
 		round = slices.DeleteFunc(round, func(address string) bool { return seen[address] })
 		if len(seen)+len(round) > maxCopies {
 			for _, address := range round {

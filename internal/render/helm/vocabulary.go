@@ -27,7 +27,6 @@ func (h *Renderer) vocabulary(chart *Chart) *model.Vocabulary {
 
 // readVocabulary returns a chart's defaults and its Chart.yaml. Helm has rendered the chart, so its files can be read.
 func readVocabulary(v *model.Vocabulary, tree *source.Tree, depth int) (defaults, metadata manifest.Object) {
-	const deepest = 4
 	decode := func(name string) manifest.Object {
 		data, _ := tree.ReadFile(name)
 		v.Read(string(data)) // values may be templates
@@ -50,7 +49,7 @@ func readVocabulary(v *model.Vocabulary, tree *source.Tree, depth int) (defaults
 	entries, _ := tree.ReadDir("charts")
 	for _, entry := range entries {
 		inner := subchartAt(tree, "charts/"+entry.Name())
-		if inner == nil || depth == deepest {
+		if inner == nil || depth == deepestArchive {
 			continue
 		}
 		own, about := readVocabulary(v, inner, depth+1)

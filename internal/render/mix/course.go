@@ -59,7 +59,7 @@ func (c *course) answer() model.Answer {
 		case spec.Suspended() || own.Reply == model.Refuses:
 		case own.Reply == model.Renders:
 			answer.Mixes = append(answer.Mixes, r.mix())
-		case model.Prunes(spec) && answer.Why == "":
+		case c.mayDelete(spec) && answer.Why == "":
 			answer.Why = own.Why
 			answer.Unknown = model.Mix{Old: r.parts(true), New: r.parts(false)}
 		}
@@ -73,6 +73,12 @@ func (c *course) answer() model.Answer {
 	}
 	slices.SortFunc(answer.Unsteady, manifest.ID.Compare)
 	return answer
+}
+
+// mayDelete reports whether the unit can delete an object when it runs with this spec: by pruning, or by force.
+func (c *course) mayDelete(spec manifest.Object) bool {
+	isForced := func(object model.Object) bool { return model.Forces(spec, object.Object) }
+	return model.Prunes(spec) || slices.ContainsFunc(slices.Concat(objectsOf(c.before), objectsOf(c.after)), isForced)
 }
 
 // passingVersions has the versions of its objects that only a mix gives, as far as another unit could ask for them.

@@ -122,7 +122,10 @@ func (r *run) overtakesItsConfig() bool {
 // A Kustomization does not, since it builds its files in between.
 func (r *run) outlivesItsConfig() bool {
 	spec, isPicked := r.specPick()
-	if !isPicked || !spec.isOld() || !r.before.IsRelease() || !r.knowsStatesOf(spec.supplier()) {
+	if !isPicked || !spec.isOld() || !r.before.IsRelease() {
+		return false
+	}
+	if spec.supplier().Kind != manifest.Kustomization || !r.knowsStatesOf(spec.supplier()) {
 		return false
 	}
 	return slices.ContainsFunc(r.picks, func(p pick) bool {

@@ -101,6 +101,10 @@ func TestMixesOfRemovedUnitsAndReleases(t *testing.T) {
 		"and is pruned after it": {
 			"web", release + "valuesFrom: [{kind: ConfigMap, name: values, optional: true}]\n@cm values values.yaml: 'a: 1'", release, "",
 		},
+		"a chart is not known to prune it last": {
+			"inner", release + `values: {emit: ["@hr inner valuesFrom: [{kind: ConfigMap, name: values, optional: true}]", "@cm values values.yaml: 'a: 1'"]}`,
+			release + `values: {emit: ["@hr inner"]}`, "its old spec on a cluster without ConfigMap default/values: [inner]",
+		},
 		"a ConfigMap that has not come yet fails the release": {
 			"web", apps + "@ks apps ./apps\n@ks more ./more\n-- more/a.yaml --\n@pvc a" + release, "\n-- more/a.yaml --\n@cm values values.yaml: 'a: 1'" + release + valued,
 			"",

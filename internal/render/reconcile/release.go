@@ -21,7 +21,7 @@ func (r *reconciler) release() ([]model.Object, error) {
 	if u.Manifest.IsEncrypted() {
 		r.note(model.Note{Kind: model.ReleaseEncrypted})
 	}
-	spec, err := manifest.Spec[manifest.ReleaseSpec](secret.WithStandIns(u.Manifest))
+	spec, err := r.Specs.releaseSpec(secret.WithStandIns(u.Manifest))
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (r *reconciler) readLocalChart(chart chart) error {
 func (r *reconciler) readChart(chart chart, trial Trial) (job.Chart, error) {
 	u := &r.unit
 	apis := r.get(Input{Kind: APIs}).APIs
-	own := cache.KeyOf("release", r.resolved)
+	own := cache.KeyOf("release", r.resolved...)
 	spec, facts, err := r.factsOf(chart, trial)
 	switch {
 	case errors.Is(err, errPending):

@@ -11,7 +11,7 @@ import (
 // Specs remembers the typed views of objects, since each step of a unit reads the same ones again.
 // The zero value is ready, and a nil one remembers nothing.
 type Specs struct {
-	kustomizations, sources sync.Map
+	kustomizations, releases, sources sync.Map
 }
 
 // kustomizationSpec returns a spec to whose patches the caller may append.
@@ -22,6 +22,14 @@ func (s *Specs) kustomizationSpec(object manifest.Object) (manifest.Kustomizatio
 	spec, err := specOnce[manifest.KustomizationSpec](&s.kustomizations, object)
 	spec.Patches = slices.Clip(spec.Patches)
 	return spec, err
+}
+
+// releaseSpec returns a fresh spec where valuesFrom or legacy patches may write into it.
+func (s *Specs) releaseSpec(object manifest.Object) (manifest.ReleaseSpec, error) {
+	if s == nil || len(object.List("spec", "valuesFrom"))+len(object.List("spec", "postRenderers")) > 0 {
+		return manifest.Spec[manifest.ReleaseSpec](object)
+	}
+	return specOnce[manifest.ReleaseSpec](&s.releases, object)
 }
 
 func (s *Specs) sourceSpec(object manifest.Object) (manifest.SourceSpec, error) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -125,7 +127,7 @@ func filesWithCRDs(s *job.Surveyed) []string {
 			names = append(names, kustomize.StagedName(name))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return lists.Set(names)
 }
 
 // variablesUsed leaves out those that the text cannot use, so that clusters share its build.

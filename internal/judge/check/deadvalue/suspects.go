@@ -53,7 +53,10 @@ func sharesValues(c check.Cluster, u *model.Unit) bool {
 
 func textOf(objects []model.Object) string {
 	var text strings.Builder
-	add := func(part string) { text.WriteString(part + "\n") }
+	add := func(part string) {
+		text.WriteString(part)
+		text.WriteByte('\n')
+	}
 	for _, object := range objects {
 		manifest.EachString(object.Object, add)
 		if object.IsSecret() {
