@@ -15,15 +15,22 @@ type Key [sha256.Size]byte
 // KeyOf hashes plain data. The purpose keeps equal inputs to different jobs apart.
 func KeyOf(purpose string, inputs ...any) Key {
 	text := appendText(make([]byte, 0, 512), purpose)
+	return sha256.Sum256(appendInputs(text, purpose, inputs))
+}
+
+func appendInputs(text []byte, purpose string, inputs []any) []byte {
 	for _, input := range inputs {
 		// The commonest inputs are spared the encoder. No JSON starts as they do.
 		switch input := input.(type) {
+		case nil:
 		case Key:
 			text = append(append(text, 'K'), input[:]...)
 		case string:
 			text = appendText(text, input)
 		case bool:
 			text = strconv.AppendBool(text, input)
+		case []any:
+			text = append(appendInputs(append(text, '('), purpose, input), ')')
 		default:
 			encoded, err := json.Marshal(input)
 			if err != nil {
@@ -33,7 +40,7 @@ func KeyOf(purpose string, inputs ...any) Key {
 		}
 		text = append(text, '\n')
 	}
-	return sha256.Sum256(text)
+	return text
 }
 
 func appendText(to []byte, text string) []byte {

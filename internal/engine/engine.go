@@ -5,6 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -54,9 +57,10 @@ type Engine struct {
 	runner   *run.Runner
 	renderer *render.Renderer
 	// scope is what every diff starts from.
-	scope   reach.Scope
-	fetcher *fetch.Client
-	schemas *schema.Catalog
+	scope     reach.Scope
+	fetcher   *fetch.Client
+	schemas   *schema.Catalog
+	analyzers []check.Analyzer
 }
 
 // New starts nothing.
@@ -79,7 +83,7 @@ func New(settings Settings) *Engine {
 	config := run.Config{Kit: kit, Fetcher: fetcher, Index: &discover.Index{}, Helm: settings.Helm, RegistryConfig: settings.RegistryConfig}
 	runner := run.New(config, shortcuts...)
 	return &Engine{
-		settings: settings, scope: scope, kit: kit, fetcher: fetcher, schemas: &schema.Catalog{},
+		settings: settings, scope: scope, kit: kit, fetcher: fetcher, schemas: &schema.Catalog{}, analyzers: all.Analyzers(),
 		runner: runner, renderer: render.New(kit, runner, settings.Render),
 	}
 }

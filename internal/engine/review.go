@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
@@ -54,7 +53,7 @@ func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline 
 	}
 	input.Baseline = &old
 	result := review.Result{
-		Version: review.Version, Diff: outcome.Result, Test: check.Run(all.Analyzers(), input),
+		Version: review.Version, Diff: outcome.Result, Test: check.Run(e.analyzers, input),
 		Effects: []review.Effect{}, Causes: []review.Cause{}, StillFailing: []review.Failing{},
 	}
 	for _, paired := range outcome.pairings {

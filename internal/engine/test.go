@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -58,7 +57,7 @@ func (e *Engine) test(ctx context.Context, clusters []*render.Walk, settings Tes
 		return check.Result{}, err
 	}
 	if settings.Baseline == nil {
-		return check.Run(all.Analyzers(), input), nil
+		return check.Run(e.analyzers, input), nil
 	}
 	old := check.Input{Schemas: e.schemas}
 	olds, err := e.render(ctx, settings.Baseline, settings.rendered())
@@ -69,7 +68,7 @@ func (e *Engine) test(ctx context.Context, clusters []*render.Walk, settings Tes
 		return check.Result{}, fmt.Errorf("in the baseline: %w", err)
 	}
 	input.Baseline = &old
-	return check.Run(all.Analyzers(), input), nil
+	return check.Run(e.analyzers, input), nil
 }
 
 func (s TestSettings) rendered() model.Selection {
@@ -98,7 +97,7 @@ func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*ren
 		input.ListedElsewhere = e.renderer.FilesListed(side)
 	}
 	for i, snapshot := range input.Snapshots {
-		if err := answerChecks(ctx, clusters[i], snapshot, input); err != nil {
+		if err := e.answerChecks(ctx, clusters[i], snapshot, input); err != nil {
 			return input, err
 		}
 		if rehearser == nil {
@@ -113,10 +112,10 @@ func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*ren
 }
 
 // answerChecks adds answers to the input until the checks ask for no more.
-func answerChecks(ctx context.Context, cluster *render.Walk, snapshot *model.Snapshot, input check.Input) error {
+func (e *Engine) answerChecks(ctx context.Context, cluster *render.Walk, snapshot *model.Snapshot, input check.Input) error {
 	input.Answers[snapshot.Dir] = model.Answers{}
 	for {
-		questions := check.Questions(all.Analyzers(), input, snapshot)
+		questions := check.Questions(e.analyzers, input, snapshot)
 		if len(questions) == 0 {
 			return nil
 		}

@@ -65,7 +65,7 @@ type Directory struct {
 }
 
 func (d Directory) describe() (content, access any, parts []Artifact) {
-	return []string{"directory", d.Name, d.Below}, address(d.Tree), nil
+	return []any{"directory", d.Name, d.Below}, address(d.Tree), nil
 }
 
 // Text is one file.
@@ -96,7 +96,7 @@ func (f Fetch) describe() (content, access any, parts []Artifact) { //nolint:unp
 	return []any{"fetch", f.Kind, f.Spec.Content(), unlessZero(f.Bucket), f.Chart, f.Version}, []any{unlessZero(f.Login), unlessZero(f.Withheld), unlessZero(f.Unfetchable)}, nil
 }
 
-// unlessZero spares a key the many fields of a struct that is seldom set.
+// unlessZero spares a key the encoding of a value that is seldom set.
 func unlessZero(value any) any {
 	if reflect.ValueOf(value).IsZero() {
 		return nil
@@ -114,7 +114,7 @@ type Filter struct {
 }
 
 func (f Filter) describe() (content, access any, parts []Artifact) {
-	rules := []any{"filter", f.Kind, f.Spec.Ignore, f.Spec.SparseCheckout, f.Spec.RecurseSubmodules, f.Spec.Include}
+	rules := []any{"filter", f.Kind, f.Spec.Ignore, unlessZero(f.Spec.SparseCheckout), f.Spec.RecurseSubmodules, unlessZero(f.Spec.Include)}
 	return rules, nil, append([]Artifact{f.Content}, f.Included...)
 }
 

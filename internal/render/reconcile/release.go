@@ -94,7 +94,7 @@ func (r *reconciler) readLocalChart(chart chart) error {
 func (r *reconciler) readChart(chart chart, trial Trial) (job.Chart, error) {
 	u := &r.unit
 	apis := r.get(Input{Kind: APIs}).APIs
-	own := cache.KeyOf("release", r.resolved...)
+	own := cache.KeyOf("release", r.resolved)
 	spec, facts, err := r.factsOf(chart, trial)
 	switch {
 	case errors.Is(err, errPending):

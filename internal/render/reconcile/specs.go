@@ -5,13 +5,15 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 
 // Specs remembers the typed views of objects, since each step of a unit reads the same ones again.
 // The zero value is ready, and a nil one remembers nothing.
 type Specs struct {
-	kustomizations, releases, sources sync.Map
+	kustomizations, releases, sources, seals sync.Map
 }
 
 // kustomizationSpec returns a spec to whose patches the caller may append.
@@ -39,19 +41,31 @@ func (s *Specs) sourceSpec(object manifest.Object) (manifest.SourceSpec, error) 
 	return specOnce[manifest.SourceSpec](&s.sources, object)
 }
 
-// specOnce goes by the address of the spec, which never changes, and which the map keeps from being used again.
+func (s *Specs) seal(object manifest.Object) string {
+	if s == nil {
+		return secret.Seal(object["spec"])
+	}
+	seal, _ := once(&s.seals, object, func(object manifest.Object) (string, error) { return secret.Seal(object["spec"]), nil })
+	return seal
+}
+
 func specOnce[T any](known *sync.Map, object manifest.Object) (T, error) {
+	return once(known, object, manifest.Spec[T])
+}
+
+// once goes by the address of the spec, which never changes, and which the map keeps from being used again.
+func once[T any](known *sync.Map, object manifest.Object, derive func(manifest.Object) (T, error)) (T, error) {
 	fields := object.Map("spec")
 	if fields == nil {
-		return manifest.Spec[T](object)
+		return derive(object)
 	}
 	address := reflect.ValueOf(fields).UnsafePointer()
-	if spec, isKnown := known.Load(address); isKnown {
-		return *spec.(*T), nil
+	if value, isKnown := known.Load(address); isKnown {
+		return *value.(*T), nil
 	}
-	spec, err := manifest.Spec[T](object)
+	value, err := derive(object)
 	if err == nil {
-		known.Store(address, &spec)
+		known.Store(address, &value)
 	}
-	return spec, err
+	return value, err
 }

@@ -85,7 +85,7 @@ func (r *reconciler) declare(id manifest.ID, lineage []Supplied) {
 	u.AddStandIns(standIns...)
 	parent := r.declared.Marks
 	u.Inherit(parent, u.Manifest)
-	u.AddSeal("its own manifest", secret.Seal(u.Manifest["spec"]))
+	u.AddSeal("its own manifest", r.Specs.seal(u.Manifest))
 	for _, standIn := range parent.StandIns.FoundIn(u.Manifest["spec"]) {
 		u.AddSeal(standIn, parent.Sealed[standIn])
 	}

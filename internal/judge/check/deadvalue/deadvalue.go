@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -20,16 +22,22 @@ var doc string
 
 // Analyzer returns the check.
 func Analyzer() check.Analyzer {
-	return check.Analyzer{Name: "dead-value", Severity: check.Warning, Doc: doc, Run: check.EachCluster(run), Ask: ask}
+	a := &analyzer{}
+	return check.Analyzer{Name: "dead-value", Severity: check.Warning, Doc: doc, Run: check.EachCluster(a.run), Ask: a.ask}
+}
+
+// analyzer finds the suspects of a release once, for all rounds of questions.
+type analyzer struct {
+	suspects cache.Memo[*model.Unit, []suspect]
 }
 
 // maxRenders bounds the search for one release. What is not proven by then is not reported.
 const maxRenders = 24
 
-func ask(c check.Cluster) []model.Question {
+func (a *analyzer) ask(c check.Cluster) []model.Question {
 	var questions []model.Question
 	for _, u := range c.Selected() {
-		questions = append(questions, search(c, u).asked...)
+		questions = append(questions, a.search(c, u).asked...)
 	}
 	return questions
 }
@@ -42,9 +50,9 @@ type trial struct {
 	dead    []suspect
 }
 
-func search(c check.Cluster, u *model.Unit) *trial {
+func (a *analyzer) search(c check.Cluster, u *model.Unit) *trial {
 	t := &trial{unit: u, answers: c.Answers[c.Dir]}
-	suspects := suspectsOf(c, u)
+	suspects, _ := a.suspects.Do(u, func() ([]suspect, error) { return suspectsOf(c, u), nil })
 	if len(suspects) == 0 {
 		return t
 	}
@@ -98,10 +106,10 @@ func changed(_ []string, leaf any) any {
 	return "x"
 }
 
-func run(c check.Cluster) []check.Finding {
+func (a *analyzer) run(c check.Cluster) []check.Finding {
 	var findings []check.Finding
 	for _, u := range c.Selected() {
-		for _, s := range search(c, u).dead {
+		for _, s := range a.search(c, u).dead {
 			at := c.PlaceOfUnit(u, append([]string{"spec", "values"}, s.path...)...)
 			if u.Manifest.Map("spec", "values").Get(s.path...) == nil {
 				at = c.PlaceOfUnit(u, "spec", "valuesFrom")
