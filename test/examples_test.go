@@ -15,14 +15,13 @@ import (
 func TestExamplesOfChecks(t *testing.T) {
 	t.Parallel()
 	for _, analyzer := range all.Analyzers() {
-		rehearse := analyzer.Name == "rehearsal"
 		for i, example := range modeltest.Examples(analyzer.Doc) {
 			t.Run(fmt.Sprint(analyzer.Name, i), func(t *testing.T) {
 				t.Parallel()
-				if found := findingsIn(t, example.Mistaken, rehearse); !slices.ContainsFunc(found, func(f check.Finding) bool { return f.Check == analyzer.Name }) {
+				if found := findingsIn(t, analyzer.Name, example.Mended, example.Mistaken); !slices.ContainsFunc(found, func(f check.Finding) bool { return f.Check == analyzer.Name }) {
 					t.Errorf("the mistake gives %v", found)
 				}
-				if found := findingsIn(t, example.Mended, rehearse); len(found) > 0 {
+				if found := findingsIn(t, analyzer.Name, example.Mended, example.Mended); len(found) > 0 {
 					t.Errorf("the fix gives %v", found)
 				}
 			})
@@ -30,11 +29,22 @@ func TestExamplesOfChecks(t *testing.T) {
 	}
 }
 
-func findingsIn(t *testing.T, files map[string]string, rehearse bool) []check.Finding {
-	got := newSandbox(t, files).exec(plugin, "test", "--offline", "-o", "json", fmt.Sprint("--rehearse=", rehearse))
-	var result check.Result
+// findingsIn takes the baseline only for the check that needs one.
+func findingsIn(t *testing.T, name string, baseline, files map[string]string) []check.Finding {
+	var result struct {
+		check.Result
+		Test check.Result
+	}
+	var got outcome
+	if name == "removed-crd" {
+		s := newSandbox(t, baseline)
+		s.write(files)
+		got = s.exec(plugin, "review", "--offline", "-o", "json", "--base=HEAD")
+	} else {
+		got = newSandbox(t, files).exec(plugin, "test", "--offline", "-o", "json", fmt.Sprint("--rehearse=", name == "rehearsal"))
+	}
 	if err := json.Unmarshal([]byte(got.stdout), &result); err != nil {
 		t.Fatalf("%v: %s", err, got.stderr)
 	}
-	return result.Findings
+	return append(result.Findings, result.Test.Findings...)
 }

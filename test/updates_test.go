@@ -6,36 +6,12 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal/apiserver"
-	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/tempfs"
 )
 
 // The rules that need no server are held to the same list, in internal/update.
 func TestTheListOfUpdatesIsWhatTheAPIServerDoes(t *testing.T) {
 	t.Parallel()
-	workspace := tempfs.New(t.TempDir())
-	defer workspace.Close()
-	server, err := apiserver.Start(t.Context(), workspace, apiserver.Programs{Etcd: "etcd", APIServer: "kube-apiserver"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer server.Stop()
-	apply := func(object manifest.Object, dryRun bool) apiserver.Answer {
-		var answer apiserver.Answer
-		err := server.Await(func() (bool, error) {
-			resources, err := server.Resources(object.APIVersion())
-			resource, served := resources[object.Kind()]
-			if served {
-				path := resource.Path(manifest.ID{Namespace: "default", Name: object.ID().Name})
-				answer, err = server.Do(apiserver.Request{Method: http.MethodPatch, Path: path, Body: object, DryRun: dryRun})
-			}
-			return served, err
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return answer
-	}
+	server, apply := startAPIServer(t)
 	updates, cluster := modeltest.Updates()
 	for _, object := range cluster {
 		apply(object, false)
@@ -45,6 +21,7 @@ func TestTheListOfUpdatesIsWhatTheAPIServerDoes(t *testing.T) {
 		if !live.OK() {
 			t.Fatalf("%s: %s", u.Before.Kind(), live.Message())
 		}
+		var err error
 		if u.Before.Kind() == manifest.Claim {
 			err = server.Bind(live.Body)
 		}

@@ -21,9 +21,12 @@ func main() {
 
 func run() int {
 	// Memory that is never touched costs nothing, and spares a short run its first collections.
-	ballast := make([]byte, 64<<20)
-	defer runtime.KeepAlive(ballast)
-	useHugePages()
+	var ballast []byte
+	defer runtime.KeepAlive(&ballast)
+	tuneMemory := func() {
+		ballast = make([]byte, 64<<20)
+		useHugePages()
+	}
 
 	// With a handler, a closed stdout is an error that we can clean up after, and not our death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -41,5 +44,5 @@ func run() int {
 		case <-ctx.Done():
 		}
 	})
-	return cli.Run(ctx, cli.Invocation{Args: os.Args, Stdout: os.Stdout, Stderr: os.Stderr, Version: version})
+	return cli.Run(ctx, cli.Invocation{Args: os.Args, Stdout: os.Stdout, Stderr: os.Stderr, Version: version, BeforeWork: tuneMemory})
 }

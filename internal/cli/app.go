@@ -25,6 +25,7 @@ import (
 
 // app is one run of the program.
 type app struct {
+	beforeWork    func()
 	name, version string
 	// options is where flags, variables and the config file leave their values, until settings has read them.
 	options *options

@@ -25,6 +25,8 @@ type Invocation struct {
 	Args           []string // with the program's name first
 	Stdout, Stderr io.Writer
 	Version        string // as set by the linker, if it was
+	// BeforeWork, if it is set, runs before a command. Help and completion are spared it.
+	BeforeWork func()
 }
 
 // SignalError is the cause with which a signal cancels a run.
@@ -53,6 +55,7 @@ func Run(ctx context.Context, invocation Invocation) int {
 		options: &options{}, job: forge.JobOf(os.Getenv), workspace: tempfs.New(""), version: tools.Version(invocation.Version),
 		console: &console{ctx: ctx, stdout: invocation.Stdout, stderr: invocation.Stderr},
 	}
+	a.beforeWork = invocation.BeforeWork
 	program := filepath.Base(invocation.Args[0])
 	args := invocation.Args[1:]
 	if program == kubectlCompleter {
@@ -126,6 +129,9 @@ func (a *app) rootCommand(program string) *cobra.Command {
 		Args:          cobra.ArbitraryArgs,
 		RunE:          showHelp,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if a.beforeWork != nil && command.Name() != cobra.ShellCompRequestCmd {
+				a.beforeWork()
+			}
 			a.command = command
 			a.options.pathIsFlag = command.Flags().Changed("path")
 			return applyVariables(command.Flags())

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
@@ -52,6 +55,7 @@ func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline 
 		return review.Result{}, outcome, err
 	}
 	input.Baseline = &old
+	input.Deleted = deletedIn(outcome.Clusters)
 	result := review.Result{
 		Version: review.Version, Diff: outcome.Result, Test: check.Run(e.analyzers, input),
 		Effects: []review.Effect{}, Causes: []review.Cause{}, StillFailing: []review.Failing{},
@@ -65,4 +69,17 @@ func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline 
 		}
 	}
 	return result, outcome, nil
+}
+
+func deletedIn(clusters []diff.Cluster) map[string]model.IDs {
+	deleted := map[string]model.IDs{}
+	for _, cluster := range clusters {
+		deleted[cluster.Name] = model.IDs{}
+		for _, risk := range cluster.AllRisks() {
+			if risk.Type == lifecycle.Deleted {
+				deleted[cluster.Name][risk.Object] = true
+			}
+		}
+	}
+	return deleted
 }

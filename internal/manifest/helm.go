@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -33,3 +34,21 @@ func InCRDsDir(template string) bool {
 
 // IsHook reports whether Helm runs the object as a hook, outside the release's inventory.
 func (o Object) IsHook() bool { return o.Text("metadata", "annotations", "helm.sh/hook") != "" }
+
+// IsKeptByHelm reports whether Helm leaves the object where it would delete it.
+func (o Object) IsKeptByHelm() bool {
+	return o.Text("metadata", "annotations", "helm.sh/resource-policy") == "keep"
+}
+
+// HookList is the value of a hook's annotation that holds a list.
+func (o Object) HookList(annotation string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.ToLower(o.Text("metadata", "annotations", annotation)), ",", " "))
+}
+
+// RunsAt reports whether the object is a hook for an event, such as pre-upgrade.
+func (o Object) RunsAt(event string) bool { return slices.Contains(o.HookList("helm.sh/hook"), event) }
+
+// StorageNamespace is where Helm keeps the records of a release.
+func (o Object) StorageNamespace() string {
+	return cmp.Or(o.Text("spec", "storageNamespace"), o.ID().Namespace)
+}

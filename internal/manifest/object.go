@@ -64,6 +64,11 @@ func (o Object) HasIdentity() bool {
 // IsCRD reports whether the object is a CustomResourceDefinition.
 func (o Object) IsCRD() bool { return o.Kind() == CRD && GroupOf(o.APIVersion()) == CRDGroup }
 
+// DefinedKind is the group and the kind of a CRD's instances.
+func (o Object) DefinedKind() ID {
+	return ID{Group: o.Text("spec", "group"), Kind: o.Text("spec", "names", "kind")}
+}
+
 // GroupOf returns the group of an apiVersion, which is empty for the core group.
 func GroupOf(apiVersion string) string {
 	if group, _, found := strings.Cut(apiVersion, "/"); found {

@@ -16,6 +16,9 @@ func IsEncryptedFile(text string) bool {
 // IsEncrypted reports whether SOPS encrypted the object.
 func (o Object) IsEncrypted() bool { return IsCiphertext(o.Text("sops", "mac")) }
 
+// MaxDataSize is the most that a ConfigMap or a Secret holds, in bytes.
+const MaxDataSize = 1 << 20
+
 // IsSecret reports whether the object is a core Secret.
 func (o Object) IsSecret() bool { return o.Kind() == Secret && GroupOf(o.APIVersion()) == "" }
 

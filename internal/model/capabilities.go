@@ -92,5 +92,8 @@ func (s *Snapshot) apis() (used, defined []manifest.API) {
 			defined = append(defined, object.DefinedAPIs()...)
 		}
 	}
+	for _, crd := range s.Assumed.CRDs() {
+		defined = append(defined, crd.DefinedAPIs()...)
+	}
 	return used, defined
 }

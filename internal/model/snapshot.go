@@ -136,7 +136,7 @@ func (s *Snapshot) Place(origin Origin, field ...string) (file string, line int)
 	return origin.File, line
 }
 
-// CRDs lists the CustomResourceDefinitions that the units apply here.
+// CRDs lists the CustomResourceDefinitions that the units apply here, and then those that are assumed.
 func (s *Snapshot) CRDs() []manifest.Object {
 	var crds []manifest.Object
 	for _, u := range s.Units {
@@ -146,7 +146,7 @@ func (s *Snapshot) CRDs() []manifest.Object {
 			}
 		}
 	}
-	return crds
+	return append(crds, s.Assumed.CRDs()...)
 }
 
 // Scopes knows the built-in kinds, and those that the cluster's files and charts define. The caller must not change it.

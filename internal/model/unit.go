@@ -141,6 +141,8 @@ type Chart struct {
 	Frozen []Object
 	// ByAction is true if the chart may render an upgrade differently, and the output is that of an install.
 	ByAction bool
+	// RecordSize is about that of the Secret in which Helm keeps the release, or 0 if it is far below the limit.
+	RecordSize int
 	// Values are those that the release gives it, and Vocabulary, in a traced run, is what it knows.
 	Values     manifest.Object
 	Vocabulary *Vocabulary

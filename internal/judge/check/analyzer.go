@@ -33,7 +33,7 @@ type Input struct {
 	Selection model.Selection
 	Schemas   *schema.Catalog
 	// FetchedSchemas are those from the user's locations, by "apiVersion/Kind".
-	FetchedSchemas map[string]manifest.Object
+	FetchedSchemas map[string]*schema.JSONSchema
 	// ListedElsewhere has the files that builds which were not run may read.
 	ListedElsewhere map[string]bool
 	Silences        []Silence
@@ -43,6 +43,8 @@ type Input struct {
 	Answers map[string]model.Answers
 	// Baseline, if there is one, has the clusters before the change. Only what the change brings is then reported.
 	Baseline *Input
+	// Deleted has the objects that the change certainly deletes, by cluster.
+	Deleted map[string]model.IDs
 	// Rehearsals has those that were asked for, by cluster.
 	Rehearsals map[string]*model.Rehearsal
 }
@@ -107,13 +109,19 @@ func (c Cluster) Inventory() *inventory.Inventory { return c.inventoryOf(c.Snaps
 
 // OldInventory is that of the baseline, or nil if there is none or it lacks this cluster.
 func (c Cluster) OldInventory() *inventory.Inventory {
-	if c.Baseline == nil {
-		return nil
-	}
-	if old := snapshotOf(c.Baseline.Snapshots, c.Dir); old != nil {
+	if old := c.Sides().Before; old != nil {
 		return c.inventoryOf(old)
 	}
 	return nil
+}
+
+// Sides has no Before if there is no baseline, or it lacks this cluster.
+func (c Cluster) Sides() model.Sides {
+	sides := model.Sides{Name: c.Dir, After: c.Snapshot}
+	if c.Baseline != nil {
+		sides.Before = snapshotOf(c.Baseline.Snapshots, c.Dir)
+	}
+	return sides
 }
 
 func (p *Pass) inventoryOf(snapshot *model.Snapshot) *inventory.Inventory {

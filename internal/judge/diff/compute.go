@@ -98,7 +98,8 @@ func (c *comparison) compare() (selected []*model.Unit) {
 	} else {
 		c.result.Risks = append(c.result.Risks, c.Reinstalls()...)
 	}
-	c.result.Risks = append(c.result.Risks, c.Refusals()...)
+	c.result.Risks = append(c.result.Risks, slices.Concat(c.Refusals(), c.Adoptions())...)
+	c.result.Caveats = append(c.result.Caveats, c.Caveats()...)
 	c.notices = append(c.notices, c.Notices()...)
 	return selected
 }

@@ -314,7 +314,7 @@ func (j *Judge) protection(it *pairing.Item) string {
 
 func protectionFromHelm(it *pairing.Item) string {
 	switch {
-	case it.Object.Text("metadata", "annotations", "helm.sh/resource-policy") == "keep":
+	case it.Object.IsKeptByHelm():
 		return "it is annotated helm.sh/resource-policy: keep"
 	case manifest.InCRDsDir(it.Origin.Template):
 		return "Helm never deletes what came from crds/"

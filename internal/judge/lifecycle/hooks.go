@@ -16,7 +16,7 @@ func (j *Judge) byHook(match pairing.Match) verdict {
 	live := match.Before
 	hook := match.Latest()
 	event := j.eventOf(j.Pair(hook.Unit.ID))
-	runs := slices.ContainsFunc(hookList(hook.Object, "helm.sh/hook"), func(name string) bool { return name == "pre-"+event || name == "post-"+event })
+	runs := hook.Object.RunsAt("pre-"+event) || hook.Object.RunsAt("post-"+event)
 	if !runs || hook.Object.IsCRD() { // Helm spares those
 		return verdict{}
 	}
@@ -45,7 +45,7 @@ func (j *Judge) eventOf(pair model.Pair) string {
 	case pair.After == nil && j.verdictOnUnit(pair.Before).destroys():
 		event, settings = "delete", "uninstall"
 	case pair.After == nil:
-	case j.reinstallCause(pair) != "":
+	case j.ReinstallCause(pair) != "":
 		event, settings = "install", "install"
 	case pair.Before.Key != pair.After.Key && !pair.IsLeftAlone():
 		event, settings = "upgrade", "upgrade"
@@ -56,17 +56,13 @@ func (j *Judge) eventOf(pair model.Pair) string {
 	return event
 }
 
-func hookList(object manifest.Object, annotation string) []string {
-	return strings.Fields(strings.ReplaceAll(strings.ToLower(object.Text("metadata", "annotations", annotation)), ",", " "))
-}
-
 func runsOnlyOnDelete(object manifest.Object) bool {
 	isOther := func(name string) bool { return !strings.HasSuffix(name, "-delete") }
-	return object.IsHook() && !slices.ContainsFunc(hookList(object, "helm.sh/hook"), isOther)
+	return object.IsHook() && !slices.ContainsFunc(object.HookList("helm.sh/hook"), isOther)
 }
 
 func deletePolicies(object manifest.Object) []string {
-	policies := hookList(object, "helm.sh/hook-delete-policy")
+	policies := object.HookList("helm.sh/hook-delete-policy")
 	if object.IsHook() && len(policies) == 0 {
 		return []string{"before-hook-creation"}
 	}

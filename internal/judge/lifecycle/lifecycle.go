@@ -102,6 +102,7 @@ type Judge struct {
 	schemas      schema.Catalog
 	// remarks has what is worth a notice and no more, with the objects that it is about.
 	remarks phrase.Groups[string]
+	caveats []string
 }
 
 // NewJudge returns the judge of a pairing.

@@ -19,7 +19,7 @@ import (
 // risksOf gives a line for each risk, in the order of a report.
 func risksOf(comparison model.Comparison) string {
 	judge := NewJudge(pairing.Of(comparison))
-	risks := judge.Reinstalls()
+	risks := append(judge.Reinstalls(), judge.Adoptions()...)
 	for _, match := range judge.Matches {
 		if risk, found := judge.Loss(match); found {
 			risks = append(risks, risk)
@@ -266,21 +266,6 @@ func TestVerdicts(t *testing.T) {
 @hr web chart: {spec: {chart: ./charts/other}}
 `,
 			`deleted data: .* its chart name changes`,
-		},
-		{
-			"crds/ is not upgraded",
-			`
--- apps/hr.yaml --
-@hr web 
-
--- charts/echo/crds/a.yaml --
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ws.x.io}, spec: {group: x.io, names: {kind: W}}}
-`,
-			`
--- charts/echo/crds/a.yaml --
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ws.x.io}, spec: {group: x.io, names: {kind: W}, scope: Cluster}}
-`,
-			`not-applied ws.x.io: it comes from .*`,
 		},
 		{
 			"created once",

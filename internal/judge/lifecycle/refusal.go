@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
@@ -16,12 +17,12 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 	if !match.IsUpdate() || after.Object.IsHook() {
 		return verdict{}
 	}
-	if j.reinstallCause(model.Pair{ID: before.Unit.ID, Before: before.Unit, After: after.Unit}) != "" {
+	if j.isMadeAfresh(match) {
 		return verdict{}
 	}
-	cluster := update.Surroundings{Declared: j.declared, Schemas: &j.schemas}
-	refusal := cluster.Immutable(before.Object, after.Object)
-	if said, found := j.verdictOf(after); found && said.Result.IsTried() && refusal.Unless == "" {
+	cluster := j.surroundings(after.Unit)
+	refusal := cluster.Immutable(j.Stored(before), j.Stored(after))
+	if said, found := j.verdictOf(after); found && said.Result.IsTried() && said.Result != model.RefusedWhenNew && refusal.Unless == "" {
 		return forcedRefusal(match, said)
 	}
 	why := refusal.Reason
@@ -31,6 +32,9 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 	if !isForced(match) {
 		switch {
 		case why == "":
+			return verdict{}
+		case after.Object.IsCRD() && j.updateOf(match).Applied == model.Perhaps:
+			j.caveats = append(j.caveats, fmt.Sprintf("%s: %s, so it is refused if it is upgraded at all", after.ID, why))
 			return verdict{}
 		case refusal.Unless != "":
 			j.remarks.Add("may be refused, since "+why, after.ID.String())
@@ -48,10 +52,25 @@ func (j *Judge) refusal(match pairing.Match) verdict {
 	return verdict{}
 }
 
+// isMadeAfresh holds for an object that goes with its old release, and comes with a new one. One that is kept gets an update.
+func (j *Judge) isMadeAfresh(match pairing.Match) bool {
+	owners := model.Pair{ID: match.Before.Unit.ID, Before: match.Before.Unit, After: match.After.Unit}
+	return owners.After.IsRelease() && j.ReinstallCause(owners) != "" && j.protection(match.Before) == ""
+}
+
+// Stored is an object without the fields that its kind does not have, which never reach the cluster.
+func (j *Judge) Stored(it *pairing.Item) manifest.Object {
+	return j.schemas.WithoutUnknownFields(it.Object)
+}
+
+func (j *Judge) surroundings(owner *model.Unit) update.Surroundings {
+	return update.Surroundings{Declared: j.declared, Schemas: &j.schemas, ServerSide: j.AppliesServerSide(owner)}
+}
+
 // byForcedMix finds an object that is deleted and made again on the way into a mix. No marker protects it from that.
 func (j *Judge) byForcedMix(match pairing.Match) verdict {
 	live := match.Before
-	cluster := update.Surroundings{Declared: j.declared, Schemas: &j.schemas}
+	cluster := update.Surroundings{Declared: j.declared, Schemas: &j.schemas, ServerSide: model.Yes} // only such units have force
 	isRefused := func(was, is manifest.Object) bool {
 		refusal := cluster.Immutable(was, is)
 		return refusal.Reason != "" && refusal.Unless == ""
@@ -81,7 +100,7 @@ func forces(owner, live, applied manifest.Object) bool {
 	return model.Forces(owner, live) || model.Forces(owner, applied)
 }
 
-// declared lists the objects of a kind: as the change leaves them if it reaches them, and else as the files have them.
+// declared lists the objects of a kind: as the change leaves them if it reaches them, else as the files have them, or as they are assumed.
 // It does not depend on which other units were built.
 func (j *Judge) declared(kind string) []manifest.Object {
 	if objects, known := j.declarations[kind]; known {
@@ -96,6 +115,7 @@ func (j *Judge) declared(kind string) []manifest.Object {
 			objects = append(objects, u.Survey.Resources()...)
 		}
 	}
+	objects = append(objects, j.After.Assumed...)
 	j.declarations[kind] = slices.DeleteFunc(objects, func(object manifest.Object) bool { return object.Kind() != kind })
 	return j.declarations[kind]
 }

@@ -58,7 +58,7 @@ func (j *Judge) Refusals() []Risk {
 	for _, match := range j.Matches {
 		if match.IsUpdate() {
 			said, _ := j.verdictOf(match.After)
-			isReinstalled := said.Creatable && j.reinstallCause(j.Pair(said.Unit)) != ""
+			isReinstalled := said.Creatable && j.isMadeAfresh(match)
 			forced[said.Object] = isReinstalled || forcedRefusal(match, said).kind == AtRisk
 		}
 	}

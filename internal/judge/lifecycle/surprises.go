@@ -46,13 +46,13 @@ func (j *Judge) notApplied(match pairing.Match) verdict {
 func (j *Judge) notUpgraded(match pairing.Match, owner model.Pair) verdict {
 	it := match.After
 	upgrade := owner.After.Manifest.Map("spec", "upgrade")
-	policy := cmp.Or(upgrade.Text("crds"), "Create")
-	onlyCreates := policy == "Create" && match.Before != nil
-	keepsOldCRDs := policy == "Skip" || onlyCreates
+	if manifest.InCRDsDir(it.Origin.Template) {
+		if skipped := j.skippedCRD(match); !skipped.isNone() {
+			return skipped
+		}
+	}
 	switch {
-	case manifest.InCRDsDir(it.Origin.Template) && keepsOldCRDs:
-		return verdict{NotApplied, "it comes from the chart's crds/, which Helm does not upgrade", "set upgrade.crds: CreateReplace on " + owner.ID.String()}
-	case it.Object.IsHook() && upgrade.Bool("disableHooks") && j.reinstallCause(owner) == "":
+	case it.Object.IsHook() && upgrade.Bool("disableHooks") && j.ReinstallCause(owner) == "":
 		return newVerdict(NotApplied, "it is a hook, and upgrade.disableHooks is set")
 	case hasUnshippedEdits(owner) && !j.comesFromOldChart(it):
 		chart := owner.After.Chart

@@ -33,7 +33,7 @@ func (e *effects) findRestart(match pairing.Match) {
 	rolls := spec.Text("updateStrategy", "type") != "OnDelete" && !spec.Bool("paused") && !strings.HasPrefix(it.ID.Kind, "Replica")
 	isRunning := manifest.Scalar(spec["replicas"]) != "0" && manifest.Scalar(match.Before.Object.Get("spec", "replicas")) != "0"
 	var fields []string
-	for _, field := range diff.ChangedFields(update.PodTemplate(match.Before.Object), update.PodTemplate(it.Object)) {
+	for _, field := range diff.ChangedFields(update.PodTemplate(e.Stored(match.Before)), update.PodTemplate(e.Stored(it))) {
 		fields = append(fields, strings.TrimPrefix(field.Path, "spec."))
 	}
 	why := phrase.FirstNames(fields, 3) + " changes"

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -196,13 +198,18 @@ func pod(was, is manifest.Object) Refusal {
 	return Refusal{}
 }
 
-// deployment covers a default that the server added and that no apply removes.
-func deployment(before, after manifest.Object) Refusal {
+// deployment covers a default that the server added and that no server-side apply removes. Helm 3's patch does.
+func (c Surroundings) deployment(before, after manifest.Object) Refusal {
 	oldType, newType := before.Text("spec", "strategy", "type"), after.Text("spec", "strategy", "type")
-	if newType == "Recreate" && oldType != "Recreate" && before.Get("spec", "strategy", "rollingUpdate") == nil {
-		return Refusal{Reason: "spec.strategy cannot become Recreate while the object has the rollingUpdate that the server gave it"}
+	keepsDefault := oldType != "Recreate" && before.Get("spec", "strategy", "rollingUpdate") == nil
+	if newType != "Recreate" || !keepsDefault || c.ServerSide == model.No {
+		return Refusal{}
 	}
-	return Refusal{}
+	refusal := Refusal{Reason: "spec.strategy cannot become Recreate while the object has the rollingUpdate that the server gave it"}
+	if c.ServerSide == model.Perhaps {
+		refusal.Unless = "its release was installed before Flux 2.8"
+	}
+	return refusal
 }
 
 func definition(was, is manifest.Object) Refusal {

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 )
@@ -24,6 +26,8 @@ type Surroundings struct {
 	// Declared lists the objects of a kind that the cluster has.
 	Declared func(kind string) []manifest.Object
 	Schemas  *schema.Catalog
+	// ServerSide says whether the update is a server-side apply.
+	ServerSide model.Certainty
 }
 
 // Immutable finds a change to a field that cannot change. Secrets are expected with their data decoded.
@@ -43,7 +47,7 @@ func (c Surroundings) Immutable(before, after manifest.Object) Refusal {
 	case "/Pod":
 		return pod(was, is)
 	case "apps/Deployment":
-		return deployment(before, after)
+		return c.deployment(before, after)
 	case manifest.CRDGroup + "/" + manifest.CRD:
 		return definition(was, is)
 	}
@@ -59,7 +63,7 @@ func (c Surroundings) definitionOf(object manifest.Object) manifest.Object {
 		return nil
 	}
 	for _, crd := range c.Declared(manifest.CRD) {
-		if id.Is(crd.Text("spec", "group"), crd.Text("spec", "names", "kind")) {
+		if kind := crd.DefinedKind(); id.Is(kind.Group, kind.Kind) {
 			return crd
 		}
 	}

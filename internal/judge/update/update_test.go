@@ -3,6 +3,8 @@ package update
 import (
 	"testing"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
@@ -10,7 +12,7 @@ import (
 )
 
 func clusterOf(objects []manifest.Object) Surroundings {
-	return Surroundings{Schemas: &schema.Catalog{}, Declared: func(kind string) []manifest.Object {
+	return Surroundings{ServerSide: model.Yes, Schemas: &schema.Catalog{}, Declared: func(kind string) []manifest.Object {
 		return lists.Filter(objects, func(object manifest.Object) bool { return object.Kind() == kind })
 	}}
 }

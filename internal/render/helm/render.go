@@ -58,6 +58,7 @@ func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) 
 	for i := range crds {
 		crds[i].Object = crds[i].Object.OwnedBy(manifest.HelmGroup, r.ID)
 	}
+	output.RecordSize = result.RecordSize
 	output.Objects = placed(r, slices.Concat(crds, stream, hooks))
 
 	switch {

@@ -58,6 +58,7 @@ type Templated struct {
 	// Unvalidated is true if the schema refused what was guessed. Unfetched says why it could not be applied at all.
 	Unvalidated bool
 	Unfetched   string
+	RecordSize  int
 }
 
 type document struct {
@@ -158,6 +159,7 @@ func (h *Renderer) Template(ctx context.Context, t Template) (output Templated, 
 	} else if err != nil {
 		return output, err
 	}
+	output.RecordSize = recordSize(r.chart.files, r.Values.Map, result.Stdout)
 	output.Documents, err = splitOutput(result.Stdout)
 	return output, err
 }
@@ -210,10 +212,13 @@ func (c *Chart) Origin(name string) string {
 	return ""
 }
 
+// sourceMark starts the output of each template.
+const sourceMark = "\n---\n# Source: "
+
 // splitOutput reads helm's output one template at a time.
 func splitOutput(stdout []byte) ([]document, error) {
 	var documents []document
-	for i, part := range bytes.Split(append([]byte("\n"), stdout...), []byte("\n---\n# Source: ")) {
+	for i, part := range bytes.Split(append([]byte("\n"), stdout...), []byte(sourceMark)) {
 		header, text, _ := bytes.Cut(part, []byte("\n"))
 		_, template, _ := strings.Cut(string(header), "/")
 		if i == 0 {

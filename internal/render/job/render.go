@@ -134,7 +134,9 @@ func (a *APIs) Equal(other *APIs) bool {
 // Rendered is what helm-controller would apply for a release. Only Objects is missing after a failure.
 type Rendered struct {
 	Objects []model.Object
-	Notes   []model.Note
+	// RecordSize is as in model.Chart.
+	RecordSize int
+	Notes      []model.Note
 	// Volatile, ByAction and Vocabulary are as in a model.Chart.
 	Volatile, ByAction bool
 	Vocabulary         *model.Vocabulary

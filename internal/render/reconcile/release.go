@@ -181,6 +181,7 @@ func (r *reconciler) namingSource(err error) error {
 func (r *reconciler) takeIn(rendered job.Rendered) {
 	u := &r.unit
 	u.Chart.Volatile = rendered.Volatile
+	u.Chart.RecordSize = rendered.RecordSize
 	u.Chart.ByAction = u.Chart.ByAction || rendered.ByAction
 	u.Chart.Vocabulary = rendered.Vocabulary
 	r.note(rendered.Notes...)

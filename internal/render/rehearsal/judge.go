@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/http"
 	"path"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,7 +22,7 @@ type judge struct {
 	*plan
 	replies       replies
 	versionChosen bool
-	validate      func(manifest.Object) ([]schema.Violation, bool)
+	schemas       *schema.Catalog
 }
 
 func (j judge) verdicts() []model.Verdict {
@@ -33,15 +32,15 @@ func (j judge) verdicts() []model.Verdict {
 	}
 	var verdicts []model.Verdict
 	for i, s := range j.Change.Steps {
-		if s.unit == nil {
+		r := j.replies.Change[i]
+		if s.unit == nil || s.IsRecord && r.isAccepted() {
 			continue
 		}
-		r := j.replies.Change[i]
 		verdict := j.verdict(s, r)
 		if at, existed := oldReplies[s.id()]; existed {
 			old, oldReply := j.Baseline.Steps[at], j.replies.Baseline[at]
 			verdict.Old = old.equals(s) && !oldReply.isAccepted() && oldReply.Message == r.Message
-			if verdict.Result == model.NoChange && !isAsWritten(old) {
+			if verdict.Result == model.NoChange && !old.isAsWritten {
 				verdict.Result = model.Accepted
 			}
 		}
@@ -49,8 +48,6 @@ func (j judge) verdicts() []model.Verdict {
 	}
 	return append(verdicts, j.onUnboundAccounts()...)
 }
-
-func isAsWritten(s step) bool { return reflect.DeepEqual(s.Object, s.original.With(nil, "status")) }
 
 // onUnboundAccounts gives a verdict on each unit whose service account has no rights in Git.
 func (j judge) onUnboundAccounts() []model.Verdict {
@@ -72,7 +69,7 @@ func (j judge) onUnboundAccounts() []model.Verdict {
 func (j judge) verdict(s step, r reply) model.Verdict {
 	v := model.Verdict{Unit: s.unit.ID, Object: s.original.ID(), Origin: s.original.Origin, Pods: r.Pods}
 	switch {
-	case r.isAccepted() && r.Same && isAsWritten(s):
+	case r.isAccepted() && r.Same && s.isAsWritten:
 		v.Result = model.NoChange
 		return v
 	case r.isAccepted():
@@ -92,6 +89,17 @@ func (j judge) verdict(s step, r reply) model.Verdict {
 		}
 	}
 	v.Message = r.Message
+	switch {
+	case s.IsRecord:
+		v.Message = "Helm cannot store the release: " + r.Message
+		v.Field = []string{"spec", "serviceAccountName"}
+	case r.Early:
+		v.Message += "; Flux tries it before it applies what comes with it"
+	}
+	mayHavePassed := r.Lenient || r.Early && !j.hasBaseline || r.Update && s.mayBeSkipped
+	if v.Result == model.Refused && mayHavePassed {
+		v.Result = model.RefusedWhenNew
+	}
 	if s.Object.IsSecret() {
 		v.Message = secret.Redact(v.Message, slices.Collect(maps.Values(s.Object.Data())))
 	}
@@ -109,7 +117,7 @@ func messageOf(causes []cause) string {
 }
 
 func (j judge) definitionOf(object manifest.Object) (step, bool) {
-	at := slices.IndexFunc(j.all, func(s step) bool { return s.Object.IsCRD() && kindDefinedBy(s.Object) == kindOf(object) })
+	at := slices.IndexFunc(j.all, func(s step) bool { return s.Object.IsCRD() && s.Object.DefinedKind() == kindOf(object) })
 	if at < 0 {
 		return step{}, false
 	}
@@ -125,7 +133,7 @@ func (j judge) onUnserved(s step) model.Result {
 		isServed := slices.ContainsFunc(crd.Object.Maps("spec", "versions"), func(v manifest.Object) bool {
 			return v.Text("name") == path.Base(version) && v.Bool("served")
 		})
-		if isServed || crd.unit == nil { // the CRD itself was refused, or may not be the cluster's
+		if isServed || crd.isBorrowed { // the CRD itself was refused, or may not be the cluster's
 			return model.NoDefinition
 		}
 		return model.Refused
@@ -133,7 +141,7 @@ func (j judge) onUnserved(s step) model.Result {
 	if !slices.ContainsFunc(manifest.KubernetesAPIs(), func(api manifest.API) bool { return manifest.GroupOf(api.APIVersion) == s.id().Group }) {
 		return model.NoDefinition
 	}
-	_, stillExists := j.validate(s.Object)
+	_, stillExists := j.schemas.Validate(s.Object, schema.Sources{})
 	mayBeServedThere := isPrerelease(version) || !j.versionChosen // a cluster can switch those on
 	if stillExists && mayBeServedThere {
 		return model.ServerTooOld
@@ -152,6 +160,10 @@ func (j judge) onRefusal(s step, r reply) (model.Result, []cause) {
 	own := lists.Without(r.Causes, func(c cause) bool { return c.Field == "" || isGuess(s, c) || isAside(c) })
 	hasFields := slices.ContainsFunc(r.Causes, func(c cause) bool { return c.Field != "" })
 	switch {
+	case r.Early && !isDenied(r):
+		return model.Refused, nil
+	case r.Code == http.StatusNotFound && says("rbac.authorization.k8s.io"): // a tenant binds a role that Git does not have
+		return model.RefusedWhenNew, nil
 	case r.Code == http.StatusNotFound:
 		return model.NamespaceRefused, nil
 	case says("field not declared in schema") && j.isNewerThanServer(s):
@@ -174,8 +186,6 @@ func (j judge) onRefusal(s step, r reply) (model.Result, []cause) {
 		return model.HoldsStandIn, nil
 	case !isUntyped(r) && holdsStandIn:
 		return model.HoldsStandIn, nil
-	case r.Lenient:
-		return model.RefusedWhenNew, nil
 	}
 	return model.Refused, nil
 }
@@ -261,12 +271,12 @@ func (j judge) isNewerThanServer(s step) bool {
 	crd, isCustom := j.definitionOf(s.Object)
 	isTheClustersOwn := j.versionChosen
 	if isCustom {
-		isTheClustersOwn = crd.unit != nil
+		isTheClustersOwn = !crd.isBorrowed
 	}
 	if isTheClustersOwn {
 		return false
 	}
-	violations, known := j.validate(s.Object)
+	violations, known := j.schemas.Validate(s.Object, schema.Sources{})
 	return known && len(violations) == 0
 }
 

@@ -1,7 +1,7 @@
 package rehearsal
 
 import (
-	"errors"
+	"cmp"
 	"maps"
 	"net/http"
 	"runtime"
@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal/apiserver"
 )
@@ -31,6 +30,8 @@ type reply struct {
 	Update, Same, Creatable bool
 	// Lenient is true if only a server-side apply refused it.
 	Lenient bool
+	// Early is true if it was refused only since the rest of its stage had not been written.
+	Early bool
 }
 
 type cause struct{ Reason, Field, Message string }
@@ -53,6 +54,10 @@ func replyOf(answer apiserver.Answer) reply {
 	for _, c := range answer.Body.Maps("details", "causes") {
 		r.Causes = append(r.Causes, cause{c.Text("reason"), c.Text("field"), c.Text("message")})
 	}
+	if len(r.Causes) == 1 && r.Causes[0].Field == "patch" { // it quotes the whole object that it could not read
+		_, why, _ := strings.Cut(r.Message, `}": `)
+		return reply{Code: http.StatusBadRequest, Message: cmp.Or(why, "the patched object cannot be read")}
+	}
 	return r
 }
 
@@ -63,11 +68,11 @@ type stage struct {
 
 	mu        sync.Mutex
 	resources map[string]map[string]apiserver.Resource // by version, then kind
-	live      map[manifest.ID]cache.Key                // the hash of each object as the server has it
+	live      map[manifest.ID]liveObject
 }
 
 func perform(server *apiserver.Server, s script) (got replies, err error) {
-	st := &stage{Server: server, resources: map[string]map[string]apiserver.Resource{}, live: map[manifest.ID]cache.Key{}}
+	st := &stage{Server: server, resources: map[string]map[string]apiserver.Resource{}, live: map[manifest.ID]liveObject{}}
 	if err = st.supplyNamespaces(s.Namespaces); err != nil {
 		return got, err
 	}
@@ -85,29 +90,53 @@ func (st *stage) play(a act) ([]reply, error) {
 		return nil, err
 	}
 	tried := make([]bool, len(a.Steps))
+	held := stagesOf(a.Steps)
+	early := map[int]reply{}
+	for {
+		isOpen := func(i int) bool { return held[a.Steps[i].Stage] == nil && (!tried[i] || got[i].mayPassLater()) }
+		if err := st.settle(a.Steps, isOpen, tried, got); err != nil {
+			return nil, err
+		}
+		if len(held) == 0 {
+			break
+		}
+		if err := st.release(a.Steps, held, early); err != nil {
+			return nil, err
+		}
+	}
+	for i, refusal := range early {
+		if got[i].isAccepted() {
+			got[i] = refusal
+		}
+	}
+	return got, inParallel(len(a.Steps), func(i int) error { return st.tryPods(a.Steps[i], &got[i]) })
+}
+
+// settle applies the open steps, phase by phase, while any gets through.
+func (st *stage) settle(steps []step, isOpen func(i int) bool, tried []bool, got []reply) error {
 	for _, last := range []phase{classes, rest} {
 		for progress := true; progress; {
 			progress = false
 			for current := range last + 1 {
 				var due []int
-				for i, s := range a.Steps {
-					if isOpen := !tried[i] || got[i].mayPassLater(); isOpen && s.phase() == current {
+				for i, s := range steps {
+					if isOpen(i) && s.phase() == current {
 						due = append(due, i)
 						tried[i] = true
 					}
 				}
-				accepted, err := st.applyAll(a.Steps, due, got)
+				accepted, err := st.applyAll(steps, due, got)
 				if err == nil && accepted {
-					err = st.catchUp(current, a.Steps)
+					err = st.catchUp(current, steps)
 				}
 				if err != nil {
-					return nil, err
+					return err
 				}
 				progress = progress || accepted
 			}
 		}
 	}
-	return got, inParallel(len(a.Steps), func(i int) error { return st.tryPods(a.Steps[i], &got[i]) })
+	return nil
 }
 
 // applyAll applies steps of one phase, and reports whether any was accepted. Two steps for one object keep their order.
@@ -150,113 +179,6 @@ func (st *stage) resourceOf(object manifest.Object) (resource apiserver.Resource
 	}
 	resource, served = st.resources[version][object.Kind()]
 	return resource, served, err
-}
-
-func (st *stage) apply(s step) (reply, error) {
-	resource, served, err := st.resourceOf(s.Object)
-	if !served {
-		return reply{}, err
-	}
-	id := s.id()
-	if !resource.Namespaced {
-		id.Namespace = ""
-	} else if id.Namespace == "" {
-		return reply{Code: http.StatusBadRequest, Message: "namespace not specified"}, nil
-	}
-	st.mu.Lock()
-	was, exists := st.live[id]
-	st.mu.Unlock()
-	if exists && s.OnlyCreate {
-		return reply{Code: http.StatusOK}, nil
-	}
-	request := apiserver.Request{Method: http.MethodPatch, Path: resource.Path(id), Body: s.Object, As: s.As, DryRun: s.DryRun}
-	create := apiserver.Request{Method: http.MethodPost, Path: resource.Collection(id.Namespace), Body: s.Object, As: s.As, DryRun: true}
-	answer, err := st.patiently(request)
-	r := replyOf(answer)
-	r.Update = exists
-	switch {
-	case err != nil:
-	case answer.OK() && !s.DryRun:
-		is := cache.KeyOf("object", withoutServerFields(answer.Body))
-		r.Same = exists && was == is && isKeptIn(map[string]any(s.Object), map[string]any(answer.Body))
-		st.mu.Lock()
-		st.live[id] = is
-		st.mu.Unlock()
-		if id.Is("", manifest.Claim) {
-			err = st.Bind(answer.Body)
-		}
-	case s.ByHelm && isUntyped(r):
-		if answer, err = st.Do(create); isValid(answer) {
-			r.Lenient = true
-		} else {
-			r = replyOf(answer)
-		}
-	case exists && !answer.OK():
-		answer, err = st.Do(create)
-		r.Creatable = isValid(answer)
-	}
-	return r, err
-}
-
-// patiently sends a request again while the server is not ready for it.
-func (st *stage) patiently(request apiserver.Request) (answer apiserver.Answer, err error) {
-	const attempts = 200
-	attempt := 0
-	err = st.Await(func() (bool, error) {
-		attempt++
-		answer, err = st.Do(request)
-		isBusy := slices.Contains([]int{http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, answer.Code)
-		if isBusy && attempt == attempts {
-			return false, errors.New(answer.Message())
-		}
-		isEarly := strings.Contains(answer.Message(), "not yet synced") && attempt < attempts
-		return !isBusy && !isEarly, err
-	})
-	return answer, err
-}
-
-// isUntyped holds for an object that a server-side apply cannot read: a field is unknown, repeated or of the wrong type.
-func isUntyped(r reply) bool {
-	return strings.Contains(r.Message, "failed to create typed patch object")
-}
-
-// isValid reads the answer to a trial create. The server looks at what exists only after it has validated.
-func isValid(answer apiserver.Answer) bool {
-	return answer.OK() || answer.Code == http.StatusConflict || strings.Contains(answer.Message(), "already allocated")
-}
-
-// isKeptIn is false if the server dropped a field, as it does in silence with one whose feature is off.
-func isKeptIn(sent, kept any) bool {
-	switch sent := sent.(type) {
-	case map[string]any:
-		fields, _ := kept.(map[string]any)
-		for name, value := range sent {
-			if !isKeptIn(value, fields[name]) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		items, _ := kept.([]any)
-		return len(items) >= len(sent) && slices.EqualFunc(sent, items[:len(sent)], isKeptIn)
-	}
-	return kept != nil || slices.Contains([]string{"", "false", "0"}, manifest.Scalar(sent))
-}
-
-// tryPods stands in for a workload's controller, since admission looks at pods only when they are made.
-func (st *stage) tryPods(s step, r *reply) error {
-	pod := podOf(s.Object)
-	exists := r.isAccepted() || r.Lenient
-	if pod == nil || !exists {
-		return nil
-	}
-	pods := apiserver.Resource{APIVersion: "v1", Plural: "pods", Namespaced: true}
-	answer, err := st.patiently(apiserver.Request{Method: http.MethodPost, Path: pods.Collection(s.id().Namespace), Body: pod, DryRun: true})
-	if answer.Code == http.StatusForbidden || strings.Contains(answer.Message(), policyMark) {
-		*r = replyOf(answer)
-		r.Pods = true
-	}
-	return err
 }
 
 func (st *stage) prune(a act) error {

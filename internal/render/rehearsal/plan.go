@@ -25,7 +25,8 @@ type act struct {
 // plan is a script, and what is needed to judge the replies to it.
 type plan struct {
 	script
-	cluster *model.Snapshot
+	cluster     *model.Snapshot
+	hasBaseline bool
 	// all has every step of the new side, also those that the script leaves out.
 	all      []step
 	uncalled []manifest.ID
@@ -33,22 +34,21 @@ type plan struct {
 	unbound map[string]bool
 }
 
-func newPlan(before, after *model.Snapshot, destination string, borrowed []manifest.Object) *plan {
-	p := &plan{cluster: after, unbound: map[string]bool{}}
-	addresses := addressBook{}
-	side := func(cluster *model.Snapshot) []step {
-		steps := stepsOf(cluster, destination, addresses)
-		if destination == "" {
-			steps = append(supplied(steps, slices.Concat(cluster.Assumed, borrowed)), steps...)
+func newPlan(before, after *model.Snapshot, maker stepper, borrowed []manifest.Object) *plan {
+	p := &plan{cluster: after, hasBaseline: before != nil, unbound: map[string]bool{}}
+	side := func(sides model.Sides) []step {
+		steps := maker.stepsOf(sides)
+		if maker.destination == "" {
+			steps = append(supplied(steps, sides.After.Assumed, borrowed), steps...)
 		}
 		return p.withoutUnboundAccounts(steps)
 	}
 	var old []step
 	if before != nil {
-		old = side(before)
+		old = side(model.Sides{After: before})
 		clear(p.unbound)
 	}
-	p.all = side(after)
+	p.all = side(model.Sides{Before: before, After: after})
 	if before == nil {
 		p.Change.Steps = withUnusedCRDs(p.all, func(s step) (step, bool) {
 			s.DryRun = true
@@ -57,6 +57,7 @@ func newPlan(before, after *model.Snapshot, destination string, borrowed []manif
 	} else {
 		p.narrow(old)
 	}
+	p.Change.Steps = staged(p.Change.Steps, after.Flux) // the baseline may have come about in several changes
 	p.Namespaces = missingNamespaces(p.Baseline.Steps, p.Change.Steps)
 	for _, s := range p.all {
 		if callsOut(s.id()) || hasConversionWebhook(s.original.Object) {
@@ -67,16 +68,16 @@ func newPlan(before, after *model.Snapshot, destination string, borrowed []manif
 }
 
 // supplied makes steps of the objects that exist outside Git, and that can bear on others.
-func supplied(steps []step, objects []manifest.Object) []step {
+func supplied(steps []step, assumed, borrowed []manifest.Object) []step {
 	known := model.IDs{}
 	for _, s := range steps {
 		known[s.id()] = true
 	}
 	var extra []step
-	for _, object := range objects {
+	for i, object := range slices.Concat(assumed, borrowed) {
 		if id := object.ID(); !known[id] && !object.IsSecret() && !callsOut(id) {
 			known[id] = true
-			extra = append(extra, step{Object: disarm(withoutServerFields(object))})
+			extra = append(extra, step{Object: disarm(withoutServerFields(object)), ServerSide: model.Yes, isBorrowed: i >= len(assumed)})
 		}
 	}
 	return extra
@@ -113,10 +114,6 @@ func accountName(binding step, subject manifest.Object) string {
 	return "system:serviceaccount:" + cmp.Or(subject.Text("namespace"), binding.id().Namespace) + ":" + subject.Text("name")
 }
 
-func kindDefinedBy(crd manifest.Object) manifest.ID {
-	return manifest.ID{Group: crd.Text("spec", "group"), Kind: crd.Text("spec", "names", "kind")}
-}
-
 func kindOf(object manifest.Object) manifest.ID {
 	return manifest.ID{Group: manifest.GroupOf(object.APIVersion()), Kind: object.Kind()}
 }
@@ -141,7 +138,7 @@ func withUnusedCRDs(steps []step, change func(step) (changed step, keep bool)) [
 	var kept []step
 	for _, s := range steps {
 		keep := true
-		if s.Object.IsCRD() && !used[kindDefinedBy(s.Object)] {
+		if s.Object.IsCRD() && !used[s.Object.DefinedKind()] {
 			s, keep = change(s)
 		}
 		if keep {
@@ -193,7 +190,7 @@ func bearsOn(context, s step) bool {
 	id := context.id()
 	switch {
 	case context.Object.IsCRD():
-		return kindDefinedBy(context.Object) == kindOf(s.Object)
+		return context.Object.DefinedKind() == kindOf(s.Object)
 	case id.Is("", manifest.Namespace):
 		return s.id().Namespace == id.Name
 	case id.Is("", "LimitRange"):

@@ -21,6 +21,8 @@ func names(steps []step) string {
 	return strings.Join(list, " ")
 }
 
+func newStepper() stepper { return stepper{schemas: &schema.Catalog{}, addresses: addressBook{}} }
+
 const fleet = `
 -- apps/a.yaml --
 {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
@@ -37,7 +39,7 @@ func TestAChangeTriesOnlyWhatItBearsOn(t *testing.T) {
 		{strings.Replace(fleet, "name: shop}", "name: shop, labels: {a: b}}", 1), "shop inside", "shop inside"},
 		{"-- apps/c.yaml --\n{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}}", "shop inside outside edited", "shop inside outside edited p"},
 	} {
-		p := newPlan(modeltest.Snapshot(fleet), modeltest.Snapshot(fleet, c.change), "", nil)
+		p := newPlan(modeltest.Snapshot(fleet), modeltest.Snapshot(fleet, c.change), newStepper(), nil)
 		if was, is := names(p.Baseline.Steps), names(p.Change.Steps); was != c.baseline || is != c.tried {
 			t.Errorf("%q: the baseline has %q and the change %q", c.change, was, is)
 		}
@@ -45,7 +47,7 @@ func TestAChangeTriesOnlyWhatItBearsOn(t *testing.T) {
 }
 
 func TestMissingNamespacesAreSupplied(t *testing.T) {
-	got := newPlan(nil, modeltest.Snapshot(fleet), "", nil).Namespaces
+	got := newPlan(nil, modeltest.Snapshot(fleet), newStepper(), nil).Namespaces
 	if !slices.Contains(got, "other") || slices.Contains(got, "shop") {
 		t.Error(got)
 	}
@@ -75,7 +77,7 @@ func TestWhichRefusalsCount(t *testing.T) {
 	} {
 		snapshot := modeltest.Snapshot("-- apps/a.yaml --\n" + c.object)
 		modeltest.Named(snapshot, "apps").StandIns = secret.StandIns{"placeholder-k"}
-		j := judge{plan: newPlan(nil, snapshot, "", nil), validate: new(schema.Catalog).Validator(nil, nil)}
+		j := judge{plan: newPlan(nil, snapshot, newStepper(), nil), schemas: &schema.Catalog{}}
 		if got := j.verdict(j.all[len(j.all)-1], c.reply); got.Result != c.want {
 			t.Errorf("%s with %+v gives %d, want %d", c.object, c.reply, got.Result, c.want)
 		}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -89,12 +88,12 @@ func (r *Rehearser) Rehearse(ctx context.Context, before, after *model.Snapshot)
 	// What such a server lacks, the cluster lacks.
 	isTheClustersVersion := after.KubeVersion.IsStated() && strconv.Itoa(after.KubeVersion.Minor) == strconv.FormatUint(r.server.Minor(), 10)
 	for _, destination := range destinations(after) {
-		p := newPlan(before, after, destination, borrowed)
+		p := newPlan(before, after, stepper{destination, &r.schemas, addressBook{}}, borrowed)
 		replies, err := r.replies(ctx, p.script)
 		if err != nil {
 			return nil, fmt.Errorf("the rehearsal of %s: %w", after.Dir, err)
 		}
-		j := judge{plan: p, replies: replies, versionChosen: isTheClustersVersion, validate: r.schemas.Validator(nil, nil)}
+		j := judge{plan: p, replies: replies, versionChosen: isTheClustersVersion, schemas: &r.schemas}
 		rehearsal.Verdicts = append(rehearsal.Verdicts, j.verdicts()...)
 		rehearsal.Uncalled = append(rehearsal.Uncalled, p.uncalled...)
 	}
@@ -129,45 +128,4 @@ func (r *Rehearser) replies(ctx context.Context, s script) (replies, error) {
 		r.kit.Remember(key, got)
 	}
 	return got, err
-}
-
-// borrowedCRDs are Flux's own, from the flux program, unless the cluster is known to run another version.
-func (r *Rehearser) borrowedCRDs(ctx context.Context, cluster *model.Snapshot) ([]manifest.Object, error) {
-	version, err := r.kit.Flux.SemVer(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if version.Minor() != cluster.Flux.Minor {
-		return nil, nil
-	}
-	return r.fluxCRDs()
-}
-
-func fluxCRDs(ctx context.Context, kit *tools.Kit) ([]manifest.Object, error) {
-	var crds []manifest.Object
-	key, err := kit.Flux.ResultKey(ctx, cache.KeyOf("its own CRDs"))
-	if err != nil || kit.Recall(key, &crds) {
-		return crds, err
-	}
-	dir, err := kit.Workspace.NewDir()
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Remove()
-	extras := "--components-extra=image-reflector-controller,image-automation-controller"
-	if version, _ := kit.Flux.SemVer(ctx); version.Minor() >= 7 { // the key has asked for it
-		extras += ",source-watcher"
-	}
-	// With no version given, flux uses the manifests that it has built in.
-	result, err := kit.Flux.Render(ctx, dir.Path(), []string{"install", "--export", extras})
-	if err != nil {
-		return nil, err
-	}
-	objects, err := manifest.Decode(result.Stdout)
-	if err != nil {
-		return nil, err
-	}
-	crds = slices.DeleteFunc(objects, func(object manifest.Object) bool { return !object.IsCRD() })
-	kit.Remember(key, crds)
-	return crds, nil
 }

@@ -1,4 +1,4 @@
-// Command generate makes schemas.json.gz and NOTICE from the upstream Go modules.
+// Command generate makes the embedded schemas and their NOTICE from the upstream Go modules.
 package main
 
 import (
@@ -11,7 +11,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -39,21 +38,25 @@ func main() {
 }
 
 func generate() error {
-	schemas := map[string]any{}
-	err := errors.Join(addKubernetes(schemas), addCRDs(schemas, gatewayAPI, "experimental"))
+	definitions, err := kubernetesDefinitions()
+	crds := map[string]any{}
+	err = errors.Join(err, addCRDs(crds, gatewayAPI, "experimental"))
 	for module := range strings.FieldsSeq(controllers) {
-		err = errors.Join(err, addCRDs(schemas, module, "bases"))
+		err = errors.Join(err, addCRDs(crds, module, "bases"))
 	}
 	if err != nil {
 		return err
 	}
+	notice := fmt.Sprintf("kubernetes.json.gz and crds.json.gz are derived from the OpenAPI schemas and the CRDs in these Go\n"+
+		"modules, without their descriptions. All are under the Apache License 2.0, whose text is in this\nproject's LICENSE.\n\n"+
+		"Copyright The Kubernetes Authors:\n%s\n%s\n\nCopyright The Flux authors:\n%s\n", kubernetes, gatewayAPI, controllers)
+	return errors.Join(pack("kubernetes.json.gz", definitions), pack("crds.json.gz", crds), os.WriteFile("NOTICE", []byte(notice), 0o600))
+}
+
+func pack(file string, entries any) error {
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
-	notice := fmt.Sprintf("schemas.json.gz is derived from the OpenAPI schemas in these Go modules, reduced to\n"+
-		"types, field names, required fields and bounds. All are under the Apache License 2.0,\nwhose text is in this project's LICENSE.\n\n"+
-		"Copyright The Kubernetes Authors:\n%s\n%s\n\nCopyright The Flux authors:\n%s\n", kubernetes, gatewayAPI, controllers)
-	return errors.Join(json.NewEncoder(zipped).Encode(schemas), zipped.Close(),
-		os.WriteFile("schemas.json.gz", packed.Bytes(), 0o600), os.WriteFile("NOTICE", []byte(notice), 0o600))
+	return errors.Join(json.NewEncoder(zipped).Encode(entries), zipped.Close(), os.WriteFile(file, packed.Bytes(), 0o600))
 }
 
 func download(module string) (dir string, err error) {
@@ -64,43 +67,7 @@ func download(module string) (dir string, err error) {
 	return answer.Dir, err
 }
 
-func addKubernetes(schemas map[string]any) error {
-	dir, err := download(kubernetes)
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(filepath.Join(dir, "api", "openapi-spec", "swagger.json"))
-	var spec manifest.Object
-	if err = errors.Join(err, manifest.FromJSON(data, &spec)); err != nil {
-		return err
-	}
-	for name := range spec.Map("definitions") {
-		definition := spec.Map("definitions", name)
-		schemas[name] = schema.FromOpenAPI(corrected(name, definition))
-		if kinds := definition.Maps("x-kubernetes-group-version-kind"); len(kinds) == 1 {
-			apiVersion := strings.TrimPrefix(kinds[0].Text("group")+"/"+kinds[0].Text("version"), "/")
-			schemas[apiVersion+"/"+kinds[0].Text("kind")] = schema.FromOpenAPI(manifest.Object{"$ref": "#/definitions/" + name})
-		}
-	}
-	return nil
-}
-
-// corrected mends the places where the published schema is stricter than the API server.
-func corrected(name string, definition manifest.Object) manifest.Object {
-	switch short := name[strings.LastIndex(name, ".")+1:]; {
-	case short == "Quantity":
-		return manifest.Object{"format": "int-or-string"}
-	case strings.HasPrefix(short, "JSON"): // a CRD's own schema
-		return manifest.Object{}
-	case slices.Contains([]string{"HTTPHeader", "Sysctl", "HostAlias"}, short): // an empty value is allowed
-		return definition.With(nil, "required")
-	case short == "RoleRef": // apiGroup has a default
-		return definition.With([]any{"kind", "name"}, "required")
-	}
-	return definition
-}
-
-func addCRDs(schemas map[string]any, module, folder string) error {
+func addCRDs(all map[string]any, module, folder string) error {
 	dir, err := download(module)
 	if err != nil {
 		return err
@@ -116,12 +83,21 @@ func addCRDs(schemas map[string]any, module, folder string) error {
 			return err
 		}
 		for _, crd := range crds {
-			for name, openAPI := range schema.Versions(crd) {
-				schemas[name] = withOperatorKinds(schema.ForResource(openAPI))
+			if crd.IsCRD() {
+				all[crd.Text("spec", "group")+"/"+crd.Text("spec", "names", "kind")] = lean(crd)
 			}
 		}
 	}
 	return nil
+}
+
+func lean(crd manifest.Object) manifest.Object {
+	var versions []any
+	for _, version := range crd.Maps("spec", "versions") {
+		openAPI := withOperatorKinds(schema.WithoutDescriptions(version.Map("schema", "openAPIV3Schema")))
+		versions = append(versions, version.With(map[string]any(openAPI), "schema", "openAPIV3Schema"))
+	}
+	return crd.With(versions, "spec", "versions").With(nil, "status")
 }
 
 // withOperatorKinds lets alerts and receivers name flux-operator's kinds, as the CRDs that the operator installs do.

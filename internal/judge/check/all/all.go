@@ -15,8 +15,10 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/missingdependency"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/missingnamespace"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/missingsource"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/oversizedrelease"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/rehearsal"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/removedapi"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/removedcrd"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/uncreatednamespace"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/undecryptedsecret"
@@ -32,6 +34,8 @@ func Analyzers() []check.Analyzer {
 		build.Analyzer(),
 		schema.Analyzer(),
 		rehearsal.Analyzer(),
+		removedcrd.Analyzer(),
+		oversizedrelease.Analyzer(),
 		missingnamespace.Analyzer(),
 		missingdependency.Analyzer(),
 		dependencycycle.Analyzer(),

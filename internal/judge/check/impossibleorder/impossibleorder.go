@@ -39,7 +39,7 @@ func run(c check.Cluster) []check.Finding {
 		findings = append(findings, lateDefinitions(c, u, definers)...)
 		findings = append(findings, lateInputs(c, u, suppliers)...)
 	}
-	return findings
+	return append(findings, earlyPods(c)...)
 }
 
 type definer struct {

@@ -4,15 +4,15 @@ package schema
 import (
 	"cmp"
 	_ "embed"
-	"encoding/base64"
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
@@ -27,73 +27,104 @@ func Analyzer() check.Analyzer {
 	return check.Analyzer{Name: "schema", Severity: check.Error, Doc: doc, Run: check.EachCluster(run)}
 }
 
+// checker is the work on one cluster.
+type checker struct {
+	check.Cluster
+	sides       model.Sides
+	definitions model.Definitions
+	builtin     []manifest.API
+	// oldDefinitions are those of the baseline.
+	oldDefinitions func() model.Definitions
+}
+
+// subject is one object of a unit.
+type subject struct {
+	unit    *model.Unit
+	written model.Object
+	// object has stand-ins for what is encrypted.
+	object   manifest.Object
+	standIns secret.StandIns
+}
+
 func run(c check.Cluster) []check.Finding {
+	k := checker{Cluster: c, sides: c.Sides(), builtin: slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())}
+	k.definitions = k.sides.Definitions()
+	k.oldDefinitions = sync.OnceValue(model.Sides{After: k.sides.Before}.Definitions)
 	var findings []check.Finding
-	crds := slices.Concat(c.CRDs(), lists.Filter(c.Assumed, func(object manifest.Object) bool { return object.IsCRD() }))
-	validate := c.Schemas.Validator(crds, c.FetchedSchemas)
-	builtin := slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())
 	for u, written := range c.SelectedObjects() {
 		object, encrypted := secret.Readable(written.Object)
-		standIns := u.StandIns.With(encrypted...)
-		if served, isServed := servedVersions(crds, object); !isServed && !standIns.In(object.APIVersion()) {
-			fix := "use one of the versions that it serves: " + strings.Join(served, ", ")
-			finding := c.Finding(u, c.PlaceOf(u, written, "apiVersion"), fix, "%s: its CRD does not serve %s", object.ID(), object.APIVersion())
-			findings = append(findings, finding.BySchemaOf(object.ID()))
-			continue
+		findings = append(findings, k.findingsOf(subject{u, written, object, u.StandIns.With(encrypted...)})...)
+	}
+	return findings
+}
+
+// findingsOf goes by the CRD that the cluster will have. If that may be either of two, only the newer one makes errors.
+func (k checker) findingsOf(s subject) []check.Finding {
+	definition := k.definitions.Of(s.written.ID())
+	findings := k.under(definition.CRD, s)
+	if !definition.IsStale && definition.Former == nil {
+		return findings
+	}
+	owner := definition.Owner.ID
+	if definition.IsStale {
+		for i := range findings {
+			findings[i].Fix += ", or have " + owner.String() + " upgrade its CRD, which it leaves as it is"
 		}
-		violations, known := validate(object)
-		if !known {
-			c.CountWithoutSchema(object.ID())
+		return findings
+	}
+	if len(findings) > 0 {
+		return findings
+	}
+	findings = k.under(definition.Former, s)
+	for i := range findings {
+		findings[i].Severity = check.Warning
+		findings[i].Message += ", if its CRD is not upgraded"
+		findings[i].Fix = "set upgrade.crds: CreateReplace on " + owner.String() + ", or leave it out"
+	}
+	return findings
+}
+
+// under takes nil for a kind that has no CRD here.
+func (k checker) under(crd manifest.Object, s subject) []check.Finding {
+	u, object, id := s.unit, s.object, s.written.ID()
+	if served := servedVersions(crd); served != nil && !slices.Contains(served, path.Base(object.APIVersion())) && !s.standIns.In(object.APIVersion()) {
+		fix := "use one of the versions that it serves: " + strings.Join(served, ", ")
+		return []check.Finding{k.Finding(u, k.PlaceOf(u, s.written, "apiVersion"), fix, "%s: its CRD does not serve %s", id, object.APIVersion()).BySchemaOf(id)}
+	}
+	violations, known := k.Schemas.Validate(object, schema.Sources{CRD: crd, Fetched: k.FetchedSchemas[object.APIVersion()+"/"+object.Kind()]})
+	if !known {
+		k.CountWithoutSchema(id)
+		if fix := unknownAPI(object, k.builtin); fix != "" && !s.standIns.In(object.APIVersion()+object.Kind()) {
+			return []check.Finding{k.Finding(u, k.PlaceOf(u, s.written, "apiVersion"), fix, "%s has no kind %s", object.APIVersion(), object.Kind())}
 		}
-		if !known && !standIns.In(object.APIVersion()+object.Kind()) {
-			if fix := unknownAPI(object, builtin); fix != "" {
-				findings = append(findings, c.Finding(u, c.PlaceOf(u, written, "apiVersion"), fix, "%s has no kind %s", object.APIVersion(), object.Kind()))
-			}
-		}
-		for _, violation := range append(violations, notBase64(object)...) {
-			field := fieldName(violation.Field)
-			mayLackValues := violation.Missing && u.Guessed && u.IsRelease()
-			if mayLackValues || standIns.In(field+manifest.Scalar(object.At(violation.Field...))) {
-				continue
-			}
-			if len(u.Variables) == 0 && strings.Contains(manifest.Scalar(object.At(violation.Field...)), "${") {
-				violation.Fix = "give its Kustomization variables in postBuild, without which ${...} stays as it is written"
-			}
-			finding := c.Finding(u, c.PlaceOf(u, written, violation.Field...), violation.Fix, "%s: %s %s", object.ID(), field, violation.Problem)
-			findings = append(findings, finding.Because(fmt.Sprint(written.Origin, field, violation.Problem)).BySchemaOf(object.ID()))
+	}
+	var findings []check.Finding
+	for _, violation := range violations {
+		if outcome, counts := k.outcomeOf(s, violation); counts {
+			findings = append(findings, k.findingOf(s, violation, outcome))
 		}
 	}
 	return findings
 }
 
-// servedVersions is true unless the object has CRDs here, and none of them serves its version.
-func servedVersions(crds []manifest.Object, object manifest.Object) (served []string, isServed bool) {
-	id := object.ID()
-	for _, crd := range crds {
-		if !id.Is(crd.Text("spec", "group"), crd.Text("spec", "names", "kind")) {
-			continue
-		}
-		for _, version := range crd.Maps("spec", "versions") {
-			if version["served"] != false {
-				served = append(served, version.Text("name"))
-			}
-		}
+func (k checker) findingOf(s subject, violation schema.Violation, outcome outcome) check.Finding {
+	u, id := s.unit, s.written.ID()
+	if text, _ := s.object.At(violation.Field...).(string); len(u.Variables) == 0 && strings.Contains(text, "${") {
+		violation.Fix = "give its Kustomization variables in postBuild, without which ${...} stays as it is written"
 	}
-	return served, served == nil || slices.Contains(served, path.Base(object.APIVersion()))
+	field := cmp.Or(fieldName(violation.Field), "it")
+	finding := k.Finding(u, k.PlaceOf(u, s.written, violation.Field...), violation.Fix, "%s: %s %s%s", id, field, violation.Problem, outcome.remark)
+	return finding.As(outcome.severity).Because(fmt.Sprint(s.written.Origin, field, violation.Problem)).BySchemaOf(id)
 }
 
-// notBase64 finds the values of a Secret that the API server cannot decode.
-func notBase64(object manifest.Object) (violations []schema.Violation) {
-	if !object.IsSecret() {
-		return nil
-	}
-	for _, key := range manifest.SortedKeys(object.Map("data")) {
-		text := object.Text("data", key)
-		if _, err := base64.StdEncoding.DecodeString(text); err != nil && !manifest.IsCiphertext(text) {
-			violations = append(violations, schema.Violation{Field: []string{"data", key}, Problem: "is not base64", Fix: "encode it, or move it to stringData"})
+func servedVersions(crd manifest.Object) []string {
+	var served []string
+	for _, version := range crd.Maps("spec", "versions") {
+		if version["served"] != false {
+			served = append(served, version.Text("name"))
 		}
 	}
-	return violations
+	return served
 }
 
 // unknownAPI returns a fix if the object is in a group of Kubernetes or Flux that has no such kind, and else "".
@@ -129,8 +160,7 @@ func unknownAPI(object manifest.Object, builtin []manifest.API) string {
 func fieldName(steps []string) string {
 	var field *manifest.Field
 	for _, step := range steps {
-		_, err := strconv.Atoi(step)
-		field = &manifest.Field{Parent: field, Name: step, IsItem: err == nil}
+		field = &manifest.Field{Parent: field, Name: step, IsItem: isIndex(step)}
 	}
 	return field.String()
 }

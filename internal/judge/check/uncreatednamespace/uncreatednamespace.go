@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -33,26 +35,34 @@ func run(c check.Cluster) []check.Finding {
 		})
 	}
 	var findings []check.Finding
-	scopes := c.Scopes()
-	for u, object := range c.SelectedObjects() {
-		id := scopes.Identify(object.ID())
-		if done[id.Namespace] || u.Destination() != "" || u.StandIns.In(id.Namespace) {
-			continue
+	needs := func(u *model.Unit, namespace, who string, place func() check.Place) {
+		if done[namespace] || u.Destination() != "" || u.StandIns.In(namespace) {
+			return
 		}
-		done[id.Namespace] = true
-		name := inventory.Name{Kind: manifest.Namespace, Name: id.Namespace}
-		if _, exists := v.Find(name); exists {
-			continue
+		done[namespace] = true
+		name := inventory.Name{Kind: manifest.Namespace, Name: namespace}
+		if existsIn(v, name) {
+			return
 		}
 		absence, meant := v.AbsenceOf(name, c.Select((*model.Unit).IsRelease)...), v.Meant(name)
-		finding := c.Finding(u, placeOf(c, u, object), cmp.Or(meant, "add a Namespace, or pass it with --assume if it is made outside Git"),
-			"%s goes to the namespace %s, which nothing creates%s", id, id.Namespace, absence.Doubting()).About(name)
+		finding := c.Finding(u, place(), cmp.Or(meant, "add a Namespace, or pass it with --assume if it is made outside Git"),
+			"%s goes to the namespace %s, which nothing creates%s", who, namespace, absence.Doubting()).About(name)
 		switch was := c.OldInventory(); {
 		case was != nil && existsIn(was, name) && absence.Doubt == "":
 			findings = append(findings, finding.As(check.Error))
 		case meant != "" && !absence.Explained, createsAny && absence.IsLikely():
 			findings = append(findings, finding)
 		}
+	}
+	scopes := c.Scopes()
+	for u, object := range c.SelectedObjects() {
+		if id := scopes.Identify(object.ID()); !done[id.Namespace] {
+			needs(u, id.Namespace, id.String(), func() check.Place { return placeOf(c, u, object) })
+		}
+	}
+	for _, u := range lists.Filter(c.Selected(), (*model.Unit).IsRelease) {
+		place := func() check.Place { return c.PlaceOfUnit(u, "spec", "storageNamespace") }
+		needs(u, u.Manifest.Text("spec", "storageNamespace"), "Helm's record of "+u.ID.String(), place)
 	}
 	return findings
 }

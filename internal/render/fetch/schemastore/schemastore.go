@@ -18,6 +18,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
@@ -31,34 +32,45 @@ const (
 )
 
 // Load returns, by "apiVersion/Kind", the first schema that the locations have for each custom kind of these clusters.
-func Load(ctx context.Context, c *fetch.Client, locations []string, clusters []*model.Snapshot) (map[string]manifest.Object, error) {
+func Load(ctx context.Context, c *fetch.Client, locations []string, clusters []*model.Snapshot) (map[string]*schema.JSONSchema, error) {
 	templates, err := parse(locations)
 	if err != nil || len(templates) == 0 {
 		return nil, err
 	}
 	kinds := customKinds(clusters)
-	found, err := tools.Map(c.Kit, kinds, func(kind string) (manifest.Object, error) {
+	found, err := tools.Map(c.Kit, kinds, func(kind string) (*schema.JSONSchema, error) {
 		for _, location := range templates {
 			var address strings.Builder
 			if err := location.Execute(&address, fieldsOf(kind, clusters[0].KubeVersion.Text)); err != nil {
 				return nil, err
 			}
-			if schema, err := read(ctx, c, address.String()); schema != nil || err != nil {
-				return schema, err
+			if compiled, err := compile(ctx, c, address.String()); compiled != nil || err != nil {
+				return compiled, err
 			}
 		}
 		return nil, nil
 	})
-	schemas := map[string]manifest.Object{}
-	for i, schema := range found {
-		if schema != nil {
-			schemas[kinds[i]] = schema
-		}
+	schemas := map[string]*schema.JSONSchema{}
+	for i, compiled := range found {
+		schemas[kinds[i]] = compiled
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--schema-location: %w", err)
 	}
 	return schemas, nil
+}
+
+// compile returns nil if there is no such schema.
+func compile(ctx context.Context, c *fetch.Client, address string) (*schema.JSONSchema, error) {
+	root, err := read(ctx, c, address)
+	if root == nil {
+		return nil, err
+	}
+	compiled, err := schema.CompileJSONSchema(address, root, func(other string) (manifest.Object, error) { return read(ctx, c, other) })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", secret.WithoutLogin(address), err)
+	}
+	return compiled, nil
 }
 
 func parse(locations []string) ([]*template.Template, error) {
@@ -154,9 +166,9 @@ func Fetch(ctx context.Context, c *fetch.Client, address string) ([]byte, error)
 }
 
 func decode(name string, data []byte) (manifest.Object, error) {
-	var schema manifest.Object
-	if err := manifest.FromJSON(manifest.UTF8(data), &schema); err != nil {
+	var decoded manifest.Object
+	if err := manifest.FromJSON(manifest.UTF8(data), &decoded); err != nil {
 		return nil, fmt.Errorf("%s is no JSON schema: %w", name, err)
 	}
-	return schema, nil
+	return decoded, nil
 }

@@ -16,13 +16,14 @@ import (
 // Admin is the user that a request runs as unless it names another. Policies often exempt Flux by this name.
 const Admin = "system:serviceaccount:flux-system:kustomize-controller"
 
-// Request is one call. A PATCH is a server-side apply.
+// Request is one call. A PATCH is a server-side apply, unless it is a JSON merge patch.
 type Request struct {
 	Method, Path string
 	Body         manifest.Object
 	// As is the user to impersonate, or "".
-	As     string
-	DryRun bool
+	As      string
+	DryRun  bool
+	IsMerge bool
 }
 
 // Answer is what the server said: an object, or a Status.
@@ -42,7 +43,9 @@ func (a Answer) Message() string { return cmp.Or(a.Body.Text("message"), http.St
 func (s *Server) Do(r Request) (Answer, error) {
 	query := url.Values{}
 	contentType := "application/json"
-	if r.Method == http.MethodPatch {
+	if r.IsMerge {
+		contentType = "application/merge-patch+json"
+	} else if r.Method == http.MethodPatch {
 		query = url.Values{"fieldManager": {"flux"}, "force": {"true"}}
 		contentType = "application/apply-patch+yaml"
 	}
