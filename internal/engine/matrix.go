@@ -57,6 +57,5 @@ func (e *Engine) coverage(ctx context.Context, baseline Baseline, reviewed []*re
 			covered = append(covered, dir)
 		}
 	}
-	inOrder := func(names []string) []string { return lists.Set(names) }
-	return review.Coverage{Expected: inOrder(slices.Concat(expected, names)), Covered: inOrder(covered)}, nil
+	return review.Coverage{Expected: lists.Set(slices.Concat(expected, names)), Covered: lists.Set(covered)}, nil
 }

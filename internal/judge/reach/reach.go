@@ -163,7 +163,7 @@ func (r *Reach) ChartsInGit() []*model.Unit {
 // MayUninstall reports whether a release of the baseline may lose all its objects.
 func (r *Reach) MayUninstall(id manifest.ID) bool {
 	pair := r.Pair(id)
-	return r.races.MayRemove(pair.Before) || r.Sides.ReinstallCause(pair) != ""
+	return r.races.MayRemove(pair.Before) || r.ReinstallCause(pair) != ""
 }
 
 // Same lists the units that the change cannot affect.

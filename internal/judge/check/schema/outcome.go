@@ -30,6 +30,8 @@ func (k checker) outcomeOf(s subject, violation schema.Violation) (outcome, bool
 	serverSide := k.sides.AppliesServerSide(u)
 	isUnknown := violation.Cause == schema.Unknown
 	switch {
+	case u.Is(manifest.Kustomization) && s.object.IsExcluded():
+		return outcome{check.Warning, ", but Flux does not apply it"}, true
 	case k.isRatcheted(s, violation):
 		return outcome{check.Warning, ", which its new CRD lets pass only while it stays as it is"}, true
 	case !violation.IsOnlyServerSide():
