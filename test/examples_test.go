@@ -31,20 +31,17 @@ func TestExamplesOfChecks(t *testing.T) {
 
 // findingsIn takes the baseline only for the check that needs one.
 func findingsIn(t *testing.T, name string, baseline, files map[string]string) []check.Finding {
-	var result struct {
-		check.Result
-		Test check.Result
-	}
+	var result check.Result
 	var got outcome
 	if name == "removed-crd" {
 		s := newSandbox(t, baseline)
 		s.write(files)
-		got = s.exec(plugin, "review", "--offline", "-o", "json", "--base=HEAD")
+		got = s.exec(plugin, "test", "--offline", "-o", "json", "--base=HEAD")
 	} else {
 		got = newSandbox(t, files).exec(plugin, "test", "--offline", "-o", "json", fmt.Sprint("--rehearse=", name == "rehearsal"))
 	}
 	if err := json.Unmarshal([]byte(got.stdout), &result); err != nil {
 		t.Fatalf("%v: %s", err, got.stderr)
 	}
-	return append(result.Findings, result.Test.Findings...)
+	return result.Findings
 }

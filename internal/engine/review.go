@@ -6,9 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
@@ -40,6 +37,7 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 }
 
 func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {
+	options.Abridge = true
 	outcome, err := e.diff(ctx, clusters, baseline, options)
 	if err != nil {
 		return review.Result{}, outcome, err
@@ -55,31 +53,18 @@ func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline 
 		return review.Result{}, outcome, err
 	}
 	input.Baseline = &old
-	input.Deleted = deletedIn(outcome.Clusters)
 	result := review.Result{
 		Version: review.Version, Diff: outcome.Result, Test: check.Run(e.analyzers, input),
 		Effects: []review.Effect{}, Causes: []review.Cause{}, StillFailing: []review.Failing{},
 	}
 	for _, paired := range outcome.pairings {
-		result.Effects = append(result.Effects, review.EffectsOf(paired, settings.Table)...)
+		result.Effects = append(result.Effects, review.EffectsOf(paired, review.Settings{Table: settings.Table, StripAttrs: options.StripAttrs})...)
 		if !paired.Earlier {
 			at := slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == paired.Name })
+			result.Effects = append(result.Effects, review.EffectsOnCluster(outcome.Clusters[at], paired.Latest().Root.ID)...)
 			result.Causes = append(result.Causes, review.CausesOf(paired, outcome.Clusters[at].Changes)...)
 			result.StillFailing = append(result.StillFailing, review.StillFailing(paired.Sides, e.settings.Selection)...)
 		}
 	}
 	return result, outcome, nil
-}
-
-func deletedIn(clusters []diff.Cluster) map[string]model.IDs {
-	deleted := map[string]model.IDs{}
-	for _, cluster := range clusters {
-		deleted[cluster.Name] = model.IDs{}
-		for _, risk := range cluster.AllRisks() {
-			if risk.Type == lifecycle.Deleted {
-				deleted[cluster.Name][risk.Object] = true
-			}
-		}
-	}
-	return deleted
 }

@@ -90,7 +90,7 @@ func (r *Rehearsal) Gaps(concerns func(unit manifest.ID) bool) []string {
 		uncalled = append(uncalled, id.String())
 	}
 	if len(uncalled) > 0 {
-		lines = append(lines, "not asked, and they may refuse or alter more: "+phrase.FirstNames(uncalled, namesShown))
+		lines = append(lines, "not asked, and they may refuse or alter more: "+phrase.FirstNames(uncalled, 3))
 	}
 	return lines
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,7 +17,9 @@ type Vocabulary struct {
 	Subcharts []string
 	// Words are the fields and the quoted words in the templates' actions.
 	Words map[string]bool
-	// Pairs has "a.b" for each field b that follows an a, and ".b" for each quoted b, which may follow any.
+	// Paths has each path that follows .Values, and every start of one.
+	Paths map[string]bool
+	// Pairs has "a.b" for each field b that follows an a in any other chain, and ".b" for each quoted b, which may follow any.
 	Pairs map[string]bool
 	// Ends are the fields that are used whole: printed, ranged over or handed on.
 	Ends map[string]bool
@@ -28,9 +31,12 @@ func (v *Vocabulary) Read(template string) {
 	for _, code := range action.FindAllString(template, -1) {
 		for _, written := range chain.FindAllString(code, -1) {
 			fields := strings.Split(written, ".")
+			root := slices.Index(fields, "Values")
 			for i, field := range fields[1:] {
 				v.Words[field] = true
-				if fields[i] != "" {
+				if root >= 0 && i >= root {
+					v.Paths[strings.Join(fields[root+1:i+2], ".")] = true
+				} else if fields[i] != "" {
 					v.Pairs[fields[i]+"."+field] = true
 				}
 			}
@@ -47,7 +53,7 @@ func (v *Vocabulary) Read(template string) {
 
 // NewVocabulary returns one that knows no word yet.
 func NewVocabulary(defaults manifest.Object) *Vocabulary {
-	return &Vocabulary{Defaults: defaults, Words: map[string]bool{}, Pairs: map[string]bool{}, Ends: map[string]bool{}}
+	return &Vocabulary{Defaults: defaults, Words: map[string]bool{}, Paths: map[string]bool{}, Pairs: map[string]bool{}, Ends: map[string]bool{}}
 }
 
 // The patterns are compiled on first use, to keep start-up short.

@@ -85,8 +85,8 @@ func GainedImages(result diff.Result) []string {
 func ImageChanges(result diff.Result, fenced bool) []byte {
 	var out strings.Builder
 	for _, cluster := range result.Clusters {
-		for _, line := range versionLines(cluster.Name+":", cluster.Images) {
-			out.WriteString(manifest.Printable(line) + "\n")
+		for _, e := range versionEntries(cluster.Name+":", cluster.Images) {
+			out.WriteString(e.wholeLines()[0].Text + "\n")
 		}
 	}
 	if fenced && out.Len() > 0 {

@@ -37,7 +37,7 @@ func sections(result diff.Result, fold bool) []section {
 	sharers := map[string][]int{}
 	for _, cluster := range result.Clusters {
 		for i := range cluster.Changes {
-			if change := &cluster.Changes[i]; len(change.Hunks)+change.CutLines > 0 {
+			if change := &cluster.Changes[i]; len(change.Hunks)+change.CutHunkLines > 0 {
 				signatures = append(signatures, nil)
 				for _, hunk := range change.Hunks {
 					signature := signatureOf(hunk, change)
@@ -75,8 +75,8 @@ func sections(result diff.Result, fold bool) []section {
 				s.Hunks = append(s.Hunks, hunk)
 			}
 		}
-		if m.CutLines > 0 {
-			place([]int{index}).CutLines = m.CutLines
+		if m.CutHunkLines > 0 {
+			place([]int{index}).CutLines = m.CutHunkLines
 		}
 	}
 	return found
@@ -85,7 +85,7 @@ func sections(result diff.Result, fold bool) []section {
 // signatureOf is a hunk's edits and their fields, without context or line numbers.
 func signatureOf(hunk textdiff.Hunk, change *diff.Change) string {
 	var signature strings.Builder
-	if change.CutLines > 0 { // what was cut may differ
+	if change.CutHunkLines > 0 { // what was cut may differ
 		fmt.Fprintf(&signature, "%p", change)
 	}
 	for i, line := range hunk.Lines {

@@ -122,7 +122,7 @@ func rowsOf(hunk textdiff.Hunk) []pageRow {
 		return &pageCell{text, *number - 1, class}
 	}
 	var rows []pageRow
-	partners := partnersOf(hunk.Lines)
+	partners := textdiff.Partners(hunk.Lines)
 	for i, line := range hunk.Lines {
 		whole := span{Head: line.Text}
 		switch other, paired := partners[i]; {

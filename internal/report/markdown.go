@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"html"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 )
@@ -11,7 +13,6 @@ import (
 // defaultMarkdownBytes leaves room under GitHub's limit for a comment.
 const defaultMarkdownBytes = 60_000
 
-// diffMarkdown keeps all text from manifests in code, where it is no markup and mentions nobody.
 func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
 	summaries := summarise(result)
 	if len(summaries) == 0 {
@@ -19,13 +20,16 @@ func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
 	}
 	var head strings.Builder
 	for _, s := range summaries {
-		head.WriteString("#### " + code(s.Title) + "\n\n")
+		head.WriteString("#### " + prose(s.Title) + "\n\n")
 		for _, line := range s.Lines {
 			mark := ""
 			if line.Warning {
 				mark = ":warning: "
 			}
-			head.WriteString("- " + mark + code(strings.TrimSpace(line.Text)) + "\n")
+			if strings.HasPrefix(line.Text, " ") {
+				head.WriteString("  ")
+			}
+			head.WriteString("- " + mark + prose(line.Text) + "\n")
 		}
 		if len(s.Lines) > 0 {
 			head.WriteString("\n")
@@ -46,6 +50,43 @@ func collapsed(action, title, hunks string) string {
 	// A zero-width space keeps an @ from being a mention wherever HTML is read as Markdown.
 	title = strings.ReplaceAll(html.EscapeString(title), "@", "@&#8203;")
 	return "<details><summary>" + html.EscapeString(action) + ": <code>" + title + "</code></summary>\n\n" + fence("diff", hunks) + "\n</details>\n"
+}
+
+// It is compiled on first use, to keep start-up short.
+var plainWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*'?|[0-9]+)\)?[,;:]?$|^->$`)
+})
+
+// prose leaves plain words as they are, and puts any other in code, where it is no markup, no link and mentions nobody.
+func prose(text string) string {
+	var out, run []string
+	flush := func() {
+		if run == nil {
+			return
+		}
+		// The marks of the sentence stay outside.
+		whole := strings.Join(run, " ")
+		inner := strings.TrimLeft(whole, "(")
+		core := cmp.Or(strings.TrimRight(inner, "),;:"), inner, whole)
+		start := strings.Index(whole, core)
+		out, run = append(out, whole[:start]+code(core)+whole[start+len(core):]), nil
+	}
+	for word := range strings.FieldsSeq(text) {
+		startsList := len(out) == 0 && run == nil && strings.Trim(word, "0123456789") == ")"
+		if plainWord().MatchString(word) && !startsList {
+			flush()
+			out = append(out, strings.Replace(word, "->", "→", 1))
+			continue
+		}
+		if strings.HasPrefix(word, "(") || strings.Trim(word, "),;:") == "" {
+			flush()
+		}
+		if run = append(run, word); strings.ContainsAny(word[len(word)-1:], "),;:") {
+			flush()
+		}
+	}
+	flush()
+	return strings.Join(out, " ")
 }
 
 // ticks returns more backticks than text has in a row.

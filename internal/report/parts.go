@@ -3,10 +3,8 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
@@ -18,70 +16,126 @@ import (
 
 // This file has what a review says between its verdict and its hunks.
 
+const acceptTitle = "If that is meant"
+
 // partsOf leaves out the parts that have nothing to say.
-func partsOf(judged gate.Review, options Options) []summary {
+func partsOf(judged gate.Review, options Options) []part {
 	result := judged.Result
-	test := summary{Title: "Findings"}
-	for _, f := range result.Test.Findings {
-		test.Lines = append(test.Lines, summaryLine{manifest.Printable(fmt.Sprintf("%s: %s [%s] %s", f.Place(), f.Severity, f.Check, f.Message)), true})
-		for _, detail := range detailsOf(f, len(result.Diff.Clusters) > 1) {
-			test.Lines = append(test.Lines, summaryLine{Text: "  " + manifest.Printable(detail)})
-		}
+	parts := []part{
+		{Title: "Destroyed, refused or not compared", Yields: 2, Entries: append(gapsOf(result), shared(result, harmIn)...)},
+		{Title: acceptTitle, Yields: 4, Entries: said(false, "", Acceptances(judged.Verdict, options.AcceptsTrailers)...)},
+		{Title: "Findings", Yields: 2, Entries: findingEntries(result)},
+		{Title: "Clusters", Yields: 6, Entries: reachEntries(result.Diff.Clusters)},
+		{Title: "Effects", Yields: 2, Entries: warningsFirst(shared(result, effectsIn))},
+		{Title: "Causes", Yields: 9, Entries: shared(result, causesIn), IsAside: true},
+		{Title: "Notes", Yields: 7, Entries: shared(result, notesIn), IsAside: true},
 	}
-	if result.Test.Fixed > 0 {
-		test.Lines = append(test.Lines, summaryLine{Text: "it fixes " + phrase.Count(result.Test.Fixed, "finding")})
-	}
-	if line := stillFailing(result.StillFailing); line != "" {
-		test.Lines = append(test.Lines, summaryLine{Text: manifest.Printable(line)})
-	}
-	accept := summary{Title: "If that is meant"}
-	for _, line := range Acceptances(judged.Verdict, options.AcceptsTrailers) {
-		accept.Lines = append(accept.Lines, summaryLine{Text: line})
-	}
-	notes := shared("Notes", result, func(cluster diff.Cluster, add addLines) {
-		for _, change := range cluster.Changes {
-			if change.Brief != "" && change.Action != diff.Removed {
-				add(false, fmt.Sprintf("%s %s", change.Object, change.Brief))
+	return slices.DeleteFunc(parts, func(p part) bool { return len(p.Entries) == 0 })
+}
+
+func warningsFirst(entries []entry) []entry {
+	isWarning := func(e entry) bool { return e.Warning }
+	return append(lists.Filter(entries, isWarning), lists.Without(entries, isWarning)...)
+}
+
+// shared says each thing once, with the clusters that have it unless all do. A loss of data keeps the clusters of each object.
+func shared(result review.Result, entriesIn func(review.Result, diff.Cluster) []entry) []entry {
+	type subject struct{ lead, tail, name string }
+	var entries []entry
+	var subjects []subject
+	var clusters phrase.Groups[subject]
+	for _, cluster := range result.Diff.Clusters {
+		for _, e := range entriesIn(result, cluster) {
+			for _, own := range e.apart() {
+				about := subject{lead: e.Lead, tail: e.Tail}
+				if e.IsCritical {
+					about.name = own.Names[0]
+				}
+				clusters.Add(about, cluster.Name)
+				entries, subjects = append(entries, own), append(subjects, about)
 			}
 		}
-		add(false, slices.Concat(cluster.Notices, result.Diff.Notices)...)
-	})
-	harm := shared("Destroyed, refused or not compared", result, func(cluster diff.Cluster, add addLines) {
-		add(true, cluster.Caveats...)
-		addRisks(cluster.Risks, add)
-		if count := len(cluster.AllRisks()) - len(cluster.Risks); count > 0 {
-			add(true, phrase.Count(count, "deleted or refused object")+" hidden by --skip-kinds or --show-only")
-		}
-		add(true, NotCompared(cluster, pairing.Failed, pairing.Skipped, pairing.BaselineFailed)...)
-	})
-	harm.Lines = append(gapsOf(result), harm.Lines...)
-	parts := []summary{
-		harm,
-		accept,
-		test,
-		shared("Effects", result, func(cluster diff.Cluster, add addLines) {
-			addEffects(result.Effects, cluster.Name, add)
-			add(false, kubernetesLines(cluster)...)
-			addVersions("chart", cluster.Charts, add)
-			addVersions("image", cluster.Images, add)
-		}),
-		shared("Causes", result, func(cluster diff.Cluster, add addLines) { addCauses(result.Causes, cluster.Name, add) }),
-		notes,
 	}
-	return slices.DeleteFunc(parts, func(part summary) bool { return len(part.Lines) == 0 })
+	where := map[subject]string{}
+	for about, names := range clusters.All() {
+		if len(names) < len(result.Diff.Clusters) {
+			where[about] = phrase.FirstNames(names, 2)
+		}
+	}
+	for i := range entries {
+		entries[i].Where = where[subjects[i]]
+	}
+	return joined(entries)
+}
+
+// apart has an entry for each name of a critical one.
+func (e entry) apart() []entry {
+	if !e.IsCritical {
+		return []entry{e}
+	}
+	var entries []entry
+	for _, name := range e.Names {
+		own := e
+		own.Names = []string{name}
+		entries = append(entries, own)
+	}
+	return entries
 }
 
 // gapsOf words the comparisons that never happened.
-func gapsOf(result review.Result) []summaryLine {
-	var lines []summaryLine
+func gapsOf(result review.Result) []entry {
+	var entries []entry
 	if fault := result.Diff.BaselineFault; fault != "" {
-		lines = append(lines, summaryLine{manifest.Printable(fault), true})
+		entries = said(true, "wrong baseline", fault)
 	}
 	if missing := result.Clusters.Missing; len(missing) > 0 {
-		text := "no result for " + phrase.FirstNames(missing, namesShown) + "; run the jobs again, or name the clusters that count with --cluster"
-		lines = append(lines, summaryLine{manifest.Printable(text), true})
+		const advice = "run the jobs again, or name the clusters that count with --cluster"
+		entries = append(entries, entry{Lead: "no result for ", Names: missing, Tail: "; " + advice, Label: "no result", Why: advice, Warning: true})
 	}
-	return lines
+	return entries
+}
+
+func harmIn(result review.Result, cluster diff.Cluster) []entry {
+	entries := append(said(true, "caveat", cluster.Caveats...), riskEntries(cluster.Risks)...)
+	if count := len(cluster.AllRisks()) - len(cluster.Risks); count > 0 {
+		entries = append(entries, said(true, "hidden", phrase.Count(count, "deleted or refused object")+" hidden by --skip-kinds or --show-only")...)
+	}
+	explained := map[manifest.ID]bool{}
+	for _, finding := range result.Test.Findings {
+		if finding.Check == "build" && slices.Contains(finding.Clusters, cluster.Name) {
+			for _, unit := range append([]manifest.ID{finding.Unit}, finding.AlsoIn...) {
+				explained[unit] = true
+			}
+		}
+	}
+	obstacles := slices.Clone(cluster.NotCompared)
+	for i, obstacle := range obstacles {
+		if obstacle.Outcome == pairing.Failed && explained[obstacle.Unit] {
+			obstacles[i].Reason = "it does not render, as the findings say"
+		}
+	}
+	return append(entries, obstacleEntries(obstacles)...)
+}
+
+func findingEntries(result review.Result) []entry {
+	var entries []entry
+	for _, f := range result.Test.Findings {
+		entries = append(entries, findingEntry(f, len(result.Diff.Clusters) > 1))
+	}
+	if result.Test.Fixed > 0 {
+		entries = append(entries, said(false, "fixed", "it fixes "+phrase.Count(result.Test.Fixed, "finding"))...)
+	}
+	if line := stillFailing(result.StillFailing); line != "" {
+		entries = append(entries, said(false, "as before", line)...)
+	}
+	return entries
+}
+
+func findingEntry(f check.Finding, hasSeveralClusters bool) entry {
+	return entry{
+		Names: []string{f.Place()}, Tail: fmt.Sprintf(": %s [%s] %s", f.Severity, f.Check, f.Message),
+		Label: f.Severity + ": " + f.Check, Why: f.Message, Details: detailsOf(f, hasSeveralClusters), Warning: true,
+	}
 }
 
 func stillFailing(failing []review.Failing) string {
@@ -89,8 +143,7 @@ func stillFailing(failing []review.Failing) string {
 	for _, f := range failing {
 		names = append(names, f.Unit.String())
 	}
-	slices.Sort(names)
-	switch names = slices.Compact(names); len(names) {
+	switch names = lists.Set(names); len(names) {
 	case 0:
 		return ""
 	case 1:
@@ -99,95 +152,49 @@ func stillFailing(failing []review.Failing) string {
 	return fmt.Sprintf("%d units still fail, as in the baseline: %s", len(names), phrase.FirstNames(names, 3))
 }
 
-type addLines = func(warning bool, texts ...string)
-
-// shared gives each line once, with the clusters that have it unless all do.
-func shared(title string, result review.Result, linesOf func(diff.Cluster, addLines)) summary {
-	var lines phrase.Groups[summaryLine]
-	for _, cluster := range result.Diff.Clusters {
-		linesOf(cluster, func(warning bool, texts ...string) {
-			for _, text := range texts {
-				lines.Add(summaryLine{text, warning}, cluster.Name)
-			}
-		})
+// reachEntries has one for all the clusters with the same counts, those with the most changes first.
+func reachEntries(clusters []diff.Cluster) []entry {
+	if len(clusters) < 2 || !slices.ContainsFunc(clusters, diff.Cluster.IsReached) {
+		return nil
 	}
-	part := summary{Title: title}
-	for line, names := range lines.All() {
-		if names = slices.Compact(names); len(names) < len(result.Diff.Clusters) {
-			line.Text += " [" + phrase.FirstNames(names, 3) + "]"
+	clusters = slices.Clone(clusters)
+	slices.SortStableFunc(clusters, func(a, b diff.Cluster) int { return len(b.Changes) - len(a.Changes) })
+	var entries []entry
+	for _, cluster := range clusters {
+		what := counts(cluster)
+		if what == noChange && cluster.IsReached() {
+			what = "changes that are hidden, or not applied"
 		}
-		part.Lines = append(part.Lines, summaryLine{manifest.Printable(line.Text), line.Warning})
+		entries = append(entries, entry{Names: []string{cluster.Name}, Tail: ": " + what, Why: what, Shown: namesShown})
 	}
-	return part
+	return joined(entries)
 }
 
-func addEffects(effects []review.Effect, cluster string, add addLines) {
-	for _, kind := range []string{review.Privilege, review.StaleConfig, review.Restart} {
-		var objects phrase.Groups[review.Effect]
-		for _, effect := range effects {
-			if effect.Cluster == cluster && effect.Type == kind {
-				objects.Add(review.Effect{Reason: effect.Reason, Downtime: effect.Downtime, Accepted: effect.Accepted}, effect.Object.String())
-			}
-		}
-		for why, names := range objects.All() {
-			text := fmt.Sprintf("%s: %s (%s)", kind, phrase.FirstNames(names, namesShown), why.Reason)
-			if why.Downtime != "" {
-				text += ", with downtime, since " + why.Downtime
-			}
-			isRoutine := kind == review.Restart && why.Downtime == ""
-			add(!isRoutine && !why.Accepted, text+acceptedMark(why.Accepted))
-		}
-	}
-}
-
-func addCauses(causes []review.Cause, cluster string, add addLines) {
-	var objects phrase.Groups[string]
-	for _, cause := range causes {
-		if cause.Cluster != cluster {
+func causesIn(result review.Result, cluster diff.Cluster) []entry {
+	var entries []entry
+	for _, cause := range result.Causes {
+		if cause.Cluster != cluster.Name {
 			continue
 		}
 		var places []string
 		for _, edit := range cause.Lines {
 			places = append(places, edit.String())
 		}
-		text := phrase.FirstNames(places, 3)
+		text := phrase.FirstNames(places, 2)
 		if !cause.Certain {
 			text = "one or more of " + text
 		}
-		objects.Add(text, cause.Object.String())
+		entries = append(entries, entry{Lead: text + " -> ", Names: []string{cause.Object.String()}, Why: text, Shown: 3})
 	}
-	for places, names := range objects.All() {
-		add(false, places+" -> "+phrase.FirstNames(names, namesShown))
-	}
+	return joined(entries)
 }
 
-func addVersions(what string, changes []diff.VersionChange, add addLines) {
-	for _, step := range []string{"a downgrade", "a major step", ""} {
-		taking := lists.Filter(changes, func(change diff.VersionChange) bool { return stepOf(change) == step })
-		for _, line := range versionLines(what, taking) {
-			add(step != "", strings.TrimSuffix(line+": "+step, ": "))
+func notesIn(result review.Result, cluster diff.Cluster) []entry {
+	entries := said(false, "", slices.Concat(cluster.Notices, result.Diff.Notices)...)
+	for _, change := range cluster.Changes {
+		if change.Brief != "" && change.Action != diff.Removed {
+			entries = append(entries, entry{Names: []string{change.Object.String()}, Tail: " " + change.Brief, Why: change.Brief, Shown: 3})
 		}
 	}
-}
-
-func stepOf(change diff.VersionChange) string {
-	parse := func(text string) (*semver.Version, error) {
-		tag, _, _ := strings.Cut(text, "@")
-		if !strings.Contains(tag, ".") && len(tag) > 4 { // a date, a build number or a commit
-			return nil, semver.ErrInvalidSemVer
-		}
-		number, _, _ := strings.Cut(tag, "-")
-		return semver.NewVersion(number)
-	}
-	from, fromErr := parse(change.From)
-	to, toErr := parse(change.To)
-	switch {
-	case fromErr != nil || toErr != nil:
-		return ""
-	case to.LessThan(from):
-		return "a downgrade"
-	case to.Major() > from.Major():
-		return "a major step"
-	}
-	return ""
+	return joined(entries)
 }

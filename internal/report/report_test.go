@@ -33,7 +33,7 @@ func TestDiffFormats(t *testing.T) {
 	want := map[string][]string{
 		"diff":     {"# ! deletes PersistentVolumeClaim default/data", "not compared: Kustomization flux-system/far", "image web 1 -> 2", "--- 3 objects: ", "+++ /dev/null"},
 		"brief":    {"4 changed, 2 added, 1 deleted, 1 unit not compared"},
-		"markdown": {"- :warning: `deletes", "````diff\n"},
+		"markdown": {"- :warning: deletes PersistentVolumeClaim `default/data`", "````diff\n"},
 		"html":     {"&lt;b&gt;@all", "<mark>2</mark>", `<a href="#s0">ConfigMap default/a and 2 more`},
 		"json":     {`"verdict": "deleted"`},
 		"yaml":     {"verdict: deleted"},

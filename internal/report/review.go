@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
@@ -24,6 +26,9 @@ type ReviewFormat struct {
 func ReviewFormats() []ReviewFormat {
 	return []ReviewFormat{
 		{"text", reviewText},
+		{"brief", func(result gate.Review, options Options) ([]byte, error) {
+			return []byte(firstScreen(result, options)), nil
+		}},
 		{"markdown", ReviewMarkdown},
 		{"json", func(result gate.Review, _ Options) ([]byte, error) { return JSON(result) }},
 		{"sarif", func(result gate.Review, _ Options) ([]byte, error) { return sarif(located(result.Result)) }},
@@ -66,19 +71,25 @@ func firstCause(causes []review.Cause, cluster string, object manifest.ID) (file
 	return cluster, 0
 }
 
-func reviewText(result gate.Review, options Options) ([]byte, error) {
+func firstScreen(result gate.Review, options Options) string {
 	color := painter(options.Color)
-	head := color.paint(bold+";"+styleOf(result.Verdict.Level).color, firstLine(result.Verdict)) + "\n"
-	for _, part := range partsOf(result, options) {
-		head += "\n" + color.paint(bold, part.Title) + "\n"
+	text := color.paint(bold+";"+styleOf(result.Verdict.Level).color, firstLine(result.Verdict)) + "\n"
+	for _, part := range screenOf(partsOf(result, options)) {
+		text += "\n" + color.paint(bold, part.Title) + "\n"
 		for _, line := range part.Lines {
 			if line.Warning {
-				head += color.paint(yellow, "! "+line.Text) + "\n"
+				text += color.paint(yellow, "! "+line.Text) + "\n"
 			} else {
-				head += "  " + line.Text + "\n"
+				text += "  " + line.Text + "\n"
 			}
 		}
 	}
+	return text
+}
+
+func reviewText(result gate.Review, options Options) ([]byte, error) {
+	color := painter(options.Color)
+	head := firstScreen(result, options)
 	texts := hunksOf(result.Diff, options, color, func(_, _, hunks string) string { return "\n" + hunks })
 	texts, cut := fitting(texts, bytesOf, len(head), options.MaxBytes)
 	if cut != "" {
@@ -87,38 +98,24 @@ func reviewText(result gate.Review, options Options) ([]byte, error) {
 	return []byte(head + strings.Join(texts, "")), nil
 }
 
-// ReviewMarkdown keeps all text from the repository in code. It always fits a comment, even if that cuts the summary.
+// ReviewMarkdown always fits a comment, even if that cuts the summary.
 func ReviewMarkdown(result gate.Review, options Options) ([]byte, error) {
 	limit := cmp.Or(options.MaxBytes, defaultMarkdownBytes)
 	head := "### " + styleOf(result.Verdict.Level).emoji + " " + firstLine(result.Verdict) + "\n"
 	parts := partsOf(result, options)
-	for i, part := range parts {
-		head += "\n#### " + part.Title + "\n\n"
-		const reserve, longestLine = 200, 1500
-		share := len(head) + (limit-len(head))/min(2, len(parts)-i) - reserve
-		for at, line := range part.Lines {
-			text := strings.TrimSpace(line.Text)
-			if len(text) > longestLine {
-				text = strings.ToValidUTF8(text[:longestLine], "") + "…"
-			}
-			item := "- " + code(text) + "\n"
-			if line.Warning {
-				item = "- :warning: " + code(text) + "\n"
-			} else if text != line.Text && at > 0 {
-				item = "  " + item
-			}
-			if len(head)+len(item) > share {
-				head += fmt.Sprintf("- **%s left out**\n", phrase.Count(len(part.Lines)-at, "more line"))
-				break
-			}
-			head += item
-		}
+	for i, p := range parts {
+		head += "\n" + p.markdown((limit-len(head))/min(2, len(parts)-i))
 	}
-	texts, cut := fitting(hunksOf(result.Diff, options, false, collapsed), bytesOf, len(head), limit)
+	const hunksListed, aroundThem = 5, 100
+	texts, cut := fitting(hunksOf(result.Diff, options, false, collapsed), bytesOf, len(head)+aroundThem, limit)
+	hunks := strings.Join(texts, "")
+	if len(texts) > hunksListed {
+		hunks = folded(fmt.Sprintf("<b>Diffs</b> (%d)", len(texts)), hunks)
+	}
 	if cut != "" {
-		texts = append(texts, "\n**"+cut+".**\n")
+		hunks += "\n**" + cut + ".**\n"
 	}
-	return []byte(head + "\n" + strings.Join(texts, "")), nil
+	return []byte(head + "\n" + hunks), nil
 }
 
 // hunksOf also covers a result that was read from JSON, which has its hunks only as text.
@@ -146,8 +143,12 @@ func hunksOf(result diff.Result, options Options, color painter, frame func(acti
 			after = "/dev/null"
 		}
 		hunks := "--- " + before + "\n+++ " + after + "\n"
+		var lines []textdiff.Line
 		for line := range strings.Lines(change.hunks) {
-			hunks += manifest.Printable(strings.TrimSuffix(line, "\n")) + "\n"
+			lines = append(lines, textdiff.Line{Op: line[0], Text: strings.TrimSuffix(line[1:], "\n")})
+		}
+		for _, line := range textdiff.Abridged([]textdiff.Hunk{{Lines: lines}})[0].Lines {
+			hunks += manifest.Printable(string([]byte{line.Op})+line.Text) + "\n"
 		}
 		texts = append(texts, frame(manifest.Printable(change.action), title, hunks))
 	}

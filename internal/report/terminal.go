@@ -71,7 +71,7 @@ func (color painter) section(s section) string {
 	styles := map[byte]string{'-': red, '+': green}
 	for _, hunk := range s.Hunks {
 		out.WriteString(color.paint(cyan, hunk.Header()) + "\n")
-		partners := partnersOf(hunk.Lines)
+		partners := textdiff.Partners(hunk.Lines)
 		for i, line := range hunk.Lines {
 			style := styles[line.Op]
 			parts := span{Head: line.Text}
@@ -85,26 +85,6 @@ func (color painter) section(s section) string {
 		out.WriteString("# " + notice + "\n")
 	}
 	return out.String()
-}
-
-// partnersOf pairs each removed line with the added one that takes its place, in both directions.
-func partnersOf(lines []textdiff.Line) map[int]int {
-	partners := map[int]int{}
-	for start := 0; start < len(lines); {
-		added := start
-		for added < len(lines) && lines[added].Op == '-' {
-			added++
-		}
-		end := added
-		for end < len(lines) && lines[end].Op == '+' {
-			end++
-		}
-		for i := range min(added-start, end-added) {
-			partners[start+i], partners[added+i] = added+i, start+i
-		}
-		start = max(end, start+1)
-	}
-	return partners
 }
 
 // span is a line in three parts, of which the middle one differs from its partner's.

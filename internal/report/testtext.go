@@ -54,8 +54,10 @@ func detailsOf(f check.Finding, several bool) []string {
 	for _, id := range f.AlsoIn {
 		others = append(others, id.String())
 	}
-	if others != nil {
-		details = append(details, "also: "+phrase.FirstNames(others, 3))
+	if len(others) > 2 {
+		details = append(details, fmt.Sprintf("also: %s, so %d units in all", phrase.FirstNames(others, 2), len(others)+1))
+	} else if others != nil {
+		details = append(details, "also: "+strings.Join(others, ", "))
 	}
 	return append(details, "fix: "+f.Fix)
 }
@@ -130,30 +132,21 @@ func writeClusters(out *strings.Builder, color painter, units []check.Unit) {
 	}
 }
 
-// testMarkdown keeps all text from the repository in code, and stays within the size of a comment.
+// testMarkdown stays within the size of a comment.
 func testMarkdown(result check.Result, options TestOptions) ([]byte, error) {
 	var head string
 	if !options.Quiet {
-		head = "#### " + code(testSummary(result)) + "\n\n"
+		head = "#### " + prose(testSummary(result)) + "\n\n"
 		for _, notice := range result.Notices {
-			head += "- " + code(manifest.Printable(notice)) + "\n"
+			head += "- " + prose(shortened(notice)) + "\n"
 		}
 	}
-	var items []string
+	if len(result.Findings) == 0 {
+		return []byte(head), nil
+	}
+	findings := part{Title: "Findings"}
 	for _, f := range result.Findings {
-		mark := map[string]string{check.Error: ":x:", check.Warning: ":warning:"}[f.Severity]
-		item := fmt.Sprintf("- %s **%s** %s: %s\n", mark, f.Check, code(manifest.Printable(f.Place())), code(manifest.Printable(f.Message)))
-		for _, detail := range detailsOf(f, hasSeveralClusters(result)) {
-			item += "  - " + code(manifest.Printable(detail)) + "\n"
-		}
-		items = append(items, item)
+		findings.Entries = append(findings.Entries, findingEntry(f, hasSeveralClusters(result)))
 	}
-	size := len(head)
-	for i, item := range items {
-		if size += len(item); size > defaultMarkdownBytes {
-			items = append(items[:i], fmt.Sprintf("\n**%s left out.**\n", phrase.Count(len(items)-i, "more finding")))
-			break
-		}
-	}
-	return []byte(head + strings.Join(items, "")), nil
+	return []byte(head + "\n" + findings.markdown(defaultMarkdownBytes-len(head))), nil
 }

@@ -43,8 +43,6 @@ type Input struct {
 	Answers map[string]model.Answers
 	// Baseline, if there is one, has the clusters before the change. Only what the change brings is then reported.
 	Baseline *Input
-	// Deleted has the objects that the change certainly deletes, by cluster.
-	Deleted map[string]model.IDs
 	// Rehearsals has those that were asked for, by cluster.
 	Rehearsals map[string]*model.Rehearsal
 }
@@ -57,6 +55,7 @@ type Pass struct {
 	notices       []string
 	// inventories are shared with the pass over the baseline.
 	inventories *inventories
+	losses      map[*model.Snapshot]map[inventory.Name]string
 }
 
 type inventories = cache.Memo[*model.Snapshot, *inventory.Inventory]

@@ -117,6 +117,9 @@ func merged(findings []Finding) []Finding {
 	first := map[identity]int{}
 	for _, finding := range findings {
 		key := identity{finding.Check, finding.Place(), finding.Severity, cmp.Or(finding.cause, finding.Message)}
+		if finding.isShared {
+			key.place = ""
+		}
 		at, seen := first[key]
 		if !seen {
 			first[key] = len(distinct)

@@ -91,18 +91,3 @@ func (c Cluster) PlaceOfUnit(u *model.Unit, field ...string) Place {
 	}
 	return c.PlaceOf(owner, *object, field...)
 }
-
-// PlaceOfValue finds the value of a release that has this text, since that is what its user can change.
-func (c Cluster) PlaceOfValue(u *model.Unit, text string, otherwise Place) Place {
-	var field []string
-	manifest.MapLeaves(u.Manifest.Get("spec", "values"), func(path []string, leaf any) any {
-		if isFirst := field == nil || slices.Compare(path, field) < 0; isFirst && manifest.Scalar(leaf) == text {
-			field = slices.Clone(path)
-		}
-		return leaf
-	})
-	if field == nil {
-		return otherwise
-	}
-	return c.PlaceOfUnit(u, append([]string{"spec", "values"}, field...)...)
-}

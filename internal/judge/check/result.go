@@ -58,6 +58,8 @@ type Finding struct {
 	AlsoIn []manifest.ID `json:"alsoIn,omitempty"`
 
 	cause, subject string
+	// isShared makes one finding of those with its cause, wherever they lie.
+	isShared bool
 	// schemaOf is the kind without whose schema it could not be found, or "".
 	schemaOf string
 }
@@ -72,6 +74,12 @@ func (f Finding) BySchemaOf(id manifest.ID) Finding {
 func (f Finding) Because(cause string) Finding {
 	f.cause = cause
 	return f
+}
+
+// BecauseAnywhere is Because for a cause that lies outside the places of its victims.
+func (f Finding) BecauseAnywhere(cause string) Finding {
+	f.isShared = true
+	return f.Because(cause)
 }
 
 // About says what makes a finding the same as one of the baseline, where its message does not.

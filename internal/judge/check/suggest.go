@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
@@ -27,4 +29,13 @@ func Suggestion(missing manifest.ID, existing model.IDs) string {
 		return "rename it to " + nearest
 	}
 	return ""
+}
+
+// HasEvidence reports whether a reference to what was not found is worth a warning, although something unseen could supply it.
+// That holds if the change brings the reference, or if a name that exists is close to it.
+func (c Cluster) HasEvidence(name inventory.Name, absence inventory.Absence, isNew bool) bool {
+	if absence.Explained {
+		return isNew || c.Inventory().Slip(name) != ""
+	}
+	return isNew || c.Inventory().Meant(name) != ""
 }

@@ -27,6 +27,8 @@ type Options struct {
 	BriefCRDs    bool
 	LimitBytes   int
 	Filter       model.Filter
+	// Abridge has the hunks show only the changed words of long lines. Change.Diff stays a patch.
+	Abridge bool
 	// NoVerdicts is for two sides of which neither will become the other.
 	NoVerdicts bool
 }
@@ -61,6 +63,8 @@ func Compute(options Options, pairings ...*pairing.Pairing) Cluster {
 	lifecycle.Sort(c.result.Risks)
 	c.count()
 	c.result.Kubernetes = kubernetesChange(pairings[0].Sides)
+	c.result.Flux = fluxChange(pairings[0])
+	c.result.Action = actionOn(pairings[0].Sides)
 	c.result.Ignored = len(c.ignored) > 0
 	c.result.Deletes = slices.ContainsFunc(c.result.AllRisks(), lifecycle.Risk.Destroys)
 	c.result.Refuses = slices.ContainsFunc(c.result.AllRisks(), lifecycle.Risk.IsRefusal)
@@ -119,6 +123,9 @@ func (c *comparison) compareObjects(match pairing.Match) {
 	subject := match.Latest()
 	change := Change{Action: Changed, Object: subject.ID, Owner: subject.Unit.ID, Fields: []Field{}}
 	was, is := objectOf(match.Before), objectOf(match.After)
+	if match.IsUpdate() && match.Before.Unit.ID != subject.Unit.ID {
+		change.FormerOwner = match.Before.Unit.ID
+	}
 	var risks []lifecycle.Risk
 	if loss, found := c.Loss(match); found {
 		risks = append(risks, loss)
@@ -190,7 +197,11 @@ func (c *comparison) describe(change Change, was, is manifest.Object) {
 	default:
 		hunks := textdiff.Hunks(linesOf(change.Before), linesOf(change.After), c.options.Context)
 		change.Hunks, change.CutLines = textdiff.Cap(hunks, c.options.LimitBytes)
+		change.CutHunkLines = change.CutLines
 		change.Diff = textdiff.Unified(change.Hunks)
+		if c.options.Abridge {
+			change.Hunks, change.CutHunkLines = textdiff.Cap(textdiff.Abridged(hunks), c.options.LimitBytes)
+		}
 	}
 	c.result.Changes = append(c.result.Changes, change)
 }
@@ -216,7 +227,7 @@ func brief(change Change) string {
 	case len(names) == 0:
 		return change.Action
 	case change.Object.Kind == manifest.CRD:
-		return "changed in " + phrase.Count(len(names), "field")
+		return crdChange(change.Before, change.After)
 	}
 	return change.Action + ": " + phrase.FirstNames(names, 20)
 }

@@ -25,7 +25,7 @@ func TestChanges(t *testing.T) {
 		{"@deploy a i:1 l: [{name: p}, {name: q}]", "@deploy a i:1 l: [{name: q, v: 1}]", "changed a [{spec.l[q].v <nil> 1} {spec.l[p] map[name:p] <nil>}] "},
 		{"@secret a k: old", "@secret a k: new", "changed a [{data.k (hidden, old value) (hidden, new value)}] changed: data.k"},
 		{"", "@secret a k: new", "added a [] added: data.k"},
-		{fmt.Sprintf(crd, "Cluster"), fmt.Sprintf(crd, "Namespaced"), "changed ws.x.io [] changed in 1 field"},
+		{fmt.Sprintf(crd, "Cluster"), fmt.Sprintf(crd, "Namespaced"), "changed ws.x.io [] changed in its settings or its validation"},
 		{fmt.Sprintf(service, ""), fmt.Sprintf(service, ", protocol: TCP"), ""},
 		{"@pvc a labels: {chart: one}", "@pvc a labels: {chart: two}", "changes to chart are hidden by --strip-attrs"},
 	} {

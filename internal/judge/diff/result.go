@@ -32,8 +32,11 @@ type Cluster struct {
 	Caveats []string         `json:"caveats"`
 	Summary Summary          `json:"summary"`
 	Risks   []lifecycle.Risk `json:"risks"`
-	// Kubernetes is set if the version that Git states for the cluster changes.
-	Kubernetes  *KubernetesChange  `json:"kubernetes,omitempty"`
+	// Action is Added or Removed for a cluster that only one side has.
+	Action string `json:"action,omitempty" mask:"-"`
+	// Kubernetes and Flux are set if the version that Git states for the cluster changes.
+	Kubernetes  *PlatformChange    `json:"kubernetes,omitempty"`
+	Flux        *PlatformChange    `json:"flux,omitempty"`
 	Charts      []VersionChange    `json:"charts"`
 	Images      []VersionChange    `json:"images"`
 	Changes     []Change           `json:"changes"`
@@ -75,6 +78,8 @@ type Change struct {
 	Action string      `json:"action" mask:"-"`
 	Object manifest.ID `json:"object"`
 	Owner  manifest.ID `json:"owner"`
+	// FormerOwner is set if the object moves from another unit.
+	FormerOwner manifest.ID `json:"formerOwner,omitzero"`
 	// Verdict says what becomes of a removed object.
 	Verdict string `json:"verdict,omitempty" mask:"-"`
 	// Brief stands in for the hunks of a Secret or a CRD.
@@ -85,6 +90,7 @@ type Change struct {
 	CutLines int `json:"cutLines,omitempty"`
 
 	Hunks         []textdiff.Hunk `json:"-" mask:"-"`
+	CutHunkLines  int             `json:"-"`
 	Before, After manifest.Object `json:"-" mask:"-"` // as shown: masked and stripped
 }
 
@@ -103,16 +109,21 @@ type VersionChange struct {
 	Object manifest.ID `json:"object"`
 }
 
-// KubernetesChange is an upgrade of the cluster itself.
-type KubernetesChange struct {
-	From string `json:"from" mask:"-"`
-	To   string `json:"to" mask:"-"`
-	// StatedIn is the file or the object that gives the new version.
-	StatedIn string `json:"statedIn"`
+// PlatformChange is an upgrade of the cluster itself.
+type PlatformChange struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// StatedIn is the file or the object that gives the new version of Kubernetes.
+	StatedIn string `json:"statedIn,omitempty"`
 }
 
 // HasChanges reports whether there is an object or a risk to show.
 func (c Cluster) HasChanges() bool { return len(c.Changes)+len(c.Risks) > 0 }
+
+// IsReached reports whether the change does anything to the cluster, or may.
+func (c Cluster) IsReached() bool {
+	return c.HasChanges() || len(c.NotCompared)+c.Summary.Hidden > 0 || c.Ignored
+}
 
 // Removes reports whether an object leaves, whatever becomes of it.
 func (c Cluster) Removes() bool {

@@ -2,6 +2,11 @@ package diff
 
 import (
 	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -62,12 +67,79 @@ func splitImage(reference string) (name, version string) {
 	return name, version
 }
 
-func kubernetesChange(sides model.Sides) *KubernetesChange {
+func kubernetesChange(sides model.Sides) *PlatformChange {
 	if !sides.HasBoth() || sides.Before.KubeVersion.Text == sides.After.KubeVersion.Text {
 		return nil
 	}
 	is := sides.After.KubeVersion
-	return &KubernetesChange{From: sides.Before.KubeVersion.Text, To: is.Text, StatedIn: is.StatedIn}
+	return &PlatformChange{From: sides.Before.KubeVersion.Text, To: is.Text, StatedIn: is.StatedIn}
+}
+
+// fluxChange also looks at the FluxInstances that change, since one need not be what made the root.
+func fluxChange(p *pairing.Pairing) *PlatformChange {
+	if !p.HasBoth() {
+		return nil
+	}
+	if was, is := p.Before.Flux, p.After.Flux; was.Given && is.Given && was.String() != is.String() {
+		return &PlatformChange{From: was.String(), To: is.String()}
+	}
+	for _, match := range p.Matches {
+		if match.IsUpdate() && match.After.ID.Is(manifest.OperatorGroup, manifest.FluxInstance) {
+			field := []string{"spec", "distribution", "version"}
+			if was, is := match.Before.Object.Text(field...), match.After.Object.Text(field...); was != is {
+				return &PlatformChange{From: was, To: is}
+			}
+		}
+	}
+	return nil
+}
+
+func actionOn(sides model.Sides) string {
+	switch {
+	case sides.Before == nil:
+		return Added
+	case sides.After == nil:
+		return Removed
+	}
+	return ""
+}
+
+// The steps between two versions that are worth a look.
+const (
+	Downgrade = "downgrade"
+	MajorStep = "major-step"
+)
+
+// ChangesVersion is false if only a chart's build metadata changes.
+func (c VersionChange) ChangesVersion() bool {
+	from, _, _ := strings.Cut(c.From, "+")
+	to, _, _ := strings.Cut(c.To, "+")
+	return from != to
+}
+
+// Step is Downgrade, MajorStep or "".
+func (c VersionChange) Step() string {
+	const firstYear = 1000
+	from, fromErr := versionOf(c.From)
+	to, toErr := versionOf(c.To)
+	switch {
+	case fromErr != nil || toErr != nil:
+		return ""
+	case to.LessThan(from):
+		return Downgrade
+	case to.Major() > from.Major() && from.Major() < firstYear:
+		return MajorStep
+	}
+	return ""
+}
+
+func versionOf(text string) (*semver.Version, error) {
+	tag, _, _ := strings.Cut(text, "@")
+	number, _, _ := strings.Cut(tag, "-")
+	if !strings.Contains(number, ".") && len(number) > 4 { // a date, a build number or a commit
+		return nil, semver.ErrInvalidSemVer
+	}
+	return semver.NewVersion(number)
 }
 
 // notesOnCluster says what a reached chart would learn from a cluster, and did not here.

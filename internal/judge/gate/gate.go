@@ -5,6 +5,8 @@ package gate
 import (
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 )
@@ -20,7 +22,7 @@ func DiffNames() []string { return []string{Delete, Rejected} }
 
 // Names are all the gates.
 func Names() []string {
-	return append(DiffNames(), review.Restart, review.StaleConfig, review.Privilege)
+	return append(DiffNames(), review.EffectTypes()...)
 }
 
 // Policy is what the user wants a run to fail on. Its JSON field names are a public interface.
@@ -68,6 +70,9 @@ type Verdict struct {
 	Level   Level    `json:"level"`
 	Status  int      `json:"status"`
 	Reasons []Reason `json:"reasons"`
+	// Reached counts the clusters in which anything changes, out of all that were compared.
+	Reached  int `json:"clustersReached"`
+	Compared int `json:"clustersCompared"`
 }
 
 // Review is a result with its verdict, and the policy that gave it.
@@ -89,7 +94,8 @@ func OfDiff(result diff.Result, policy Policy) Verdict {
 }
 
 func (r rules) verdictOn(result review.Result) Verdict {
-	verdict := Verdict{Level: Unchanged, Reasons: r.reasons(result)}
+	verdict := Verdict{Level: Unchanged, Reasons: r.reasons(result), Compared: len(result.Diff.Clusters)}
+	verdict.Reached = len(lists.Filter(result.Diff.Clusters, diff.Cluster.IsReached))
 	for _, reason := range verdict.Reasons {
 		verdict.Level = higher(verdict.Level, reason.Level)
 		verdict.Status = max(verdict.Status, reason.Status)

@@ -31,7 +31,7 @@ func traits() map[string]func(*review.Result, *diff.Cluster) {
 	}
 	effect := func(kind, downtime string) func(*review.Result, *diff.Cluster) {
 		return func(r *review.Result, _ *diff.Cluster) {
-			r.Effects = append(r.Effects, review.Effect{Type: kind, Object: object(), Downtime: downtime})
+			r.Effects = append(r.Effects, review.Effect{Type: kind, Object: object(), Downtime: downtime, IsNew: downtime == "Recreate"})
 		}
 	}
 	return map[string]func(*review.Result, *diff.Cluster){
@@ -52,6 +52,8 @@ func traits() map[string]func(*review.Result, *diff.Cluster) {
 		"repaired":  unit(pairing.BaselineFailed),
 		"restart":   effect(review.Restart, ""),
 		"downtime":  effect(review.Restart, "Recreate"),
+		"routine":   effect(review.Restart, "as ever"),
+		"major":     effect(review.MajorStep, ""),
 		"privilege": effect(review.Privilege, ""),
 	}
 }
@@ -88,6 +90,10 @@ func TestVerdicts(t *testing.T) {
 		{"ignored", "exit-code", "", Clear, 1, 1},
 		{"restart", "restart", "", Block, 1, 0},
 		{"downtime", "", "", Look, 0, 0},
+		{"routine", "", "", Clear, 0, 0},
+		{"major", "", "", Look, 0, 0},
+		{"major", "major-step", "", Block, 1, 0},
+		{"major", "major-step", "major-step=Job/web", Clear, 0, 0},
 		{"downtime", "restart", "restart=Job/web", Clear, 0, 0},
 		{"privilege", "privilege", "restart=*/*", Block, 1, 0},
 		{"warning", "", "", Look, 0, 0},

@@ -19,8 +19,9 @@ type Reason struct {
 	// Level and Status are what this reason alone would give.
 	Level  Level `json:"level"`
 	Status int   `json:"status"`
-	// Count takes what several clusters share once.
+	// Count takes what several clusters share once, and Total in each of them.
 	Count    int  `json:"count"`
+	Total    int  `json:"total"`
 	Accepted bool `json:"accepted,omitempty"`
 	// Accept has the values for --accept that lift it, if it fails the run.
 	Accept []string `json:"accept,omitempty"`
@@ -35,22 +36,28 @@ const (
 	NotCompared   = "not-compared"
 	Caveat        = "caveat"
 	Downtime      = "downtime"
+	Waits         = "waits"
+	Added         = "added"
+	Moved         = "moved"
 	Changed       = "changed"
 	Hidden        = "hidden"
 )
 
 // order is that of a verdict's reasons, the gravest first.
 func order() []string {
-	return []string{
-		WrongBaseline, MissingResult, Error, lifecycle.Refused, lifecycle.Deleted, lifecycle.AtRisk, lifecycle.Orphaned, Caveat, NotCompared,
-		lifecycle.NotApplied, Warning, review.Privilege, review.StaleConfig, review.Restart, Downtime, Changed, Hidden,
-	}
+	return slices.Concat(
+		[]string{WrongBaseline, MissingResult, Error, lifecycle.Refused, review.ClusterRetired, lifecycle.Deleted, lifecycle.AtRisk, lifecycle.Orphaned},
+		[]string{Caveat, NotCompared, lifecycle.NotApplied, Warning},
+		review.EffectTypes(),
+		[]string{Downtime, Waits, Added, Moved, Changed, Hidden},
+	)
 }
 
 // fact is one object's, unit's or cluster's share in a reason.
 type fact struct {
 	kind     string
 	about    manifest.ID
+	cluster  string
 	level    Level
 	status   int
 	accepted bool
@@ -66,7 +73,10 @@ type rules struct {
 func (r rules) reasons(result review.Result) []Reason {
 	var facts []fact
 	for _, cluster := range result.Diff.Clusters {
-		facts = slices.Concat(facts, r.ofRisks(cluster), r.ofObstacles(cluster), ofChanges(cluster))
+		for _, f := range slices.Concat(r.ofRisks(cluster), r.ofObstacles(cluster), ofChanges(cluster)) {
+			f.cluster = cluster.Name
+			facts = append(facts, f)
+		}
 	}
 	facts = slices.Concat(facts, r.ofEffects(result.Effects), r.ofGaps(result))
 	reasons := append(gather(facts), r.ofFindings(result)...)
@@ -98,7 +108,9 @@ func gather(facts []fact) []Reason {
 func reasonOf(facts []fact) Reason {
 	reason := Reason{Type: facts[0].kind, Level: Unchanged, Accepted: facts[0].accepted}
 	counted, offered := model.IDs{}, model.IDs{}
+	inEach := map[fact]bool{}
 	for _, f := range facts {
+		inEach[fact{about: f.about, cluster: f.cluster}] = true
 		reason.Level = higher(reason.Level, f.level)
 		reason.Status = max(reason.Status, f.status)
 		counted[f.about] = true
@@ -108,6 +120,7 @@ func reasonOf(facts []fact) Reason {
 		}
 	}
 	reason.Count = len(counted)
+	reason.Total = len(inEach)
 	return reason
 }
 
@@ -172,10 +185,23 @@ func ofChanges(cluster diff.Cluster) []fact {
 	if len(cluster.Caveats) > 0 {
 		facts = append(facts, fact{kind: Caveat, about: manifest.ID{Name: cluster.Name}, level: Look})
 	}
+	left := model.IDs{}
 	for _, change := range cluster.Changes {
-		if change.Verdict != lifecycle.Deleted {
-			facts = append(facts, fact{kind: Changed, about: change.Object, level: Clear})
+		if change.Action == diff.Removed && change.Object.Namespace != "" {
+			left[inAnyNamespace(change.Object)] = true
 		}
+	}
+	for _, change := range cluster.Changes {
+		f := fact{kind: Changed, about: change.Object, level: Clear}
+		switch {
+		case change.Verdict != "": // its risk counts it
+			continue
+		case change.FormerOwner != manifest.ID{}, change.Action == diff.Added && left[inAnyNamespace(change.Object)]:
+			f.kind = Moved
+		case change.Action == diff.Added:
+			f.kind = Added
+		}
+		facts = append(facts, f)
 	}
 	if cluster.Ignored || cluster.Summary.Hidden > 0 {
 		facts = append(facts, fact{kind: Hidden, level: Clear})
@@ -183,17 +209,27 @@ func ofChanges(cluster diff.Cluster) []fact {
 	return facts
 }
 
+func inAnyNamespace(id manifest.ID) manifest.ID {
+	id.Namespace = ""
+	return id
+}
+
 func (r rules) ofEffects(effects []review.Effect) []fact {
 	var facts []fact
 	for _, effect := range effects {
-		level := Look
-		if effect.Accepted {
-			level = Clear
+		f := fact{about: effect.Object, cluster: effect.Cluster, level: Look, accepted: effect.Accepted}
+		if effect.Accepted || effect.IsRoutine() {
+			f.level = Clear
 		}
-		if effect.Downtime != "" {
-			facts = append(facts, fact{kind: Downtime, about: effect.Object, level: level, accepted: effect.Accepted})
+		// The trouble that a workload always had is no reason of its own.
+		if effect.IsNew && effect.Downtime != "" {
+			f.kind = Downtime
+			facts = append(facts, f)
+		} else if effect.IsNew {
+			f.kind = Waits
+			facts = append(facts, f)
 		}
-		f := fact{kind: effect.Type, about: effect.Object, level: level, accepted: effect.Accepted, accept: effect.Type}
+		f.kind, f.accept = effect.Type, effect.Type
 		if effect.Type == review.Restart {
 			f.level = Clear
 		}
@@ -224,13 +260,13 @@ func (r rules) ofGaps(result review.Result) []fact {
 func (r rules) ofFindings(result review.Result) []Reason {
 	var reasons []Reason
 	if count := result.Test.Errors; count > 0 {
-		reasons = append(reasons, Reason{Type: Error, Level: Block, Status: Fails, Count: count})
+		reasons = append(reasons, Reason{Type: Error, Level: Block, Status: Fails, Count: count, Total: count})
 	}
 	switch count := result.Test.Warnings; {
 	case count > 0 && r.Strict:
-		reasons = append(reasons, Reason{Type: Warning, Level: Block, Status: Fails, Count: count})
+		reasons = append(reasons, Reason{Type: Warning, Level: Block, Status: Fails, Count: count, Total: count})
 	case count > 0:
-		reasons = append(reasons, Reason{Type: Warning, Level: Look, Count: count})
+		reasons = append(reasons, Reason{Type: Warning, Level: Look, Count: count, Total: count})
 	}
 	return reasons
 }

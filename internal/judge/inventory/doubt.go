@@ -73,8 +73,11 @@ func (v *Inventory) AbsenceOf(name Name, except ...*model.Unit) Absence {
 			}
 		}
 	}
-	if !isUnit {
-		found.Explained = found.Explained || slices.ContainsFunc(v.operands[name.Namespace], func(operand string) bool { return isNamedAfter(name.Name, operand) })
+	for _, operand := range v.operands[name.Namespace] {
+		if !isUnit && isNamedAfter(name.Name, operand.Name) {
+			doubt("the operator of "+operand.String(), false)
+			found.Explained = true
+		}
 	}
 	return found
 }
@@ -103,6 +106,9 @@ func (v *Inventory) installsFlux(u *model.Unit) bool {
 // Meant says what was probably meant by a name that does not exist, as a fix, or is "".
 func (v *Inventory) Meant(missing Name) string {
 	missing = v.placed(missing)
+	if fix := v.Slip(missing); fix != "" {
+		return fix
+	}
 	var names, namespaces []string
 	for _, name := range v.byKind[missing.Kind] {
 		if name.Name == missing.Name {
@@ -125,6 +131,25 @@ func (v *Inventory) Meant(missing Name) string {
 		return "rename it to " + nearest
 	case len(namespaces) > 0:
 		return "one of that name is in the namespace " + slices.Min(namespaces) + "; use that namespace, or add one here"
+	}
+	return ""
+}
+
+// Slip is Meant for a name that is so close to one that exists that it counts against any doubt.
+func (v *Inventory) Slip(missing Name) string {
+	missing = v.placed(missing)
+	var names []string
+	for _, name := range v.byKind[missing.Kind] {
+		if name.Namespace != missing.Namespace {
+			continue
+		}
+		if stem, isHashed := (manifest.ID{Kind: name.Kind, Name: name.Name}).WithoutHash(); isHashed && stem.Name == missing.Name {
+			return "its generator makes it as " + name.Name + "; set disableNameSuffixHash, or have kustomize rewrite this field"
+		}
+		names = append(names, name.Name)
+	}
+	if nearest := NearMiss(missing.Name, names, func(_ string, likeness Likeness) bool { return likeness == Misspelt }); nearest != "" {
+		return "rename it to " + nearest
 	}
 	return ""
 }

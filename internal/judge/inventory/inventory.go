@@ -38,20 +38,26 @@ type Inventory struct {
 	entries map[Name]Entry
 	byKind  map[string][]Name
 	// patterns are made at run time. Their names may have a *, and an empty namespace is any.
-	patterns []Name
+	patterns []pattern
 	// operands are the custom resources, by namespace, of which nothing is known. Their operators name what they make after them.
-	operands      map[string][]string
+	operands      map[string][]manifest.ID
 	used          map[Name]bool
+	usesOf        map[Name][]int
 	usedKinds     map[string]bool
 	clusterScoped map[string]bool
 	unrendered    []*model.Unit
+}
+
+type pattern struct {
+	Name
+	entry Entry
 }
 
 // Of takes stock of a snapshot.
 func Of(snapshot *model.Snapshot, table Table) *Inventory {
 	v := &Inventory{
 		Snapshot: snapshot, entries: map[Name]Entry{}, byKind: map[string][]Name{},
-		operands: map[string][]string{}, used: map[Name]bool{}, usedKinds: map[string]bool{}, clusterScoped: map[string]bool{},
+		operands: map[string][]manifest.ID{}, used: map[Name]bool{}, usesOf: map[Name][]int{}, usedKinds: map[string]bool{}, clusterScoped: map[string]bool{},
 	}
 	for _, api := range manifest.KubernetesAPIs() {
 		v.clusterScoped[api.Kind] = api.ClusterScoped
@@ -62,7 +68,7 @@ func Of(snapshot *model.Snapshot, table Table) *Inventory {
 	for _, object := range snapshot.Assumed {
 		v.add(nil, object, table)
 		if id := object.ID(); id.Namespace == "" {
-			v.patterns = append(v.patterns, NameOf(id))
+			v.patterns = append(v.patterns, pattern{Name: NameOf(id)})
 		}
 	}
 	for _, u := range snapshot.Units {
@@ -110,17 +116,20 @@ func (v *Inventory) add(u *model.Unit, object manifest.Object, table Table) {
 	v.put(NameOf(id), Entry{Unit: u, Object: object})
 	rules := table.rulesFor(id)
 	if len(rules) == 0 && mayHaveOperator(id) {
-		v.operands[id.Namespace] = append(v.operands[id.Namespace], id.Name)
+		v.operands[id.Namespace] = append(v.operands[id.Namespace], id)
 	}
 	if hasAnnotation(object, "reflection-auto-enabled", "replicate-to", "kubed.appscode.com/sync") {
-		v.patterns = append(v.patterns, Name{Kind: id.Kind, Name: id.Name})
+		v.patterns = append(v.patterns, pattern{Name: Name{Kind: id.Kind, Name: id.Name}})
 	}
 	for _, r := range slices.Concat(rules, certificateRules(object)) {
-		if r.verb == "uses" {
+		if r.verb == "uses" || !r.holdsFor(object) {
 			continue
 		}
-		for _, pattern := range r.paths {
-			for _, made := range expand(pattern, object) {
+		for _, form := range r.paths {
+			for _, made := range expand(form, object) {
+				if strings.Contains(made, "ENC[") { // it may be any name
+					made = "*"
+				}
 				v.addMade(Name{r.target, id.Namespace, made}, r.verb == "spreads" || isReflected(object), Entry{Unit: u, Maker: object})
 			}
 		}
@@ -130,9 +139,9 @@ func (v *Inventory) add(u *model.Unit, object manifest.Object, table Table) {
 func (v *Inventory) addMade(name Name, anywhere bool, entry Entry) {
 	switch {
 	case anywhere:
-		v.patterns = append(v.patterns, Name{Kind: name.Kind, Name: name.Name})
+		v.patterns = append(v.patterns, pattern{Name{Kind: name.Kind, Name: name.Name}, entry})
 	case strings.Contains(name.Name, "*"):
-		v.patterns = append(v.patterns, name)
+		v.patterns = append(v.patterns, pattern{name, entry})
 	default:
 		v.put(name, entry)
 	}
@@ -176,10 +185,22 @@ func (v *Inventory) Find(name Name) (Entry, bool) {
 	if entry, found := v.entries[name]; found {
 		return entry, true
 	}
-	return Entry{}, isEverywhere(name) || slices.ContainsFunc(v.patterns, func(pattern Name) bool {
-		matches, _ := path.Match(pattern.Name, name.Name) // a bad pattern matches nothing
-		return matches && pattern.Kind == name.Kind && cmp.Or(pattern.Namespace, name.Namespace) == name.Namespace
-	})
+	for _, p := range v.patterns {
+		matches, _ := path.Match(p.Name.Name, name.Name) // a bad pattern matches nothing
+		if matches && p.Kind == name.Kind && cmp.Or(p.Namespace, name.Namespace) == name.Namespace {
+			return p.entry, true
+		}
+	}
+	return Entry{}, isEverywhere(name)
+}
+
+// UsesOf lists the references to an object.
+func (v *Inventory) UsesOf(name Name) []Use {
+	var uses []Use
+	for _, at := range v.usesOf[v.placed(name)] {
+		uses = append(uses, v.Uses[at])
+	}
+	return uses
 }
 
 // isEverywhere covers what each cluster has.
@@ -198,36 +219,4 @@ func isEverywhere(name Name) bool {
 		return strings.HasPrefix(name.Name, "system") || slices.Contains([]string{"cluster-admin", "admin", "edit", "view", "extension-apiserver-authentication-reader"}, name.Name)
 	}
 	return false
-}
-
-// Keys lists what a ConfigMap or Secret holds, or is false if that is not known.
-func (e Entry) Keys() ([]string, bool) {
-	if e.Object == nil {
-		return madeKeys(e.Maker)
-	}
-	keys := slices.Concat(manifest.SortedKeys(e.Object.Data()), manifest.SortedKeys(e.Object.Map("binaryData")))
-	isFilledIn := hasAnnotation(e.Object, "replicat", "reflect", "generat", "inject", "copyFrom", "service-account", "/ssa", "helm.sh/hook")
-	isWholeFile := len(keys) == 1 && manifest.IsEncryptedFile(e.Object.Data()[keys[0]])
-	return keys, len(keys) > 0 && !isFilledIn && !isWholeFile
-}
-
-func madeKeys(maker manifest.Object) (keys []string, known bool) {
-	spec := maker.Map("spec")
-	switch template := spec.Map("target", "template"); maker.Kind() {
-	case "SealedSecret":
-		keys = slices.Concat(manifest.SortedKeys(spec.Map("encryptedData")), manifest.SortedKeys(spec.Map("template", "data")))
-	case "ExternalSecret":
-		keys = manifest.SortedKeys(template.Map("data"))
-		if template["templateFrom"] != nil || spec.Text("target", "creationPolicy") == "Merge" || strings.Contains(strings.Join(keys, ""), "{{") {
-			return nil, false
-		}
-		if len(keys) > 0 && template["mergePolicy"] != "Merge" {
-			return keys, true
-		}
-		for _, entry := range spec.Maps("data") {
-			keys = append(keys, entry.Text("secretKey"))
-		}
-		return keys, spec["dataFrom"] == nil
-	}
-	return keys, len(keys) > 0
 }

@@ -33,9 +33,19 @@ func TestWhatIsMadeAtRunTime(t *testing.T) {
 ---
 {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: shop}, spec: {volumeClaimTemplates: [{metadata: {name: data}}]}}
 ---
-{apiVersion: trust.cert-manager.io/v1alpha1, kind: Bundle, metadata: {name: roots}}`), table)
+{apiVersion: trust.cert-manager.io/v1alpha1, kind: Bundle, metadata: {name: roots}, spec: {target: {configMap: {key: a}}}}
+---
+{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: merged, namespace: shop}, spec: {target: {creationPolicy: Merge}}}
+---
+{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: plain, namespace: shop}, spec: {target: {manifest: {kind: ConfigMap}}}}
+---
+{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret, metadata: {name: sealed, namespace: shop}, spec: {template: {metadata: {name: other}}}}
+---
+{apiVersion: isindir.github.com/v1alpha3, kind: SopsSecret, metadata: {name: a, namespace: vault}, spec: {secretTemplates: [{name: "ENC[a]"}]}}`), table)
 	for name, want := range map[Name]bool{
 		{"Secret", "shop", "a-key"}: true, {"Secret", "other", "a-key"}: false, {"ConfigMap", "any", "roots"}: true,
+		{"Secret", "any", "roots"}: false, {"Secret", "shop", "merged"}: false, {"Secret", "shop", "plain"}: false, {"ConfigMap", "shop", "plain"}: true,
+		{"Secret", "shop", "sealed"}: true, {"Secret", "shop", "other"}: false, {"Secret", "vault", "any"}: true,
 		{manifest.Claim, "shop", "data-db-0"}: true, {manifest.Claim, "shop", "db-data-0"}: false, {"ClusterRole", "shop", "view"}: true,
 	} {
 		if _, got := v.Find(name); got != want {

@@ -22,11 +22,37 @@ type rule struct {
 	paths []string
 	// steps has each path that it uses, in its parts.
 	steps [][]string
+	// conditions must all hold for it to make anything.
+	conditions []condition
+}
+
+// condition is written "if:PATH" or "unless:PATH", with "=A|B" to ask for one of some values.
+type condition struct {
+	field, values []string
+	isWanted      bool
+}
+
+func (r rule) holdsFor(object manifest.Object) bool {
+	return !slices.ContainsFunc(r.conditions, func(c condition) bool {
+		value := object.Get(c.field...)
+		holds := value != nil && (c.values == nil || slices.Contains(c.values, manifest.Scalar(value)))
+		return holds != c.isWanted
+	})
 }
 
 func newRule(verb, target string, paths ...string) rule {
-	r := rule{verb: verb, target: target, paths: paths}
+	r := rule{verb: verb, target: target}
 	for _, path := range paths {
+		if word, rest, _ := strings.Cut(path, ":"); word == "if" || word == "unless" {
+			field, values, hasValues := strings.Cut(rest, "=")
+			c := condition{field: strings.Split(field, "."), isWanted: word == "if"}
+			if hasValues {
+				c.values = strings.Split(values, "|")
+			}
+			r.conditions = append(r.conditions, c)
+			continue
+		}
+		r.paths = append(r.paths, path)
 		if verb == "uses" {
 			r.steps = append(r.steps, strings.Split(path, "."))
 		}

@@ -85,5 +85,6 @@ func (v *Inventory) addUse(use Use) {
 	if use.Port == "use-annotation" { // an action of an ingress controller
 		return
 	}
+	v.usesOf[use.Target] = append(v.usesOf[use.Target], len(v.Uses))
 	v.Uses = append(v.Uses, use)
 }

@@ -31,7 +31,7 @@ type Risk struct {
 	Owner  manifest.ID `json:"owner"`
 	Reason string      `json:"reason"`
 	Advice string      `json:"advice,omitempty"`
-	// Critical marks Flux's own root, Namespaces, CRDs and volumes.
+	// Critical marks Flux's own root, Namespaces, CRDs, volumes, databases and storage pools.
 	Critical bool `json:"critical"`
 	// File and Line are where an object is written that a rehearsal refused.
 	File string `json:"file,omitempty" mask:"-"`
@@ -117,7 +117,7 @@ func NewJudge(p *pairing.Pairing) *Judge {
 func (j *Judge) Notices() []string {
 	var lines []string
 	for remark, objects := range j.remarks.All() {
-		lines = append(lines, phrase.FirstNames(objects, 5)+": "+remark)
+		lines = append(lines, phrase.FirstNames(objects, 2)+": "+remark)
 	}
 	if j.Rehearsal != nil && len(j.Rehearsal.Verdicts) > 0 {
 		lines = append(lines, j.Rehearsal.Gaps(j.isReported)...)
@@ -126,7 +126,7 @@ func (j *Judge) Notices() []string {
 }
 
 func (j *Judge) riskOf(it *pairing.Item, v verdict) Risk {
-	risk := Risk{Type: v.kind, Object: it.ID, Owner: it.Unit.ID, Reason: v.reason, Advice: v.advice, weight: j.weightOf(it.ID)}
+	risk := Risk{Type: v.kind, Object: it.ID, Owner: it.Unit.ID, Reason: v.reason, Advice: v.advice, weight: j.weightOf(it)}
 	isLoss := v.destroys() || v.kind == Orphaned
 	risk.Critical = risk.weight != ordinary && isLoss
 	return risk
@@ -145,7 +145,8 @@ func (j *Judge) lossOf(it *pairing.Item, v verdict) Risk {
 	return risk
 }
 
-func (j *Judge) weightOf(id manifest.ID) weight {
+func (j *Judge) weightOf(it *pairing.Item) weight {
+	id := it.ID
 	isRoot := j.Before != nil && id == j.Before.Root.ID
 	switch {
 	case isRoot || id.Is(manifest.OperatorGroup, manifest.FluxInstance):
@@ -154,7 +155,7 @@ func (j *Judge) weightOf(id manifest.ID) weight {
 		return wholeNamespace
 	case id.Is(manifest.CRDGroup, manifest.CRD):
 		return allInstances
-	case id.Is("", manifest.Claim) || id.Is("", "PersistentVolume"):
+	case holdsData(id, it.Object):
 		return storedData
 	}
 	return ordinary

@@ -12,11 +12,44 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
+// danger orders grants, the worst first.
+type danger int
+
+const (
+	// takesOver leads to a node or to the whole cluster.
+	takesOver danger = iota
+	// breaksIn reaches Secrets or other pods, or lifts a limit.
+	breaksIn
+	exposes
+	writes
+	reads
+)
+
+// grant is one thing that an object may do, or lets others reach.
+type grant struct {
+	text   string
+	danger danger
+}
+
+func grantsFor(danger danger, prefix string, texts ...string) []grant {
+	var grants []grant
+	for _, text := range texts {
+		grants = append(grants, grant{prefix + text, danger})
+	}
+	return grants
+}
+
+// privilege is an effect, and its worst grant.
+type privilege struct {
+	Effect
+	danger danger
+}
+
 func (e *effects) findPrivileges(match pairing.Match) {
 	it := match.Latest()
 	if match.After == nil {
 		if strings.HasSuffix(it.ID.Kind, "NetworkPolicy") {
-			e.add(Privilege, it.ID, "it is removed", "")
+			e.addPrivilege(it, "is ", []grant{{"removed", exposes}})
 		}
 		return
 	}
@@ -25,45 +58,77 @@ func (e *effects) findPrivileges(match pairing.Match) {
 		old = match.Before.Object
 	}
 	had := grantsOf(old)
-	gained := slices.DeleteFunc(grantsOf(it.Object), func(grant string) bool { return slices.Contains(had, grant) })
-	gained = append(gained, widerRules(old, it.Object)...)
-	if len(gained) > 0 {
-		e.add(Privilege, it.ID, "it gains "+phrase.FirstNames(slices.Compact(gained), 4), "")
-	}
+	gained := slices.DeleteFunc(grantsOf(it.Object), func(g grant) bool { return slices.Contains(had, g) })
+	e.addPrivilege(it, "gains ", append(gained, widerRules(old, it.Object)...))
 	kept := guardsOf(it.Object)
-	if lost := slices.DeleteFunc(guardsOf(old), func(guard string) bool { return slices.Contains(kept, guard) }); len(lost) > 0 {
-		e.add(Privilege, it.ID, "it loses "+phrase.FirstNames(lost, 4), "")
-	}
+	lost := slices.DeleteFunc(guardsOf(old), func(guard string) bool { return slices.Contains(kept, guard) })
+	e.addPrivilege(it, "loses ", grantsFor(breaksIn, "", lost...))
 }
 
-// grantsOf words what an object may do, or lets others reach.
-func grantsOf(object manifest.Object) []string {
-	var grants []string
+func (e *effects) addPrivilege(it *pairing.Item, verb string, grants []grant) {
+	if len(grants) == 0 {
+		return
+	}
+	slices.SortStableFunc(grants, func(a, b grant) int { return cmp.Compare(a.danger, b.danger) })
+	var texts, whole []string
+	for _, g := range grants {
+		if !slices.Contains(texts, g.text) {
+			texts = append(texts, g.text)
+			whole = append(whole, verb+g.text)
+		}
+	}
+	effect := Effect{Type: Privilege, Cluster: e.Name, Object: it.ID, Owner: it.Unit.ID, Reason: "it " + verb + phrase.FirstNames(texts, 4), Grants: whole}
+	e.privileges = append(e.privileges, privilege{effect, grants[0].danger})
+}
+
+func (e *effects) worstPrivilegesFirst() []Effect {
+	slices.SortStableFunc(e.privileges, func(a, b privilege) int { return cmp.Compare(a.danger, b.danger) })
+	var found []Effect
+	for _, p := range e.privileges {
+		found = append(found, p.Effect)
+	}
+	return found
+}
+
+func grantsOf(object manifest.Object) []grant {
+	var exposed []string
 	spec := object.Map("spec")
 	switch id := object.ID(); {
 	case inventory.PodSpecAt(id) != nil:
 		return podGrants(object.Map(inventory.PodSpecAt(id)...))
 	case strings.HasSuffix(id.Kind, "RoleBinding"):
-		for _, subject := range object.Maps("subjects") {
-			who := manifest.ID{Kind: subject.Kind(), Namespace: cmp.Or(subject.Text("namespace"), id.Namespace), Name: subject.Text("name")}
-			grants = append(grants, fmt.Sprintf("%s %s for %s", object.Text("roleRef", "kind"), object.Text("roleRef", "name"), who))
-		}
+		return bindingGrants(object)
 	case id.Is("", "Service"):
 		for _, port := range spec.Maps("ports") {
 			if kind := spec.Text("type"); kind == "LoadBalancer" || kind == "NodePort" {
-				grants = append(grants, "port "+manifest.Scalar(port["port"])+" as a "+kind)
+				exposed = append(exposed, "port "+manifest.Scalar(port["port"])+" as a "+kind)
 			}
 		}
-		grants = append(grants, prefixed("the address ", spec.Texts("externalIPs"))...)
+		exposed = append(exposed, prefixed("the address ", spec.Texts("externalIPs"))...)
 	case id.Is("networking.k8s.io", "Ingress"):
 		for _, rule := range spec.Maps("rules") {
-			grants = append(grants, strings.TrimSuffix("the host "+cmp.Or(rule.Text("host"), "*")+" on "+spec.Text("ingressClassName"), " on "))
+			exposed = append(exposed, strings.TrimSuffix("the host "+cmp.Or(rule.Text("host"), "*")+" on "+spec.Text("ingressClassName"), " on "))
 		}
 	case id.Group == "gateway.networking.k8s.io" && strings.HasSuffix(id.Kind, "Route"):
 		for _, parent := range spec.Maps("parentRefs") {
-			grants = append(grants, "the gateway "+parent.Text("name"))
+			exposed = append(exposed, "the gateway "+parent.Text("name"))
 		}
-		grants = append(grants, prefixed("the host ", spec.Texts("hostnames"))...)
+		exposed = append(exposed, prefixed("the host ", spec.Texts("hostnames"))...)
+	}
+	return grantsFor(exposes, "", exposed...)
+}
+
+// bindingGrants ranks only the built-in roles. Any other that the change brings is ranked by its own rules.
+func bindingGrants(binding manifest.Object) []grant {
+	role := binding.Map("roleRef")
+	danger, isBuiltIn := map[string]danger{"cluster-admin": takesOver, "admin": breaksIn, "edit": breaksIn}[role.Text("name")]
+	if !isBuiltIn {
+		danger = reads
+	}
+	var grants []grant
+	for _, subject := range binding.Maps("subjects") {
+		who := manifest.ID{Kind: subject.Kind(), Namespace: cmp.Or(subject.Text("namespace"), binding.ID().Namespace), Name: subject.Text("name")}
+		grants = append(grants, grant{fmt.Sprintf("%s %s for %s", role.Kind(), role.Text("name"), who), danger})
 	}
 	return grants
 }
@@ -85,26 +150,39 @@ func securityOf(pod, container manifest.Object, name string) string {
 	return cmp.Or(manifest.Scalar(container.Get("securityContext", name)), manifest.Scalar(pod.Get("securityContext", name)))
 }
 
-func podGrants(pod manifest.Object) []string {
-	grants := slices.DeleteFunc([]string{"hostNetwork", "hostPID", "hostIPC"}, func(name string) bool { return !pod.Bool(name) })
+func podGrants(pod manifest.Object) []grant {
+	var grants []grant
+	add := func(danger danger, text string) { grants = append(grants, grant{text, danger}) }
+	for _, name := range []string{"hostNetwork", "hostPID", "hostIPC"} {
+		if pod.Bool(name) {
+			add(takesOver, name)
+		}
+	}
 	for _, volume := range pod.Maps("volumes") {
 		if volume["hostPath"] != nil {
-			grants = append(grants, "the host's "+volume.Text("hostPath", "path"))
+			add(takesOver, "the host's "+volume.Text("hostPath", "path"))
 		}
 	}
 	for _, container := range containersOf(pod) {
-		for _, name := range []string{"privileged", "allowPrivilegeEscalation"} {
-			if container.Bool("securityContext", name) {
-				grants = append(grants, name+" in "+container.Text("name"))
-			}
+		if container.Bool("securityContext", "privileged") {
+			add(takesOver, "privileged in "+container.Text("name"))
+		}
+		if container.Bool("securityContext", "allowPrivilegeEscalation") {
+			add(breaksIn, "allowPrivilegeEscalation in "+container.Text("name"))
 		}
 		if securityOf(pod, container, "runAsUser") == "0" {
-			grants = append(grants, "the user root")
+			add(breaksIn, "the user root")
 		}
-		grants = append(grants, prefixed("the capability ", container.Texts("securityContext", "capabilities", "add"))...)
+		for _, name := range container.Texts("securityContext", "capabilities", "add") {
+			danger := exposes
+			if name == "ALL" || strings.HasPrefix(name, "SYS_") || name == "NET_ADMIN" {
+				danger = takesOver
+			}
+			add(danger, "the capability "+name)
+		}
 		for _, port := range container.Maps("ports") {
 			if number := manifest.Scalar(port["hostPort"]); number != "" && number != "0" {
-				grants = append(grants, "the host's port "+number)
+				add(exposes, "the host's port "+number)
 			}
 		}
 	}
@@ -136,45 +214,4 @@ func guardsOf(object manifest.Object) []string {
 		return slices.Contains(c.Texts("securityContext", "capabilities", "drop"), "ALL")
 	})
 	return guards
-}
-
-// widerRules words what a role allows that it did not.
-func widerRules(before, after manifest.Object) []string {
-	if after.ID().Group != "rbac.authorization.k8s.io" {
-		return nil
-	}
-	var wider []string
-	for _, rule := range after.Maps("rules") {
-		for _, resource := range slices.Concat(rule.Texts("resources"), rule.Texts("nonResourceURLs")) {
-			verbs := slices.DeleteFunc(rule.Texts("verbs"), func(verb string) bool { return isAllowed(before, rule, resource, verb) })
-			if len(verbs) > 0 {
-				wider = append(wider, strings.Join(verbs, "/")+" on "+resource)
-			}
-		}
-	}
-	return wider
-}
-
-// isAllowed reports whether a role allows a verb on a resource, for each group and name of a rule.
-func isAllowed(role, rule manifest.Object, resource, verb string) bool {
-	covers := func(list []string, item string) bool {
-		return slices.Contains(list, item) || slices.Contains(list, "*")
-	}
-	orAny := func(list []string) []string {
-		if len(list) == 0 {
-			return []string{"*"}
-		}
-		return list
-	}
-	for _, group := range orAny(rule.Texts("apiGroups")) {
-		for _, name := range orAny(rule.Texts("resourceNames")) {
-			if !slices.ContainsFunc(role.Maps("rules"), func(old manifest.Object) bool {
-				isSameTarget := covers(orAny(old.Texts("apiGroups")), group) && covers(orAny(old.Texts("resourceNames")), name)
-				return isSameTarget && covers(old.Texts("verbs"), verb) && covers(slices.Concat(old.Texts("resources"), old.Texts("nonResourceURLs")), resource)
-			}) {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -1,7 +1,7 @@
 package review
 
 import (
-	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -11,114 +11,104 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/update"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
 )
+
+// This file finds the workloads whose pods are replaced.
 
 func keepsPodsRunning(id manifest.ID) bool {
 	return inventory.PodSpecAt(id) != nil && id.Group != "batch" && id.Kind != "Pod"
 }
 
 func (e *effects) findRestart(match pairing.Match) {
-	if match.After == nil || !keepsPodsRunning(match.After.ID) {
-		return
-	}
 	it := match.After
-	if !match.IsUpdate() {
+	switch {
+	case it == nil:
+	case !match.IsUpdate():
 		e.restarted[it.ID] = true
-		return
-	}
-	spec := it.Object.Map("spec")
-	rolls := spec.Text("updateStrategy", "type") != "OnDelete" && !spec.Bool("paused") && !strings.HasPrefix(it.ID.Kind, "Replica")
-	isRunning := manifest.Scalar(spec["replicas"]) != "0" && manifest.Scalar(match.Before.Object.Get("spec", "replicas")) != "0"
-	var fields []string
-	for _, field := range diff.ChangedFields(update.PodTemplate(e.Stored(match.Before)), update.PodTemplate(e.Stored(it))) {
-		fields = append(fields, strings.TrimPrefix(field.Path, "spec."))
-	}
-	why := phrase.FirstNames(fields, 3) + " changes"
-	if len(fields) > 1 {
-		why = strings.TrimSuffix(why, "s")
-	}
-	getsNewRandomValue := it.Unit.Key != match.Before.Unit.Key && redact.HasRandomValue(spec["template"])
-	if len(fields) == 0 && getsNewRandomValue {
-		why = "its chart draws a new value for the pod template on each upgrade"
-	} else if len(fields) == 0 {
-		return
-	}
-	e.restarted[it.ID] = rolls || !isRunning
-	if rolls && isRunning && e.IsSelected(it.Unit.ID) {
-		e.add(Restart, it.ID, why, downtimeOf(it.Object))
+	case keepsPodsRunning(it.ID):
+		e.findRollout(match)
+	case isRunByOperator(it.ID) && e.IsSelected(it.Unit.ID):
+		was := match.Before.Object.Images()
+		if gained := lists.Without(it.Object.Images(), func(use manifest.ImageUse) bool { return slices.Contains(was, use) }); len(gained) > 0 {
+			e.add(Effect{Type: Restart, Object: it.ID, Reason: gained[0].Field + " changes, so its operator replaces its pods"})
+		}
 	}
 }
 
-func downtimeOf(workload manifest.Object) string {
-	spec := workload.Map("spec")
-	isAlone := slices.Contains([]string{"", "1"}, manifest.Scalar(spec["replicas"]))
-	unavailable := manifest.Scalar(spec.Get("strategy", "rollingUpdate", "maxUnavailable"))
-	count, err := strconv.Atoi(unavailable)
-	switch {
-	case spec.Text("strategy", "type") == "Recreate":
-		return "its strategy is Recreate"
-	case workload.Kind() == "StatefulSet" && isAlone:
-		return "it has one replica"
-	case unavailable == "100%", isAlone && err == nil && count > 0:
-		return "its maxUnavailable covers every replica"
-	}
-	return ""
+// isRunByOperator leaves out the custom resources whose images are for later, or for a single run.
+func isRunByOperator(id manifest.ID) bool {
+	isCustom := strings.Contains(id.Group, ".") && !strings.HasSuffix(id.Group, ".k8s.io")
+	return isCustom && !slices.ContainsFunc([]string{"Catalog", "Job", "Pipeline", "Plan", "Policy", "Task", "Template", "Workflow"}, func(end string) bool {
+		return strings.HasSuffix(id.Kind, end)
+	})
 }
 
-func (e *effects) findStaleConfig(match pairing.Match, uses func() []inventory.Use) {
-	if !match.IsUpdate() || match.After.Destination != "" {
+func (e *effects) findRollout(match pairing.Match) {
+	was, is := match.Before, match.After
+	var fields []diff.Field
+	if !reflect.DeepEqual(was.Object.Get("spec", "template"), is.Object.Get("spec", "template")) {
+		fields = diff.ChangedFields(update.PodTemplate(e.Stored(was)), update.PodTemplate(e.Stored(is)))
+	}
+	getsNewRandomValue := is.Unit.Key != was.Unit.Key && redact.HasRandomValue(is.Object.Get("spec", "template"))
+	why := "its chart draws a new value for the pod template on each upgrade"
+	if len(fields) > 0 {
+		why = e.reasonFor(fields)
+	} else if !getsNewRandomValue {
+		return
+	}
+	before, after := rolloutOf(was.Object, e.was()), rolloutOf(is.Object, e.is())
+	isRunning := before.replicas > 0 && after.replicas > 0
+	e.restarted[is.ID] = after.replacesPods() || !isRunning
+	if after.replacesPods() && isRunning && e.IsSelected(is.Unit.ID) {
+		e.add(restartOf(before, after, why))
+	}
+}
+
+// reasonFor names only the fields that the hunks show.
+func (e *effects) reasonFor(fields []diff.Field) string {
+	var shown []string
+	for _, field := range fields {
+		isHidden := func(name string) bool {
+			return field.Path == "metadata.labels."+name || field.Path == "metadata.annotations."+name
+		}
+		if !slices.ContainsFunc(e.settings.StripAttrs, isHidden) {
+			shown = append(shown, strings.TrimPrefix(field.Path, "spec."))
+		}
+	}
+	isImage := func(path string) bool { return strings.HasSuffix(path, ".image") }
+	shown = slices.Concat(lists.Filter(shown, isImage), lists.Without(shown, isImage))
+	switch len(shown) {
+	case 0:
+		return "its pods carry a version or a checksum that changes"
+	case 1:
+		return shown[0] + " changes"
+	}
+	return phrase.FirstNames(shown, 2) + " change"
+}
+
+func restartOf(before, after rollout, why string) Effect {
+	effect := Effect{Type: Restart, Object: after.workload.ID(), Reason: why, Downtime: after.downtime(), Waits: after.waitsForClaim()}
+	effect.IsNew = effect.Downtime != "" && before.downtime() == "" || effect.Waits != "" && before.waitsForClaim() == ""
+	return effect
+}
+
+// findLostReplicas covers a count that leaves Git. The server then goes back to its default, whatever an autoscaler wants.
+func (e *effects) findLostReplicas(match pairing.Match) {
+	if !match.IsUpdate() || !keepsPodsRunning(match.After.ID) || match.After.Object.Get("spec", "replicas") != nil {
 		return
 	}
 	it := match.After
-	if !it.ID.Is("", manifest.ConfigMap) && !it.ID.Is("", manifest.Secret) {
+	had, err := strconv.Atoi(manifest.Scalar(match.Before.Object.Get("spec", "replicas")))
+	if err != nil || had <= 1 {
 		return
 	}
-	differs := func(key string) bool {
-		return slices.ContainsFunc([]string{"data", "binaryData"}, func(field string) bool {
-			return !reflect.DeepEqual(match.Before.Object.Get(field, key), it.Object.Get(field, key))
-		})
+	why := fmt.Sprintf("replicas is removed, so it falls from %d pods to 1", had)
+	if _, isScaled := autoscaledMinimum(it.ID, e.is()); isScaled {
+		why += " until its autoscaler acts"
 	}
-	var keys []string
-	for _, version := range []manifest.Object{match.Before.Object, it.Object} {
-		keys = slices.Concat(keys, manifest.SortedKeys(version.Map("data")), manifest.SortedKeys(version.Map("binaryData")))
-	}
-	if !slices.ContainsFunc(keys, differs) {
-		return
-	}
-	for _, use := range uses() {
-		workload := use.From.ID()
-		readsChange := len(use.Keys) == 0 || slices.ContainsFunc(use.Keys, differs)
-		readsIt := use.Target == inventory.NameOf(it.ID) && readsChange && !slices.Contains(use.Field, "imagePullSecrets")
-		if !readsIt || !keepsPodsRunning(workload) || e.restarted[workload] {
-			continue
-		}
-		switch {
-		case isReloaded(use.From.Object, it.Object):
-			e.add(Restart, workload, "Reloader sees "+it.ID.String()+" change", downtimeOf(use.From.Object))
-		case slices.Contains(use.Field, "volumes"):
-			e.add(StaleConfig, workload, "it mounts "+it.ID.String()+", which changes, and nothing restarts it", "")
-		default:
-			e.add(StaleConfig, workload, "its environment comes from "+it.ID.String()+", which changes, and nothing restarts it", "")
-		}
-	}
-}
-
-func isReloaded(workload, config manifest.Object) bool {
-	const prefix = "reloader.stakater.com/"
-	annotation := func(key string) string {
-		return cmp.Or(workload.Text("metadata", "annotations", key), workload.Text("spec", "template", "metadata", "annotations", key))
-	}
-	kind := strings.ToLower(config.Kind())
-	switch {
-	case config.Text("metadata", "annotations", prefix+"ignore") == "true":
-		return false
-	case annotation(prefix+"auto") == "true" || annotation(kind+"."+prefix+"auto") == "true":
-		return true
-	case annotation(prefix+"search") == "true" && config.Text("metadata", "annotations", prefix+"match") == "true":
-		return true
-	}
-	return slices.Contains(strings.Fields(strings.ReplaceAll(annotation(kind+"."+prefix+"reload"), ",", " ")), config.ID().Name)
+	e.add(Effect{Type: Replicas, Object: it.ID, Reason: why})
 }

@@ -34,7 +34,7 @@ func TestEffects(t *testing.T) {
 		const file = "-- apps/a.yaml --\n"
 		table, _ := inventory.NewTable(nil)
 		got := ""
-		for _, effect := range EffectsOf(pairing.Of(modeltest.Comparison(modeltest.Snapshot(file+c.before), modeltest.Snapshot(file+c.after))), table) {
+		for _, effect := range EffectsOf(pairing.Of(modeltest.Comparison(modeltest.Snapshot(file+c.before), modeltest.Snapshot(file+c.after))), Settings{Table: table}) {
 			got += effect.Type + " " + effect.Reason + effect.Downtime
 		}
 		if got != c.want {

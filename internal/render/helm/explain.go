@@ -12,14 +12,19 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
+const refusedBySchema = "values don't meet the specifications of the schema(s)"
+
 // explain turns helm's message into one about the repository's own files.
 func (r release) explain(stderr string) error {
 	if _, cause, found := strings.Cut(stderr, "Error: "); found {
 		stderr = cause
 	}
 	stderr, _, _ = strings.Cut(stderr, "Use --debug")
-	stderr = inOrder(stderr)
+	if strings.Contains(stderr, refusedBySchema) {
+		stderr = withOnlySlips(stderr)
+	}
 	message := strings.Join(strings.Fields(secret.Redact(stderr, r.Values.Secrets)), " ")
+	message = strings.Replace(message, refusedBySchema+" in the following chart(s): "+r.chart.Name+": -", "its schema refuses the values", 1)
 	if r.Values.Tainted {
 		message = r.withoutComputedText(message)
 	}
@@ -37,31 +42,6 @@ func (r release) explain(stderr string) error {
 		}
 	}
 	return placed
-}
-
-// inOrder sorts each level of the lists in a message, since helm gives the faults against a schema in any order.
-func inOrder(message string) string {
-	lines := slices.Collect(strings.Lines(strings.TrimRight(message, "\n") + "\n"))
-	return strings.Join(sortedItems(lines, "- "), "")
-}
-
-// sortedItems takes a line with this start, and the indented ones after it, as one item.
-func sortedItems(lines []string, start string) []string {
-	var done, items []string
-	for at := 0; at < len(lines); {
-		end := at + 1
-		if !strings.HasPrefix(lines[at], start) {
-			done = append(slices.Concat(done, slices.Sorted(slices.Values(items))), lines[at])
-			items, at = nil, end
-			continue
-		}
-		for end < len(lines) && strings.HasPrefix(lines[end], strings.Repeat(" ", len(start))) {
-			end++
-		}
-		items = append(items, lines[at]+strings.Join(sortedItems(lines[at+1:end], "  "+start), ""))
-		at = end
-	}
-	return append(done, slices.Sorted(slices.Values(items))...)
 }
 
 // withoutPlace is a template's own message, which stays the same when its lines move.

@@ -29,10 +29,3 @@ func TestReferencesLeadToCopies(t *testing.T) {
 		}
 	}
 }
-
-func TestFaultsComeInOneOrder(t *testing.T) {
-	const want = "web:\n- at '/a': failed\n  - at '/a/x': no\n  - at '/a/y': no\n- at '/b': no\nsub:\n- at '/a': no\n"
-	if got := inOrder("web:\n- at '/b': no\n- at '/a': failed\n  - at '/a/y': no\n  - at '/a/x': no\nsub:\n- at '/a': no"); got != want {
-		t.Error(got)
-	}
-}

@@ -146,11 +146,11 @@ func (h *Renderer) Template(ctx context.Context, t Template) (output Templated, 
 	}
 	result, err := run()
 	stderr := string(result.Stderr)
-	refusedBySchema := err != nil && strings.Contains(stderr, "specifications of the schema")
+	isRefused := err != nil && strings.Contains(stderr, refusedBySchema)
 	if err != nil {
 		output.Unfetched = r.schemas.missedIn(stderr)
 	}
-	output.Unvalidated = output.Unfetched == "" && refusedBySchema && mayBeBlamed(r.Values, stderr)
+	output.Unvalidated = output.Unfetched == "" && isRefused && mayBeBlamed(r.Values, stderr)
 	if output.Unvalidated || output.Unfetched != "" {
 		result, err = run(skipValidation)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/removedapi"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/removedcrd"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/schema"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/sopsrecipient"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/uncreatednamespace"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/undecryptedsecret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/undefinedvariable"
@@ -52,6 +53,7 @@ func Analyzers() []check.Analyzer {
 		unmatchedpatch.Analyzer(),
 		unreferencedfile.Analyzer(),
 		undecryptedsecret.Analyzer(),
+		sopsrecipient.Analyzer(),
 		removedapi.Analyzer(),
 		leftoverfluxv1.Analyzer(),
 	}

@@ -68,21 +68,20 @@ func missingTarget(c check.Cluster, use inventory.Use, isNew bool) (check.Findin
 	}
 	meant := c.Inventory().Meant(use.Target)
 	if old, existed := oldEntry(c, use.Target); existed {
-		finding := findingOn(c, use, "", cmp.Or(meant, "keep it, or remove the reference"), ", which this change removes")
-		return finding.As(check.Error), isStillKnown(c, old.Unit)
+		fix := cmp.Or(meant, "keep it, or remove the reference")
+		if c.IsOrphaned(use.Target) {
+			return findingOn(c, use, "", fix, check.Orphaned).BecauseAnywhere(use.Target.String()), true
+		}
+		return findingOn(c, use, "", fix, ", which this change removes").As(check.Error).BecauseAnywhere(use.Target.String()), isStillKnown(c, old.Unit)
 	}
-	hasEvidence := meant != "" || isNew
 	// Flux's own kinds are seldom made outside Git.
 	isOfFlux := slices.ContainsFunc(manifest.FluxAPIs(), func(api manifest.API) bool { return api.Kind == use.Target.Kind })
-	if !hasEvidence && !isOfFlux {
+	if meant == "" && !isNew && !isOfFlux || isChartsOwn(use) {
 		return check.Finding{}, false
 	}
 	absence := c.Inventory().AbsenceOf(use.Target, c.Unit(use.From.ID())) // a unit cannot supply what it needs in order to render
-	if absence.Explained || isChartsOwn(use) {
-		return check.Finding{}, false
-	}
 	fix := cmp.Or(meant, "add it, or pass it with --assume if it is made outside Git")
-	return findingOn(c, use, "", fix, ", which nothing makes%s", absence.Doubting()), hasEvidence || absence.IsLikely()
+	return findingOn(c, use, "", fix, ", which nothing makes%s", absence.Doubting()), absence.IsLikely() || c.HasEvidence(use.Target, absence, isNew)
 }
 
 func oldEntry(c check.Cluster, name inventory.Name) (inventory.Entry, bool) {

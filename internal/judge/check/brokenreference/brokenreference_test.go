@@ -82,9 +82,9 @@ func TestAnalyzer(t *testing.T) {
 			Name: "a mount with no volume",
 			Files: `
 -- apps/a.yaml --
-@deploy web web:1 template: {spec: {containers: [{name: a, volumeMounts: [{name: data}]}]}}
+{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: web}, spec: {template: {spec: {containers: [{name: a, volumeMounts: [{name: data}]}]}}}}
 `,
-			Want: []string{`error .*mounts the volume data`},
+			Want: []string{`warning .*mounts the volume data`},
 		},
 		checktest.Case{
 			Name: "a change removes what is used",

@@ -22,7 +22,7 @@ func missingVolumes(c check.Cluster) []check.Finding {
 	var findings []check.Finding
 	for u, object := range c.SelectedObjects() {
 		at := inventory.PodSpecAt(object.ID())
-		if at == nil || object.Kind() == "Pod" { // a webhook may add a Pod's volumes before it is validated
+		if at == nil || object.Kind() != "Rollout" { // the schema check has Kubernetes' own kinds
 			continue
 		}
 		var volumes []string
@@ -38,11 +38,7 @@ func missingVolumes(c check.Cluster) []check.Finding {
 					}
 					fix := "add the volume" + phrase.DidYouMean(name, volumes)
 					place := c.PlaceOf(u, object, slices.Concat(at, []string{list, strconv.Itoa(i), "volumeMounts", strconv.Itoa(j)})...)
-					finding := c.Finding(u, place, fix, "%s mounts the volume %s, which it does not have", object.ID(), name)
-					if object.Kind() != "StatefulSet" && object.ID().Group != "argoproj.io" && !u.Guessed { // the API server checks the others
-						finding = finding.As(check.Error)
-					}
-					findings = append(findings, finding)
+					findings = append(findings, c.Finding(u, place, fix, "%s mounts the volume %s, which it does not have", object.ID(), name))
 				}
 			}
 		}
@@ -126,6 +122,9 @@ func missingPods(c check.Cluster) []check.Finding {
 		}
 		at := c.PlaceOf(u, service, "spec", "selector")
 		if was := selectedBy(selector, old()[id.Namespace]); len(was) > 0 && isStillKnown(c, was[0].unit) {
+			if c.IsOrphaned(inventory.NameOf(was[0].owner)) {
+				continue
+			}
 			fix := "give its pods these labels, or change the selector"
 			findings = append(findings, c.Finding(u, at, fix, "%s selects no pod, since this change takes away those of %s", id, was[0].owner).As(check.Error))
 			continue

@@ -32,7 +32,11 @@ func run(c check.Cluster) []check.Finding {
 			if at := strings.LastIndex(cause, "; "); at > 0 && u.Is(model.FluxV1) {
 				cause, fix = cause[:at], cause[at+2:]
 			}
-			findings = append(findings, c.Finding(u, placeOf(c, u, fault), fix, "%s does not render: %s", u.ID, cause).Because(cause))
+			finding := c.Finding(u, placeOf(c, u, fault), fix, "%s does not render: %s", u.ID, cause).Because(cause)
+			if u.IsRelease() { // many may share a chart
+				finding = finding.BecauseAnywhere(cause)
+			}
+			findings = append(findings, finding)
 		}
 	}
 	return findings
@@ -45,6 +49,9 @@ func placeOf(c check.Cluster, u *model.Unit, fault model.Fault) check.Place {
 	sync := path.Join(c.Dir, manifest.FluxSystem, "gotk-sync.yaml")
 	if line := c.LineOf(sync, "path:"); u == c.Root && line > 0 {
 		return check.Place{File: sync, Line: line}
+	}
+	if len(fault.Field) > 2 && fault.Field[1] == "values" {
+		return c.PlaceOfValues(u, fault.Field[2:]...)
 	}
 	return c.PlaceOfUnit(u, fault.Field...)
 }

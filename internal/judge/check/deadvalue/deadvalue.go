@@ -110,10 +110,7 @@ func (a *analyzer) run(c check.Cluster) []check.Finding {
 	var findings []check.Finding
 	for _, u := range c.Selected() {
 		for _, s := range a.search(c, u).dead {
-			at := c.PlaceOfUnit(u, append([]string{"spec", "values"}, s.path...)...)
-			if u.Manifest.Map("spec", "values").Get(s.path...) == nil {
-				at = c.PlaceOfUnit(u, "spec", "valuesFrom")
-			}
+			at := c.PlaceOfValues(u, s.path...)
 			if holdsAnchor(c, at) || isGivenToMany(c, u, s, at) {
 				continue
 			}

@@ -11,16 +11,19 @@ import (
 )
 
 func TestWhichValuesAreWorthARender(t *testing.T) {
-	const defaults = "{server: {port: 80}, labels: {}, metrics: {enabled: false}, resources: {}}"
-	const template = `{{ .Values.server.port }} {{ .Values.server.extra }} {{ toYaml .Values.labels }} {{ toYaml .Values.resources }}`
+	const defaults = "{server: {port: 80}, labels: {}, metrics: {enabled: false}, resources: {}, hook: {server: {port: 1}, service: {}}, serviceMonitor: {}, mounts: {}, pods: {}}"
+	const template = `{{ .Values.server.port }} {{ .Values.server.extra }} {{ toYaml .Values.labels }} {{ toYaml .Values.resources }} {{ .Values.hook.server.port }} {{ range .Values.mounts }}{{ .path }}{{ end }}`
 	for values, want := range map[string]string{
-		"{server: {port: 81, extra: a}}":            "",
-		"{server: {prot: 81}}":                      "server.prot: rename it to port",
-		"{server: {resources: {cpu: 1}}}":           "server.resources: the chart has it at resources",
-		"{ingress: {host: a, tls: true}}":           "ingress: ",
-		"{labels: {team: shop}}":                    "",
-		"{metrics: {odd: 1}, global: {a: b}}":       "",
-		"{x-common: {a: b}, empty: {}, gone: null}": "",
+		"{server: {port: 81, extra: a}}":                                        "",
+		"{server: {prot: 81}}":                                                  "server.prot: rename it to port",
+		"{server: {resources: {cpu: 1}}}":                                       "server.resources: the chart has it at resources",
+		"{ingress: {host: a, tls: true}}":                                       "ingress: ",
+		"{hook: {server: {extra: a}}}":                                          "hook.server.extra: ",
+		"{hook: {serviceMonitor: {a: b}}}":                                      "hook.serviceMonitor: the chart has it at serviceMonitor",
+		"{pods: {web: {team: {a: shop}}}, mounts: {web: {taem: [{path: /a}]}}}": "mounts.web.taem: rename it to team",
+		"{labels: {team: shop}}":                                                "",
+		"{metrics: {odd: 1}, global: {a: b}}":                                   "",
+		"{x-common: {a: b}, empty: {}, gone: null}":                             "",
 	} {
 		snapshot := modeltest.Snapshot("-- apps/a.yaml --\n@hr web values: " + values)
 		u := modeltest.Named(snapshot, "web")

@@ -26,6 +26,7 @@ type finder struct {
 	values manifest.Object
 	// output is all the text of the release's objects.
 	output   func() string
+	names    func() map[string]int
 	suspects []suspect
 }
 
@@ -34,11 +35,12 @@ func suspectsOf(c check.Cluster, u *model.Unit) []suspect {
 		return nil
 	}
 	f := &finder{Vocabulary: u.Chart.Vocabulary, values: u.Chart.Values, output: sync.OnceValue(func() string { return textOf(u.Objects) })}
+	f.names = sync.OnceValue(func() map[string]int { return countNames(f.values, map[string]int{}) })
 	own := u.Manifest.Map("spec", "values")
 	if !u.Tainted && !sharesValues(c, u) {
 		own = u.Chart.Values
 	}
-	f.visit(own, nil)
+	f.visit(own, nil, false)
 	return f.suspects
 }
 
@@ -68,13 +70,25 @@ func textOf(objects []model.Object) string {
 	return text.String()
 }
 
-func (f *finder) visit(fields manifest.Object, path []string) {
+// withinChart is a path as the templates of its own chart or subchart spell it.
+func (f *finder) withinChart(path []string) []string {
+	for i, key := range slices.Backward(path) {
+		if slices.Contains(f.Subcharts, key) {
+			return path[i+1:]
+		}
+	}
+	return path
+}
+
+// visit goes through the values at a path. isNamed says that its last key is a name of the user's choice, which the output has.
+func (f *finder) visit(fields manifest.Object, path []string, isNamed bool) {
 	if f.isOff(path) {
 		return
 	}
+	own := f.withinChart(path)
 	parent := "Values"
-	if len(path) > 0 && !slices.Contains(f.Subcharts, path[len(path)-1]) {
-		parent = path[len(path)-1]
+	if len(own) > 0 {
+		parent = own[len(own)-1]
 	}
 	declared := f.Defaults
 	if len(path) > 0 {
@@ -86,25 +100,53 @@ func (f *finder) visit(fields manifest.Object, path []string) {
 	for _, key := range manifest.SortedKeys(fields) {
 		at := append(slices.Clip(path), key)
 		_, isDeclared := declared[key]
-		isNamed := f.Pairs[parent+"."+key] || f.Pairs["."+key]
-		mayBeNamed := isOpen && f.Words[key]
-		isRead := isDeclared || isNamed || mayBeNamed
+		isSpelt := f.Paths[strings.Join(append(slices.Clip(own), key), ".")] || f.Pairs[parent+"."+key] || f.Pairs["."+key]
+		isRead := isDeclared || isSpelt || isOpen && f.Words[key]
 		inner := fields.Map(key)
 		switch {
 		case isSetAside(key, parent) || !hasLeaves(fields[key]):
+		case isNamed && fields.Maps(key) != nil && !f.shows(key, fields[key]): // the list of a name that leads nowhere
+			f.suspects = append(f.suspects, suspect{at, fields[key], f.otherName(key)})
 		case isRead:
-			f.visit(inner, at)
+			f.visit(inner, at, false)
 		case !isOpen:
-			f.suspects = append(f.suspects, suspect{at, fields[key], f.fixFor(at, parent, declared)})
-		case inner != nil && f.namesFields(inner): // a name of the user's choice
-			f.visit(inner, at)
+			f.suspects = append(f.suspects, suspect{at, fields[key], f.fixFor(fields, at, declared)})
+		case inner != nil && (f.namesFields(inner) || len(path) > 0 && f.isUsedAsName(key)):
+			f.visit(inner, at, f.isUsedAsName(key))
 		case len(path) == 0 || !f.shows(key, fields[key]):
 			// The whole map may belong to a feature that is off, so it takes a near miss or a sign that it is on.
-			if fix := f.fixFor(at, parent, declared); fix != "" || f.isInUse(fields, path) {
+			if fix := cmp.Or(f.fixFor(fields, at, declared), f.otherName(key)); fix != "" || f.isInUse(fields, path) {
 				f.suspects = append(f.suspects, suspect{at, fields[key], fix})
 			}
 		}
 	}
+}
+
+// isUsedAsName holds for a key that the values have in another place too, as with a controller and its mounts.
+func (f *finder) isUsedAsName(key string) bool {
+	return f.names()[key] > 1 && strings.Contains(f.output(), key)
+}
+
+// otherName looks among the names that the values themselves give.
+func (f *finder) otherName(key string) string {
+	isSlip := func(name string, likeness inventory.Likeness) bool {
+		return likeness == inventory.Misspelt && name != key
+	}
+	if nearest := inventory.NearMiss(key, manifest.SortedKeys(f.names()), isSlip); nearest != "" && f.names()[key] <= 1 {
+		return "rename it to " + nearest
+	}
+	return ""
+}
+
+// countNames counts the keys that lead to maps.
+func countNames(fields manifest.Object, counts map[string]int) map[string]int {
+	for key := range fields {
+		if inner := fields.Map(key); inner != nil {
+			counts[key]++
+			countNames(inner, counts)
+		}
+	}
+	return counts
 }
 
 func isSetAside(key, parent string) bool {
@@ -147,9 +189,12 @@ func (f *finder) shows(key string, value any) bool {
 		return false
 	}
 	hasText, shown := false, false
-	manifest.EachString(value, func(text string) {
-		hasText = true
-		shown = shown || strings.Contains(f.output(), text) || strings.Contains(text, "{{")
+	manifest.MapLeaves(value, func(_ []string, leaf any) any {
+		if text, isText := leaf.(string); isText {
+			hasText = true
+			shown = shown || strings.Contains(f.output(), text) || strings.Contains(text, "{{")
+		}
+		return leaf
 	})
 	return shown || !hasText
 }
@@ -160,42 +205,4 @@ func (f *finder) isInUse(fields manifest.Object, path []string) bool {
 		isShown := len(text) > 5 && f.Words[key] && strings.Contains(f.output(), text)
 		return key == "enabled" || isShown
 	})
-}
-
-// fixFor looks for a key like this one beside it, and then for this key elsewhere.
-func (f *finder) fixFor(path []string, parent string, declared manifest.Object) string {
-	key := path[len(path)-1]
-	known := manifest.SortedKeys(declared)
-	for pair := range f.Pairs {
-		if field, found := strings.CutPrefix(pair, parent+"."); found {
-			known = append(known, field)
-		}
-	}
-	isClose := func(_ string, likeness inventory.Likeness) bool { return likeness < inventory.WordSwapped }
-	singular := strings.TrimSuffix(key, "s")
-	if nearest := cmp.Or(inventory.NearMiss(key, known, isClose), inventory.NearMiss(singular, known, isClose)); nearest != "" {
-		return "rename it to " + nearest
-	}
-	if place := placeIn(f.Defaults, key); place != nil && len(declared) > 0 {
-		return "the chart has it at " + strings.Join(place, ".")
-	}
-	return ""
-}
-
-// placeIn is the shallowest path of the defaults that ends in a key, or nil.
-func placeIn(defaults manifest.Object, key string) []string {
-	for level := [][]string{nil}; len(level) > 0; level = level[1:] {
-		fields := defaults
-		if len(level[0]) > 0 {
-			fields = defaults.Map(level[0]...)
-		}
-		for _, name := range manifest.SortedKeys(fields) {
-			at := append(slices.Clip(level[0]), name)
-			if name == key {
-				return at
-			}
-			level = append(level, at)
-		}
-	}
-	return nil
 }

@@ -4,6 +4,8 @@ package healthcheck
 import (
 	"cmp"
 	_ "embed"
+	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
@@ -28,7 +30,7 @@ func run(c check.Cluster) []check.Finding {
 		}
 		for i, entry := range u.Manifest.Maps("spec", "healthChecks") {
 			name := inventory.Name{Kind: entry.Kind(), Namespace: cmp.Or(entry.Text("namespace"), u.ID.Namespace), Name: entry.Text("name")}
-			if why, fix := whyNever(c.Inventory(), u, name, entry); why != "" && !u.StandIns.In(name.String()) {
+			if why, fix := whyNever(c, u, name, entry); why != "" && !u.StandIns.In(name.String()) {
 				at := c.PlaceOfUnit(u, "spec", "healthChecks", strconv.Itoa(i))
 				findings = append(findings, c.Finding(u, at, fix, "%s waits for %s to be healthy, %s", u.ID, name, why).About(u.ID, name))
 			}
@@ -37,14 +39,27 @@ func run(c check.Cluster) []check.Finding {
 	return findings
 }
 
-func whyNever(v *inventory.Inventory, u *model.Unit, name inventory.Name, entry manifest.Object) (why, fix string) {
+// isNew holds for an entry that the change brings, and for one whose object it takes away.
+func isNew(c check.Cluster, u *model.Unit, name inventory.Name, entry manifest.Object) bool {
+	was := c.OldInventory()
+	if was == nil {
+		return false
+	}
+	_, existed := was.Find(name)
+	old := was.Unit(u.ID)
+	isSame := func(other manifest.Object) bool { return reflect.DeepEqual(other, entry) }
+	return existed || old == nil || !slices.ContainsFunc(old.Manifest.Maps("spec", "healthChecks"), isSame)
+}
+
+func whyNever(c check.Cluster, u *model.Unit, name inventory.Name, entry manifest.Object) (why, fix string) {
+	v := c.Inventory()
 	found, exists := v.Find(name)
 	if !exists {
 		if _, exists = v.Find(inventory.Name{Kind: name.Kind, Name: name.Name}); exists { // of a kind whose scope is not known
 			return "", ""
 		}
 		absence, meant := v.AbsenceOf(name), v.Meant(name)
-		if isTelling := meant != "" || absence.IsLikely(); absence.Explained || !isTelling {
+		if !absence.IsLikely() && !c.HasEvidence(name, absence, isNew(c, u, name, entry)) {
 			return "", ""
 		}
 		return "which nothing applies" + absence.Doubting(), cmp.Or(meant, "remove the entry, or name what it applies")

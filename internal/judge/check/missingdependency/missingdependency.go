@@ -4,7 +4,11 @@ package missingdependency
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
+	"slices"
 	"strconv"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
@@ -35,13 +39,23 @@ func run(c check.Cluster) []check.Finding {
 			fix := cmp.Or(check.Suggestion(id, existing), meant, "remove the entry, or add what it names")
 			at := c.PlaceOfUnit(u, "spec", "dependsOn", strconv.Itoa(i))
 			finding := c.Finding(u, at, fix, "%s waits for %s, which does not exist%s", u.ID, id, absence.Doubting()).About(u.ID, id)
+			finding = finding.BecauseAnywhere(id.String())
 			switch {
+			case c.IsOrphaned(name):
+				finding.Message = u.Hide(fmt.Sprintf("%s waits for %s%s", u.ID, id, check.Orphaned))
+				findings = append(findings, finding.As(check.Warning))
 			case absence.Doubt == "":
-				findings = append(findings, finding.Because(id.String()))
-			case absence.IsLikely(), meant != "" && !absence.Explained:
-				findings = append(findings, finding.Because(id.String()).As(check.Warning))
+				findings = append(findings, finding)
+			case absence.IsLikely(), c.HasEvidence(name, absence, isNew(c, u, id)):
+				findings = append(findings, finding.As(check.Warning))
 			}
 		}
 	}
 	return findings
+}
+
+func isNew(c check.Cluster, u *model.Unit, dependency manifest.ID) bool {
+	baseline := c.Sides().Before
+	old := baseline.Unit(u.ID)
+	return baseline != nil && (old == nil || !slices.Contains(old.Manifest.DependsOn(), dependency))
 }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	_ "embed"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -35,9 +37,12 @@ func run(c check.Cluster) []check.Finding {
 			id, field := object.SourceRef()
 			switch {
 			case c.MayExist(id, stuck...):
+			case wasThere(c, u, id) && c.IsOrphaned(inventory.NameOf(id)):
+				finding := c.Finding(u, c.PlaceOf(owner, object, field...), "keep it, or remove the reference", "%s refers to %s%s", object.ID(), id, check.Orphaned)
+				findings = append(findings, finding.BecauseAnywhere(id.String()))
 			case wasThere(c, u, id):
 				finding := c.Finding(u, c.PlaceOf(owner, object, field...), "keep it, or remove the reference", "%s refers to %s, which this change removes", object.ID(), id)
-				findings = append(findings, finding.As(check.Error))
+				findings = append(findings, finding.As(check.Error).BecauseAnywhere(id.String()))
 			default:
 				fix := cmp.Or(check.Suggestion(id, declared), "declare it, or pass it with --assume if it is made outside Git")
 				findings = append(findings, c.Finding(u, c.PlaceOf(owner, object, field...), fix, "%s refers to %s, which nothing declares", object.ID(), id))

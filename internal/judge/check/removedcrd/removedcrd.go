@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -22,15 +25,16 @@ func Analyzer() check.Analyzer {
 
 func run(c check.Cluster) []check.Finding {
 	sides := c.Sides()
-	if sides.Before == nil || len(c.Deleted[c.Dir]) == 0 {
+	if sides.Before == nil {
 		return nil
 	}
 	was := model.Sides{After: sides.Before}.Definitions()
+	is := model.Sides{After: sides.After}.Definitions()
 	var findings []check.Finding
 	for _, kind := range slices.SortedFunc(maps.Keys(was), manifest.ID.Compare) {
 		crd := was[kind].CRD.ID()
 		crd.Namespace = "" // a targetNamespace may have given it one
-		if !c.Deleted[c.Dir][crd] {
+		if is[kind].Owner != nil || c.LossOf(inventory.NameOf(crd)) != lifecycle.Deleted {
 			continue
 		}
 		if finding, found := instancesOf(c, kind, crd); found {

@@ -27,7 +27,7 @@ func run(c check.Cluster) []check.Finding {
 	done := map[string]bool{"": true, c.Root.ID.Namespace: true}
 	createsAny := false
 	for _, u := range c.Units {
-		if target := u.Manifest.Text("spec", "targetNamespace"); u.IsRelease() && mayCreateTarget(u) {
+		if target := u.Manifest.Text("spec", "targetNamespace"); u.IsRelease() && createsTarget(u) {
 			done[target] = true
 		}
 		createsAny = createsAny || slices.ContainsFunc(u.Objects, func(object model.Object) bool {
@@ -44,13 +44,18 @@ func run(c check.Cluster) []check.Finding {
 		if existsIn(v, name) {
 			return
 		}
-		absence, meant := v.AbsenceOf(name, c.Select((*model.Unit).IsRelease)...), v.Meant(name)
+		absence, meant := v.AbsenceOf(name, c.Select(func(other *model.Unit) bool { return other.IsRelease() && other != u })...), v.Meant(name)
 		finding := c.Finding(u, place(), cmp.Or(meant, "add a Namespace, or pass it with --assume if it is made outside Git"),
 			"%s goes to the namespace %s, which nothing creates%s", who, namespace, absence.Doubting()).About(name)
-		switch was := c.OldInventory(); {
-		case was != nil && existsIn(was, name) && absence.Doubt == "":
+		was := c.OldInventory()
+		existed := was != nil && existsIn(was, name)
+		switch {
+		case existed && c.IsOrphaned(name):
+			finding.Message = u.Hide(who + " goes to the namespace " + namespace + check.Orphaned)
+			findings = append(findings, finding)
+		case existed && absence.Doubt == "":
 			findings = append(findings, finding.As(check.Error))
-		case meant != "" && !absence.Explained, createsAny && absence.IsLikely():
+		case c.HasEvidence(name, absence, was != nil && !isUsedIn(was.Snapshot, namespace)), createsAny && absence.IsLikely() && u.State == model.Rendered:
 			findings = append(findings, finding)
 		}
 	}
@@ -61,8 +66,11 @@ func run(c check.Cluster) []check.Finding {
 		}
 	}
 	for _, u := range lists.Filter(c.Selected(), (*model.Unit).IsRelease) {
-		place := func() check.Place { return c.PlaceOfUnit(u, "spec", "storageNamespace") }
-		needs(u, u.Manifest.Text("spec", "storageNamespace"), "Helm's record of "+u.ID.String(), place)
+		place := func(field string) func() check.Place {
+			return func() check.Place { return c.PlaceOfUnit(u, "spec", field) }
+		}
+		needs(u, u.Manifest.Text("spec", "targetNamespace"), u.ID.String(), place("targetNamespace"))
+		needs(u, u.Manifest.Text("spec", "storageNamespace"), "Helm's record of "+u.ID.String(), place("storageNamespace"))
 	}
 	return findings
 }
@@ -72,13 +80,15 @@ func existsIn(v *inventory.Inventory, name inventory.Name) bool {
 	return exists
 }
 
-// mayCreateTarget also covers a chart that was not seen, which may hold its own Namespace.
-func mayCreateTarget(u *model.Unit) bool {
-	isElsewhere := u.Manifest.Text("spec", "targetNamespace") != u.ID.Namespace
-	if u.State != model.Rendered && isElsewhere {
-		return true
-	}
-	return u.Manifest.Bool("spec", "install", "createNamespace") && isElsewhere
+func isUsedIn(cluster *model.Snapshot, namespace string) bool {
+	return slices.ContainsFunc(cluster.Units, func(u *model.Unit) bool {
+		isNamed := u.Manifest.Text("spec", "targetNamespace") == namespace || u.Manifest.Text("spec", "storageNamespace") == namespace
+		return isNamed || slices.ContainsFunc(u.Objects, func(object model.Object) bool { return object.ID().Namespace == namespace })
+	})
+}
+
+func createsTarget(u *model.Unit) bool {
+	return u.Manifest.Bool("spec", "install", "createNamespace") && u.Manifest.Text("spec", "targetNamespace") != u.ID.Namespace
 }
 
 func placeOf(c check.Cluster, u *model.Unit, object model.Object) check.Place {

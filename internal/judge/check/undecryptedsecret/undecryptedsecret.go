@@ -1,8 +1,9 @@
-// Package undecryptedsecret finds the encrypted Secrets that nothing decrypts.
+// Package undecryptedsecret finds the encrypted objects that nothing decrypts.
 package undecryptedsecret
 
 import (
 	_ "embed"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -20,10 +21,15 @@ func Analyzer() check.Analyzer {
 func run(c check.Cluster) []check.Finding {
 	var findings []check.Finding
 	for u, object := range c.SelectedObjects() {
-		needsKey := object.IsSecret() && object.IsEncrypted() && !object.Marked(manifest.KustomizeGroup+"/decrypt", "disabled")
-		if needsKey && lacksDecryption(c, u) {
-			findings = append(findings, c.Finding(u, c.PlaceOf(u, object, "sops"), "add spec.decryption with provider: sops to "+u.ID.String(),
-				"%s is encrypted, but %s does not decrypt, so Flux applies none of its objects", object.ID(), u.ID))
+		if !object.IsEncrypted() || object.Marked(manifest.KustomizeGroup+"/decrypt", "disabled") || !lacksDecryption(c, u) {
+			continue
+		}
+		at, fix := c.PlaceOf(u, object, "sops"), "add spec.decryption with provider: sops to "+u.ID.String()
+		switch {
+		case object.IsSecret():
+			findings = append(findings, c.Finding(u, at, fix, "%s is encrypted, but %s does not decrypt, so Flux applies none of its objects", object.ID(), u.ID))
+		case !strings.HasPrefix(object.Kind(), "Sops"): // its operator decrypts it
+			findings = append(findings, c.Finding(u, at, fix, "%s is encrypted, but %s does not decrypt, so its values stay ciphertext", object.ID(), u.ID).As(check.Warning))
 		}
 	}
 	return findings

@@ -43,6 +43,35 @@ func run(pass *check.Pass) []check.Finding {
 				}
 			}
 		}
+		findings = append(findings, onlyInUnbuilt(c, read)...)
+	}
+	return findings
+}
+
+// onlyInUnbuilt finds the manifests that a change adds to a kustomization which nothing builds, next to files that are read.
+func onlyInUnbuilt(c check.Cluster, read map[string]bool) []check.Finding {
+	baseline := c.Sides().Before
+	if baseline == nil || c.ListedElsewhere != nil {
+		return nil
+	}
+	var findings []check.Finding
+	for _, list := range c.Files.Names() {
+		dir := path.Dir(list)
+		if !paths.IsKustomizationFile(list) || read[list] || !baseline.Files.Has(list) {
+			continue
+		}
+		reader := c.Select(func(u *model.Unit) bool {
+			return slices.ContainsFunc(u.Files, func(file string) bool { return paths.Within(file, dir) || path.Dir(file) == path.Dir(dir) })
+		})
+		listing, _ := manifest.DecodeMap([]byte(c.Text(list))) // a broken one lists nothing
+		for _, resource := range listing.Texts("resources") {
+			name := path.Join(dir, resource)
+			if len(reader) > 0 && !read[name] && !baseline.Files.Has(name) && c.Files.Has(name) && isManifest(c, name) {
+				finding := c.Finding(reader[0], check.Place{File: name, Line: 1}, "list it in a kustomization that a cluster builds",
+					"only %s lists this file, and nothing builds that, so Flux never applies it", list)
+				findings = append(findings, finding)
+			}
+		}
 	}
 	return findings
 }
