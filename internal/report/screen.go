@@ -29,6 +29,11 @@ func screenOf(parts []part) []summary {
 	if heightOf(blocks) > room {
 		blocks = blocksOf(parts, false)
 	}
+	if heightOf(blocks) > room && len(blocks[0].pinned) > room/3 {
+		parts = slices.Clone(parts)
+		parts[0].Entries = withLossesPacked(parts[0].Entries)
+		blocks = blocksOf(parts, false)
+	}
 	for heightOf(blocks) > room {
 		weight := func(b *block) int { return b.spareLines() * b.Yields }
 		longest := slices.MaxFunc(blocks, func(a, b *block) int { return cmp.Compare(weight(a), weight(b)) })
@@ -42,6 +47,18 @@ func screenOf(parts []part) []summary {
 		summaries = append(summaries, summary{b.Title, b.lines()})
 	}
 	return summaries
+}
+
+// withLossesPacked names every loss of data, without the reason for each.
+func withLossesPacked(entries []entry) []entry {
+	packed := slices.Clone(entries)
+	for i, e := range packed {
+		if e.IsPinned {
+			packed[i].Tail = " (-o json says why)"
+			packed[i].Details = nil
+		}
+	}
+	return joined(packed)
 }
 
 // block is a part in lines.

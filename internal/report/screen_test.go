@@ -39,7 +39,7 @@ func crowded(random *rand.Rand) (result review.Result, volumes []string) {
 		result.Diff.Clusters = append(result.Diff.Clusters, cluster)
 	}
 	for range some(60) {
-		risk := lifecycle.Risk{Type: lifecycle.Deleted, Object: object(manifest.Claim), Reason: "pruned", Critical: true}
+		risk := lifecycle.Risk{Type: lifecycle.Deleted, Object: object(manifest.Claim), Reason: fmt.Sprint("it goes with unit ", random.IntN(99)), Critical: true}
 		result.Diff.Clusters[0].Risks = append(result.Diff.Clusters[0].Risks, risk)
 		volumes = append(volumes, risk.Object.Path())
 	}

@@ -79,6 +79,7 @@ func (e *effects) reasonFor(fields []diff.Field) string {
 			shown = append(shown, strings.TrimPrefix(field.Path, "spec."))
 		}
 	}
+	shown = slices.Compact(shown) // items of a list may share a name
 	isImage := func(path string) bool { return strings.HasSuffix(path, ".image") }
 	shown = slices.Concat(lists.Filter(shown, isImage), lists.Without(shown, isImage))
 	switch len(shown) {
