@@ -61,7 +61,7 @@ func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline 
 		result.Effects = append(result.Effects, review.EffectsOf(paired, review.Settings{Table: settings.Table, StripAttrs: options.StripAttrs})...)
 		if !paired.Earlier {
 			at := slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == paired.Name })
-			result.Effects = append(result.Effects, review.EffectsOnCluster(outcome.Clusters[at], paired.Latest().Root.ID)...)
+			result.Effects = append(result.Effects, review.EffectsOnCluster(outcome.Clusters[at], paired.Latest())...)
 			result.Causes = append(result.Causes, review.CausesOf(paired, outcome.Clusters[at].Changes)...)
 			result.StillFailing = append(result.StillFailing, review.StillFailing(paired.Sides, e.settings.Selection)...)
 		}

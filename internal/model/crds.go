@@ -19,6 +19,8 @@ type Definition struct {
 	Owner *Unit
 	// IsStale is true if Git has a newer one, which is not applied.
 	IsStale bool
+	// IsSkipped is true if the change brings it, in a chart whose CRDs are not applied.
+	IsSkipped bool
 	// Former is the one that the cluster may keep instead, or nil.
 	Former manifest.Object
 
@@ -35,8 +37,8 @@ func (d Definitions) Of(id manifest.ID) Definition {
 
 // Definitions are those of the cluster that Flux runs in. Before may be nil.
 func (s Sides) Definitions() Definitions {
-	all := s.After.writtenDefinitions()
-	existing := s.Before.writtenDefinitions()
+	all := s.writtenDefinitions()
+	existing := Sides{Before: s.Before, After: s.Before}.writtenDefinitions()
 	for kind, assumed := range s.After.Assumed.definitions() {
 		if existing[kind].CRD == nil {
 			existing[kind] = assumed
@@ -47,10 +49,12 @@ func (s Sides) Definitions() Definitions {
 	}
 	for kind, d := range all {
 		old := existing[kind].CRD
-		if d.Owner == nil || old == nil {
+		if d.Owner == nil {
 			continue
 		}
-		switch update := s.UpdateOf(d.Owner, Object{Object: d.CRD, Origin: d.origin}, true); {
+		switch update := s.UpdateOf(d.Owner, Object{Object: d.CRD, Origin: d.origin}, old != nil); {
+		case old == nil:
+			d.IsSkipped = s.Before != nil && update.Applied == No && d.isFromCRDsDir() && !d.Owner.Manifest.Suspended()
 		case update.Applied == Yes || update.Hook != manifest.ID{} || reflect.DeepEqual(old["spec"], d.CRD["spec"]):
 		case update.Applied == No:
 			d.CRD, d.IsStale = old, true
@@ -62,25 +66,35 @@ func (s Sides) Definitions() Definitions {
 	return all
 }
 
-// writtenDefinitions prefers a CRD that is kept up to date to one from a chart's crds/. A nil snapshot has none.
-func (s *Snapshot) writtenDefinitions() Definitions {
+// writtenDefinitions takes, of several copies of a CRD, the one that is most surely kept up to date.
+func (s Sides) writtenDefinitions() Definitions {
 	all := Definitions{}
-	if s == nil {
+	if s.After == nil {
 		return all
 	}
-	for _, u := range s.Select(func(u *Unit) bool { return u.Destination() == "" }) {
+	for _, u := range s.After.Select(func(u *Unit) bool { return u.Destination() == "" }) {
 		for _, object := range u.Objects {
 			if !object.ID().Is(manifest.CRDGroup, manifest.CRD) {
 				continue
 			}
-			other, isTaken := all[object.DefinedKind()]
-			if !isTaken || manifest.InCRDsDir(other.origin.Template) && !manifest.InCRDsDir(object.Origin.Template) {
-				all[object.DefinedKind()] = Definition{CRD: object.Object, Owner: u, origin: object.Origin}
+			d := Definition{CRD: object.Object, Owner: u, origin: object.Origin}
+			if other, isTaken := all[object.DefinedKind()]; !isTaken || s.rankOf(d) > s.rankOf(other) {
+				all[object.DefinedKind()] = d
 			}
 		}
 	}
 	return all
 }
+
+// rankOf puts a copy that is applied like any other object above all that come from a chart's crds/.
+func (s Sides) rankOf(d Definition) Certainty {
+	if !d.isFromCRDsDir() {
+		return Yes + 1
+	}
+	return s.UpdateOf(d.Owner, Object{Object: d.CRD, Origin: d.origin}, true).Applied
+}
+
+func (d Definition) isFromCRDsDir() bool { return manifest.InCRDsDir(d.origin.Template) }
 
 // CRDs lists those among them.
 func (a Assumed) CRDs() []manifest.Object { return lists.Filter(a, manifest.Object.IsCRD) }

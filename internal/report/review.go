@@ -102,9 +102,13 @@ func reviewText(result gate.Review, options Options) ([]byte, error) {
 func ReviewMarkdown(result gate.Review, options Options) ([]byte, error) {
 	limit := cmp.Or(options.MaxBytes, defaultMarkdownBytes)
 	head := "### " + styleOf(result.Verdict.Level).emoji + " " + firstLine(result.Verdict) + "\n"
+	const headingBytes = 120
 	parts := partsOf(result, options)
 	for i, p := range parts {
-		head += "\n" + p.markdown((limit-len(head))/min(2, len(parts)-i))
+		// Losses of data are served first. A part gets half of the rest, and leaves some room for the headings after it.
+		left := limit - len(head)
+		share := max(0, left-pinnedBytes(parts[i:])) / min(2, len(parts)-i)
+		head += "\n" + p.markdown(min(pinnedBytes(parts[i:i+1])+share, left-headingBytes*(len(parts)-i-1)))
 	}
 	const hunksListed, aroundThem = 5, 100
 	texts, cut := fitting(hunksOf(result.Diff, options, false, collapsed), bytesOf, len(head)+aroundThem, limit)

@@ -64,6 +64,20 @@ func TestAnyReviewFitsOneScreenAndNamesEachLostVolume(t *testing.T) {
 	}
 }
 
+func TestMarkdownNamesHundredsOfLostVolumes(t *testing.T) {
+	result, _ := crowded(rand.New(rand.NewPCG(1, 0)))
+	const count = 600
+	for i := range count {
+		volume := manifest.ID{Kind: manifest.Claim, Namespace: "lost", Name: fmt.Sprint("v", i)}
+		result.Diff.Clusters[0].Risks = append(result.Diff.Clusters[0].Risks, lifecycle.Risk{Type: lifecycle.Deleted, Object: volume, Reason: "it goes", Critical: true})
+	}
+	page, _ := ReviewMarkdown(gate.OfReview(result, gate.Policy{FailOn: []string{gate.Delete}}), Options{})
+	table, _, _ := strings.Cut(string(page), acceptTitle)
+	if named := strings.Count(table, "lost/v"); named != count || len(page) > defaultMarkdownBytes {
+		t.Errorf("%d bytes name %d of %d volumes", len(page), named, count)
+	}
+}
+
 func TestProse(t *testing.T) {
 	for text, want := range map[string]string{
 		"deletes Secret a/b, Secret c/d (it's in 2 places)": "deletes Secret `a/b`, Secret `c/d` (it's in 2 places)",

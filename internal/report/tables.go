@@ -30,9 +30,11 @@ func (p part) markdown(room int) string {
 	}
 	var open, closed []string
 	size, leftOut := reserve, 0
-	for _, e := range slices.Concat(lists.Filter(p.Entries, entry.isPinned), lists.Without(p.Entries, entry.isPinned)) {
+	for _, e := range slices.Concat(p.pinned(), lists.Without(p.Entries, entry.isPinned)) {
 		row := p.rowOf(e)
 		switch size += len(row); {
+		case size > room && e.IsPinned:
+			leftOut += len(e.Names)
 		case size > room:
 			leftOut++
 		case e.IsPinned || len(open) < rowsShown || p.IsAside:
@@ -52,6 +54,30 @@ func (p part) markdown(room int) string {
 		return folded(fmt.Sprintf("<b>%s</b> (%d)", p.Title, len(p.Entries)), text)
 	}
 	return "#### " + p.Title + "\n\n" + text
+}
+
+// pinned splits the losses of data into short rows, so that as many as can are shown.
+func (p part) pinned() []entry {
+	const namesInRow = 20
+	var rows []entry
+	for _, e := range lists.Filter(p.Entries, entry.isPinned) {
+		for names := range slices.Chunk(e.Names, namesInRow) {
+			e.Names = names
+			rows = append(rows, e)
+		}
+	}
+	return rows
+}
+
+// pinnedBytes is the room that the losses of data take.
+func pinnedBytes(parts []part) int {
+	size := 0
+	for _, p := range parts {
+		for _, e := range p.pinned() {
+			size += len(p.rowOf(e))
+		}
+	}
+	return size
 }
 
 func (e entry) isPinned() bool { return e.IsPinned }
@@ -78,7 +104,7 @@ func (p part) rowOf(e entry) string {
 	}
 	shown := min(len(e.Names), e.shown())
 	if e.IsPinned {
-		shown = min(len(e.Names), 200)
+		shown = len(e.Names)
 	}
 	var names []string
 	for _, name := range e.Names[:shown] {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
@@ -25,6 +26,9 @@ func (s *customSchema) validate(written manifest.Object) []Violation {
 	var found []Violation
 	for _, path := range pruning.PruneWithOptions(object, s.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
 		field := fieldAt(written, path)
+		if parent, _ := written.At(field...).(map[string]any); len(field) == 0 || strings.HasSuffix(path, ".") && slices.Contains(manifest.SortedKeys(parent), "") {
+			field = append(field, "") // a path does not show an empty key
+		}
 		if known := s.closedFieldsAt(field[:len(field)-1]); known != nil {
 			found = append(found, unknown(field, known))
 		}

@@ -169,7 +169,11 @@ func (v *validation) variable(variable manifest.Object) {
 func (v *validation) probe(probe manifest.Object) {
 	handlers := lists.Filter([]string{"exec", "httpGet", "tcpSocket", "grpc"}, func(name string) bool { return probe[name] != nil })
 	if len(handlers) != 1 {
-		v.add(invalid(v.field(), "must have exactly one of exec, httpGet, tcpSocket or grpc"))
+		violation := invalid(v.field(), "must have exactly one of exec, httpGet, tcpSocket or grpc")
+		if len(handlers) == 0 {
+			violation.Cause = Missing
+		}
+		v.add(violation)
 	}
 }
 
@@ -251,7 +255,7 @@ func (v *validation) mounts(parent manifest.Object, claims []manifest.Object, pa
 			for j, mount := range container.Maps("volumeMounts") {
 				if mount["name"] != nil && !slices.Contains(volumes, mount["name"]) {
 					field := v.field(append(slices.Clip(path), list, strconv.Itoa(i), "volumeMounts", strconv.Itoa(j), "name")...)
-					v.add(Violation{Field: field, Problem: "names no volume", Fix: "add the volume, or correct the name", Cause: Invalid, restsOn: volumes})
+					v.add(Violation{Field: field, Problem: "names no volume", Fix: "add the volume, or correct the name", Cause: Missing, MayBeInjected: parent.Kind() == "Pod", restsOn: volumes})
 				}
 			}
 		}

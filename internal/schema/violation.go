@@ -15,6 +15,8 @@ type Violation struct {
 	Problem string
 	Fix     string
 	Cause   Cause
+	// MayBeInjected is true if what is missing is often added by a webhook.
+	MayBeInjected bool
 
 	// restsOn is plain data that decides it, besides the field's own name and value.
 	restsOn any

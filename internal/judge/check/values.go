@@ -53,7 +53,8 @@ func (c Cluster) placeInData(supplier *model.Unit, object model.Object, key stri
 	}
 	for _, field := range []string{"data", "stringData"} {
 		if start, isWritten := c.Positions(object.Origin.File).Line(object.Origin.Written, field, key); isWritten {
-			if strings.Contains(strings.Split(c.Text(object.Origin.File), "\n")[start-1], "|") { // a block keeps its lines
+			lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(c.Text(object.Origin.File)), "\n")
+			if start <= len(lines) && strings.Contains(lines[start-1], "|") { // a block keeps its lines
 				start += line
 			}
 			return Place{object.Origin.File, start}, true

@@ -2,11 +2,8 @@ package diff
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -102,44 +99,6 @@ func actionOn(sides model.Sides) string {
 		return Removed
 	}
 	return ""
-}
-
-// The steps between two versions that are worth a look.
-const (
-	Downgrade = "downgrade"
-	MajorStep = "major-step"
-)
-
-// ChangesVersion is false if only a chart's build metadata changes.
-func (c VersionChange) ChangesVersion() bool {
-	from, _, _ := strings.Cut(c.From, "+")
-	to, _, _ := strings.Cut(c.To, "+")
-	return from != to
-}
-
-// Step is Downgrade, MajorStep or "".
-func (c VersionChange) Step() string {
-	const firstYear = 1000
-	from, fromErr := versionOf(c.From)
-	to, toErr := versionOf(c.To)
-	switch {
-	case fromErr != nil || toErr != nil:
-		return ""
-	case to.LessThan(from):
-		return Downgrade
-	case to.Major() > from.Major() && from.Major() < firstYear:
-		return MajorStep
-	}
-	return ""
-}
-
-func versionOf(text string) (*semver.Version, error) {
-	tag, _, _ := strings.Cut(text, "@")
-	number, _, _ := strings.Cut(tag, "-")
-	if !strings.Contains(number, ".") && len(number) > 4 { // a date, a build number or a commit
-		return nil, semver.ErrInvalidSemVer
-	}
-	return semver.NewVersion(number)
 }
 
 // notesOnCluster says what a reached chart would learn from a cluster, and did not here.

@@ -9,7 +9,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 
@@ -23,7 +22,7 @@ func wantEffects(t *testing.T, file, want string) {
 	paired := pairing.Of(modeltest.Comparison(modeltest.Snapshot(side("$1")), modeltest.Snapshot(side("$2"))))
 	var got []string
 	effects := EffectsOf(paired, Settings{Table: table, StripAttrs: []string{"chart"}})
-	for _, effect := range append(effects, EffectsOnCluster(diff.Compute(diff.Options{}, paired), manifest.ID{})...) {
+	for _, effect := range append(effects, EffectsOnCluster(diff.Compute(diff.Options{}, paired), paired.After)...) {
 		got = append(got, fmt.Sprintf("%s: %s; %s%s; new=%t", effect.Type, effect.Reason, effect.Downtime, effect.Waits, effect.IsNew))
 	}
 	if !regexp.MustCompile("^" + want + "$").MatchString(strings.Join(got, "\n")) {
@@ -93,11 +92,24 @@ func TestOperatorsAndVersions(t *testing.T) {
 		{resource("Store", "storage: {size: {{2Gi|1024Mi}} }"), "storage: a volume shrinks from 2Gi to 1024Mi.*"},
 		{resource("Store", "storage: {size: {{1Gi|2Gi}}, replicated: {size: {{3|2}} } }"), ""},
 		{resource("Store", "storage: {storageClass: {{slow|fast}} }"), "storage: a volume changes class from slow to fast.*"},
+		{resource("Store", "storage: {size: 1Gi{{|, pvcTemplate: {storageClassName: fast} }} }"), "storage: a volume changes class from the default to fast.*"},
+		{resource("Store", "a: 1{{|, walStorage: {size: 1Gi, storageClass: fast} }}"), ""},
+		{resource("Store", "a: 1, storage: {size: 1Gi{{|, resizeInUse: true}} }, resources: {limits: {memory: {{2Gi|1Gi}} } }"), ""},
 		{resource("ImageCatalog", "image: 'a:{{1.9|2.0}}'"), "major-step: image a 1.9 -> 2.0.*"},
 		{resource("ImageCatalog", "image: 'a:{{1.10.0|1.9.0-alpine}}'"), "downgrade: .*"},
 		{resource("ImageCatalog", "image: 'a:{{2025.12.1|2026.1.0}}'"), ""},
 		{resource("ImageCatalog", "image: 'a:{{9876543-main|1234567-main}}'"), ""},
 	} {
 		wantEffects(t, c[0], c[1])
+	}
+}
+
+func TestVolumeThatGoes(t *testing.T) {
+	block := map[string]any{"volumeClaimTemplate": map[string]any{"storageClassName": "fast", "requests": []any{map[string]any{"storage": "50Gi"}}}}
+	if got := harmToBlock(diff.Field{Path: "storage", Before: block}); !strings.Contains(got, "50Gi") {
+		t.Errorf("a lost claim gives %q", got)
+	}
+	if got := harmToBlock(diff.Field{Path: "cache", Before: map[string]any{"size": "1Gi"}}); got != "" {
+		t.Errorf("a lost cache gives %q", got)
 	}
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -9,8 +10,9 @@ import (
 )
 
 // EffectsOnCluster are those that its diff shows: its coming or going, and the steps of its versions.
-func EffectsOnCluster(cluster diff.Cluster, root manifest.ID) []Effect {
+func EffectsOnCluster(cluster diff.Cluster, after *model.Snapshot) []Effect {
 	var found []Effect
+	root := after.Root.ID
 	add := func(kind string, object manifest.ID, format string, args ...any) {
 		found = append(found, Effect{Type: kind, Cluster: cluster.Name, Object: object, Reason: fmt.Sprintf(format, args...)})
 	}
@@ -31,18 +33,27 @@ func EffectsOnCluster(cluster diff.Cluster, root manifest.ID) []Effect {
 			add(step, change.Object, "chart %s %s -> %s", change.Name, change.From, change.To)
 		}
 	}
-	// The images that come with a new chart are its authors' choice, and its own version speaks for them.
-	upgraded, fromNewChart := model.IDs{}, model.IDs{}
+	upgraded, owners := model.IDs{}, map[manifest.ID]manifest.ID{}
 	for _, change := range cluster.Charts {
 		upgraded[change.Object] = change.ChangesVersion()
 	}
 	for _, change := range cluster.Changes {
-		fromNewChart[change.Object] = upgraded[change.Owner]
+		owners[change.Object] = change.Owner
 	}
 	for _, change := range cluster.Images {
-		if step := change.Step(); step == Downgrade || step == MajorStep && !fromNewChart[change.Object] {
+		step, owner := change.Step(), owners[change.Object]
+		// An image that comes with a new chart is its authors' choice, and the chart's version speaks for it.
+		if step == MajorStep && upgraded[owner] && !mentions(after.Unit(owner), change.NewNumber()) {
+			continue
+		}
+		if step != "" {
 			add(step, change.Object, "image %s %s -> %s", change.Name, change.From, change.To)
 		}
 	}
 	return found
+}
+
+// mentions reports whether a release's values or post-renderers hold a text.
+func mentions(release *model.Unit, text string) bool {
+	return release != nil && strings.Contains(fmt.Sprint(release.Chart.Values, release.Manifest.Get("spec", "postRenderers")), text)
 }

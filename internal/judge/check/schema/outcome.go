@@ -32,6 +32,8 @@ func (k checker) outcomeOf(s subject, violation schema.Violation) (outcome, bool
 	switch {
 	case u.Is(manifest.Kustomization) && s.object.IsExcluded():
 		return outcome{check.Warning, ", but Flux does not apply it"}, true
+	case violation.MayBeInjected:
+		return outcome{check.Warning, ", unless a webhook adds it"}, true
 	case k.isRatcheted(s, violation):
 		return outcome{check.Warning, ", which its new CRD lets pass only while it stays as it is"}, true
 	case !violation.IsOnlyServerSide():

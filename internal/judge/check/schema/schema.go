@@ -62,6 +62,12 @@ func run(c check.Cluster) []check.Finding {
 func (k checker) findingsOf(s subject) []check.Finding {
 	definition := k.definitions.Of(s.written.ID())
 	findings := k.under(definition.CRD, s)
+	if old := k.sides.Before.Unit(s.unit.ID); definition.IsSkipped && (old == nil || old.Object(s.written.ID()) == nil) {
+		owner := definition.Owner
+		fix := "set " + k.sides.ActionOf(owner) + ".crds: Create on " + owner.ID.String() + ", or apply the CRD in another way"
+		finding := k.Finding(s.unit, k.PlaceOf(s.unit, s.written), fix, "%s is refused unless its CRD comes from outside Git, since %s skips it", s.written.ID(), owner.ID)
+		findings = append(findings, finding.As(check.Warning))
+	}
 	if !definition.IsStale && definition.Former == nil {
 		return findings
 	}

@@ -36,7 +36,15 @@ func (f file) keyring() string {
 	return f.unit.Manifest.Text("spec", "decryption", "secretRef", "name")
 }
 
+func (f file) name() string { return f.object.Origin.File }
+
+func (f file) isSame(other file) bool { return f.name() == other.name() }
+
+// filesOf takes nil for a cluster that does not exist.
 func filesOf(cluster *model.Snapshot) []file {
+	if cluster == nil {
+		return nil
+	}
 	var files []file
 	for _, u := range cluster.Select(func(u *model.Unit) bool { return u.Manifest.Get("spec", "decryption") != nil }) {
 		for _, object := range u.Objects {
@@ -62,27 +70,22 @@ func recipientsOf(sops manifest.Object) []string {
 
 func run(c check.Cluster) []check.Finding {
 	files := filesOf(c.Snapshot)
+	isForeign := func(f file) bool { return isStranger(c, f, othersThan(f, files)) }
 	// What the cluster has decrypted before is better evidence than what comes with the change.
-	neighbours := files
-	if baseline := c.Sides().Before; baseline != nil && len(filesOf(baseline)) > 0 {
-		neighbours = filesOf(baseline)
+	if baseline := filesOf(c.Sides().Before); len(baseline) > 0 {
+		doubted := lists.Filter(baseline, func(f file) bool { return isStranger(c, f, othersThan(f, baseline)) })
+		againstRule := lists.Filter(doubted, func(f file) bool { return ruleFor(c, f.name()) != "" })
+		trusted := lists.Without(baseline, func(f file) bool { return slices.ContainsFunc(againstRule, f.isSame) })
+		isForeign = func(f file) bool {
+			if slices.ContainsFunc(doubted, f.isSame) {
+				return isStranger(c, f, othersThan(f, trusted))
+			}
+			return isStranger(c, f, trusted)
+		}
 	}
 	var findings []check.Finding
 	for _, f := range files {
-		if len(f.recipients) == 0 || !c.Selection.Has(f.unit) {
-			continue
-		}
-		var named []string
-		for _, other := range neighbours {
-			if other.keyring() == f.keyring() && (c.Baseline != nil || other.object.Origin.File != f.object.Origin.File) {
-				named = append(named, other.recipients...)
-			}
-		}
-		if slices.ContainsFunc(f.recipients, func(recipient string) bool { return slices.Contains(named, recipient) }) {
-			continue
-		}
-		rule := ruleFor(c, f.object.Origin.File)
-		if rule == "" && named == nil || slices.ContainsFunc(f.recipients, func(recipient string) bool { return strings.Contains(rule, recipient) }) {
+		if !c.Selection.Has(f.unit) || !isForeign(f) {
 			continue
 		}
 		const fix = "run sops updatekeys on it, with the cluster's key in .sops.yaml"
@@ -91,6 +94,24 @@ func run(c check.Cluster) []check.Finding {
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+func othersThan(f file, files []file) []file { return lists.Without(files, f.isSame) }
+
+// isStranger holds for a file none of whose recipients its rule or its neighbours name, if they name any.
+func isStranger(c check.Cluster, f file, neighbours []file) bool {
+	var named []string
+	for _, other := range neighbours {
+		if other.keyring() == f.keyring() {
+			named = append(named, other.recipients...)
+		}
+	}
+	if len(f.recipients) == 0 || slices.ContainsFunc(f.recipients, func(recipient string) bool { return slices.Contains(named, recipient) }) {
+		return false
+	}
+	rule := ruleFor(c, f.name())
+	isInRule := slices.ContainsFunc(f.recipients, func(recipient string) bool { return strings.Contains(rule, recipient) })
+	return !isInRule && (rule != "" || named != nil)
 }
 
 // ruleFor is the text of the creation rule that sops would choose for a file, or "".

@@ -26,6 +26,8 @@ func TestAnalyzer(t *testing.T) {
 		checktest.Case{Name: "its rule's key", Files: rules + old},
 		checktest.Case{Name: "another rule's key", Files: rules + old + file("b", "age1staging"), Want: []string{`apps/b.yaml:1 warning .*age1staging`}},
 		checktest.Case{Name: "a rule that is out of date", Files: rules + decrypts + file("a", "age1new") + file("b", "age1new")},
+		checktest.Case{Name: "an old slip vouches for nothing", Files: rules + old + file("b", "age1mine") + file("c", "age1mine"), Edit: since(rules + old + file("b", "age1mine")), Want: []string{`c.yaml`}},
+		checktest.Case{Name: "the only file gets another key", Files: decrypts + file("a", "age1mine"), Edit: since(old), Want: []string{`a.yaml`}},
 		checktest.Case{Name: "two new files do not vouch for each other", Files: old + file("b", "age1mine") + file("c", "age1mine"), Edit: since(old), Want: []string{`b.yaml`, `c.yaml`}},
 	)
 }
