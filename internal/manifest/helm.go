@@ -52,3 +52,8 @@ func (o Object) RunsAt(event string) bool { return slices.Contains(o.HookList("h
 func (o Object) StorageNamespace() string {
 	return cmp.Or(o.Text("spec", "storageNamespace"), o.ID().Namespace)
 }
+
+// RunsAround reports whether the object is a hook before or after an action, such as upgrade.
+func (o Object) RunsAround(action string) bool {
+	return o.RunsAt("pre-"+action) || o.RunsAt("post-"+action)
+}

@@ -154,8 +154,7 @@ func (u *Unit) hookThatWrites(crd manifest.ID, action string) (manifest.ID, bool
 	}
 	for _, hook := range u.Objects {
 		account := cmp.Or(hook.Text("spec", "template", "spec", "serviceAccountName"), hook.Text("spec", "serviceAccountName"))
-		runs := hook.RunsAt("pre-"+action) || hook.RunsAt("post-"+action)
-		if runs && account != "" && u.letsWrite(account, crd.Name) {
+		if hook.RunsAround(action) && account != "" && u.letsWrite(account, crd.Name) {
 			return hook.ID(), true
 		}
 	}

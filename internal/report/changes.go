@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -73,11 +72,11 @@ func NotCompared(cluster diff.Cluster, outcomes ...string) []string {
 
 func platformLines(cluster diff.Cluster) []string {
 	var lines []string
-	if change := cluster.Kubernetes; change != nil {
-		lines = append(lines, fmt.Sprintf("Kubernetes %s -> %s (%s)", change.From, change.To, change.StatedIn))
+	if cluster.Kubernetes != nil {
+		lines = append(lines, cluster.KubernetesUpgrade())
 	}
-	if change := cluster.Flux; change != nil {
-		lines = append(lines, fmt.Sprintf("Flux %s -> %s", change.From, change.To))
+	if cluster.Flux != nil {
+		lines = append(lines, cluster.FluxUpgrade())
 	}
 	return lines
 }

@@ -3,6 +3,7 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
@@ -153,3 +154,11 @@ func (c Cluster) AllRisks() []lifecycle.Risk {
 	}
 	return risks
 }
+
+// KubernetesUpgrade words the change of its version of Kubernetes, which must be set.
+func (c Cluster) KubernetesUpgrade() string {
+	return fmt.Sprintf("Kubernetes %s -> %s (%s)", c.Kubernetes.From, c.Kubernetes.To, c.Kubernetes.StatedIn)
+}
+
+// FluxUpgrade words the change of its version of Flux, which must be set.
+func (c Cluster) FluxUpgrade() string { return fmt.Sprintf("Flux %s -> %s", c.Flux.From, c.Flux.To) }

@@ -16,7 +16,7 @@ func (j *Judge) byHook(match pairing.Match) verdict {
 	live := match.Before
 	hook := match.Latest()
 	event := j.eventOf(j.Pair(hook.Unit.ID))
-	runs := hook.Object.RunsAt("pre-"+event) || hook.Object.RunsAt("post-"+event)
+	runs := hook.Object.RunsAround(event)
 	if !runs || hook.Object.IsCRD() { // Helm spares those
 		return verdict{}
 	}

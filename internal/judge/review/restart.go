@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
@@ -103,8 +102,8 @@ func (e *effects) findLostReplicas(match pairing.Match) {
 		return
 	}
 	it := match.After
-	had, err := strconv.Atoi(manifest.Scalar(match.Before.Object.Get("spec", "replicas")))
-	if err != nil || had <= 1 {
+	had := integerOr(match.Before.Object.Get("spec", "replicas"), 1)
+	if had <= 1 {
 		return
 	}
 	why := fmt.Sprintf("replicas is removed, so it falls from %d pods to 1", had)

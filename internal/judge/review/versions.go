@@ -22,21 +22,20 @@ func EffectsOnCluster(cluster diff.Cluster, after *model.Snapshot) []Effect {
 	case diff.Removed:
 		add(ClusterRetired, root, "the cluster %s is retired", cluster.Name)
 	}
-	if change := cluster.Kubernetes; change != nil {
-		add(KubernetesVersion, root, "Kubernetes %s -> %s (%s)", change.From, change.To, change.StatedIn)
+	if cluster.Kubernetes != nil {
+		add(KubernetesVersion, root, "%s", cluster.KubernetesUpgrade())
 	}
-	if change := cluster.Flux; change != nil {
-		add(FluxVersion, root, "Flux %s -> %s", change.From, change.To)
+	if cluster.Flux != nil {
+		add(FluxVersion, root, "%s", cluster.FluxUpgrade())
 	}
+	upgraded := model.IDs{}
 	for _, change := range cluster.Charts {
+		upgraded[change.Object] = change.ChangesVersion()
 		if step := change.Step(); step != "" {
 			add(step, change.Object, "chart %s %s -> %s", change.Name, change.From, change.To)
 		}
 	}
-	upgraded, owners := model.IDs{}, map[manifest.ID]manifest.ID{}
-	for _, change := range cluster.Charts {
-		upgraded[change.Object] = change.ChangesVersion()
-	}
+	owners := map[manifest.ID]manifest.ID{}
 	for _, change := range cluster.Changes {
 		owners[change.Object] = change.Owner
 	}

@@ -23,10 +23,13 @@ func (r *Rehearser) borrowedCRDs(ctx context.Context, cluster *model.Snapshot) (
 	for _, u := range cluster.Units {
 		for _, object := range u.Objects {
 			kind := kindOf(object.Object)
-			if crd := r.schemas.ShippedCRD(kind); crd != nil && !seen[kind] {
-				crds = append(crds, crd)
+			if seen[kind] {
+				continue
 			}
 			seen[kind] = true
+			if crd := r.schemas.ShippedCRD(kind); crd != nil {
+				crds = append(crds, crd)
+			}
 		}
 	}
 	return crds, err

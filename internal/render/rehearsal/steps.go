@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
@@ -135,6 +137,5 @@ func destinations(cluster *model.Snapshot) []string {
 	for _, u := range cluster.Units {
 		all = append(all, u.Destination())
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return lists.Set(all)
 }
