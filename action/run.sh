@@ -164,12 +164,15 @@ run_review() {
   given report "${INPUT_REPORT:-}"
   [[ ${INPUT_STRICT:-} != true ]] || flags+=(--strict)
   [[ ${INPUT_REHEARSE:-} != true ]] || flags+=(--rehearse)
+  [[ ${INPUT_CHECK_IMAGES:-} != true ]] || flags+=(--check-images)
+  given platform "${INPUT_PLATFORM:-}"
   [[ ${INPUT_COMMENT:-} != true ]] || flags+=(--post)
   # No line of a hunk may pass for a workflow command.
   resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
   echo "::stop-commands::$resume"
-  GITHUB_TOKEN=${INPUT_TOKEN:-} kubectl-flux_local review "${flags[@]}" "--report=markdown=$scratch/report" || status=$?
+  GITHUB_TOKEN=${INPUT_TOKEN:-} kubectl-flux_local review "${flags[@]}" "--report=markdown=$scratch/report" "--report=outputs=$scratch/outputs" || status=$?
   echo "::$resume::"
+  cat "$scratch/outputs" >>"${GITHUB_OUTPUT:-/dev/null}" 2>/dev/null || true
   cat "$scratch/report" >>"${GITHUB_STEP_SUMMARY:-/dev/null}" 2>/dev/null || true
   return "$status"
 }

@@ -115,6 +115,33 @@ func (o *origin) push(repository, tag, mediaType string, layer []byte) (digest s
 	return digestOf(described)
 }
 
+// addImage makes an index, with an attestation, only for several platforms.
+func (o *origin) addImage(name, tag string, platforms []string) (digest string) {
+	base := "/v2/images/" + name
+	keep := func(kind string, content any) map[string]any {
+		data, _ := json.Marshal(content)
+		o.change(func() { o.pages[base+"/"+kind+"/"+digestOf(data)] = data })
+		return map[string]any{"digest": digestOf(data), "size": len(data)}
+	}
+	var images []map[string]any
+	for _, platform := range append(platforms, "unknown/unknown") {
+		steps := strings.Split(platform+"/", "/")
+		config := map[string]any{"os": steps[0], "architecture": steps[1], "variant": steps[2], "created": tag}
+		image := keep("manifests", map[string]any{"schemaVersion": 2, "config": keep("blobs", config)})
+		image["platform"] = config
+		images = append(images, image)
+	}
+	top := images[0]
+	if len(platforms) > 1 {
+		top = keep("manifests", map[string]any{"schemaVersion": 2, "manifests": images})
+	}
+	digest = fmt.Sprint(top["digest"])
+	o.change(func() {
+		o.pages[base+"/manifests/"+tag], o.pages["/v2/"] = o.pages[base+"/manifests/"+digest], []byte("{}")
+	})
+	return digest
+}
+
 func (o *origin) count(part string) (n int) {
 	o.change(func() {
 		n = len(lists.Filter(o.requests, func(path string) bool { return strings.Contains(path, part) }))

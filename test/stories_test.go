@@ -145,7 +145,7 @@ func object(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-// publish echo VERSION... | chart DIR | artifact DIR TAG. An artifact's digest goes to $DIGEST.
+// publish echo VERSION... | chart DIR | artifact DIR TAG | image NAME TAG PLATFORM... A digest goes to $DIGEST.
 func publish(ts *testscript.TestScript, _ bool, args []string) {
 	o, dir := originOf(ts), filepath.Join(ts.Getenv("WORK"), args[1])
 	switch args[0] {
@@ -157,6 +157,8 @@ func publish(ts *testscript.TestScript, _ bool, args []string) {
 		metadata, err := manifest.DecodeMap([]byte(ts.ReadFile(filepath.Join(dir, "Chart.yaml"))))
 		ts.Check(err)
 		o.addChart(metadata.Text("name"), metadata.Text("version"), filesIn(dir, metadata.Text("name")+"/"))
+	case "image":
+		ts.Setenv("DIGEST", o.addImage(args[1], args[2], args[3:]))
 	default:
 		ts.Setenv("DIGEST", o.push("artifacts/bundle", args[2], "application/vnd.cncf.flux.content.v1.tar+gzip", archiveOf(filesIn(dir, ""))))
 	}

@@ -16,6 +16,12 @@ inputs:
   rehearse:
     description: "Whether to apply the change to a private API server."
     default: "false"
+  check-images:
+    description: "Whether to ask the registries for the images that the change adds."
+    default: "false"
+  platform:
+    description: "The platforms of your nodes, such as linux/arm64, with commas between."
+    default: ""
   accept:
     description: "The risks and effects that are meant, as TYPE=KIND/[NAMESPACE/]NAME with commas between."
     default: ""
@@ -43,6 +49,13 @@ inputs:
   token:
     description: "The token for the checkout and the comment."
     default: "${{ github.token }}"
+outputs:
+  level:
+    description: "The verdict: unchanged, clear, look or block. It is empty if the review did not finish."
+    value: ${{ steps.review.outputs.level }}
+  class:
+    description: "The kind of change: none, digests, versions, config or structure."
+    value: ${{ steps.review.outputs.class }}
 runs:
   using: composite
   steps:
@@ -77,7 +90,8 @@ runs:
       fetch-depth: 52 # the merge, its base, and the history in which a repair is looked up
       persist-credentials: false
       token: ${{ inputs.token }}
-  - shell: bash
+  - id: review
+    shell: bash
     run: '"$GITHUB_ACTION_PATH/../run.sh" review'
     env:
       FLUX_LOCAL_CACHE_DIR: ${{ runner.temp }}/flux-local/cache
@@ -88,6 +102,8 @@ runs:
       INPUT_ACCEPT_TRAILERS: ${{ inputs.accept-trailers }}
       INPUT_STRICT: ${{ inputs.strict }}
       INPUT_REHEARSE: ${{ inputs.rehearse }}
+      INPUT_CHECK_IMAGES: ${{ inputs.check-images }}
+      INPUT_PLATFORM: ${{ inputs.platform }}
       INPUT_COMMENT: ${{ inputs.comment }}
       INPUT_REPORT: ${{ inputs.report }}
       INPUT_SOURCES: ${{ inputs.sources }}

@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
@@ -24,6 +27,8 @@ type reviewOptions struct {
 	diffOptions
 	test         testOptions
 	post, matrix bool
+	checkImages  bool
+	platforms    []string
 	merge        []string
 }
 
@@ -55,6 +60,8 @@ func (a *app) reviewCommand() *cobra.Command {
 	}
 	choiceFlag(flags, &o.output, "output", "o", "the format", formats, nil)
 	listFlag(flags, &o.FailOn, "fail-on", "", "also exit with 1 on these: "+strings.Join(gate.Names(), ", "))
+	flags.BoolVar(&o.checkImages, "check-images", false, "ask the registries for the images that the change adds")
+	listFlag(flags, &o.platforms, "platform", "", "OS/ARCH: the platforms of your nodes, for --check-images")
 	flags.BoolVar(&o.post, "post", false, "keep one comment on the pull request up to date")
 	flags.BoolVar(&o.matrix, "matrix", false, "only list the clusters of either side, as JSON")
 	listFlag(flags, &o.merge, "merge", "", "render nothing, and merge these results of -o json")
@@ -84,6 +91,13 @@ func (a *app) review(ctx context.Context, o *reviewOptions, args []string) error
 	settings, err := a.testSettings(&o.test)
 	if err != nil {
 		return err
+	}
+	settings.CheckImages = o.checkImages
+	for _, platform := range o.platforms {
+		if steps := strings.Split(platform, "/"); len(steps) < 2 || len(steps) > 3 || slices.Contains(steps, "") {
+			return usagef("--platform takes OS/ARCH[/VARIANT], such as linux/arm64, not %q", platform)
+		}
+		settings.Platforms = append(settings.Platforms, model.Platform(platform))
 	}
 	a.console.notice("baseline", baseline.Description)
 	result, err := r.Review(ctx, baseline.Baseline, o.Options, settings, a.fleetFor(o))
@@ -127,6 +141,7 @@ func (a *app) mergeReviews(ctx context.Context, o *reviewOptions, files []string
 		isNamed := func(cluster string) bool { return render.IsNamed(cluster, []string{name}) }
 		if !slices.ContainsFunc(slices.Concat(result.Clusters.Expected, result.Clusters.Covered), isNamed) {
 			result.Clusters.Missing = append(result.Clusters.Missing, name)
+			result.Class = review.Structure
 		}
 	}
 	a.accept(&result, &o.gateOptions, nil)

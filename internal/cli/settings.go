@@ -22,6 +22,8 @@ type request struct {
 	path, cluster string
 	// traced commands name the file of each object.
 	traced bool
+	// readsDefaults is true for a command that is not traced, but names the values of charts.
+	readsDefaults bool
 	// isCheck has the config file read from a pull request's target, so that a change cannot silence its own findings.
 	isCheck bool
 	// base is the revision that test is to compare with, or "".
@@ -69,6 +71,7 @@ func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 	s.IsGate = r.isGate
 	s.Rehearse = o.rehearse
 	s.Render.Trace = r.traced
+	s.Render.Vocabularies = r.traced || r.readsDefaults
 	s.Render.NoCharts = !o.legacy.enableHelm
 	s.Render.RevealAssumed = r.revealsSecrets
 	s.Helm = o.helm

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -54,8 +53,7 @@ func (a *app) trace(ctx context.Context, subject string) error {
 // parseObject reads KIND/[NAMESPACE/]NAME.
 func parseObject(text, namespace string) (manifest.ID, bool) {
 	steps := strings.Split(text, "/")
-	long := map[string]string{"ks": manifest.Kustomization, "hr": manifest.HelmRelease}[kindOf(steps[0])]
-	id := manifest.ID{Kind: cmp.Or(long, steps[0]), Namespace: namespace, Name: steps[len(steps)-1]}
+	id := manifest.ID{Kind: steps[0], Namespace: namespace, Name: steps[len(steps)-1]}
 	if len(steps) == 3 {
 		id.Namespace = steps[1]
 	}

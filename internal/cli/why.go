@@ -33,7 +33,7 @@ func (a *app) whyCommand() *cobra.Command {
 
 // why takes the format by reference, since the config file may still set it.
 func (a *app) why(ctx context.Context, subject, field string, output *string) error {
-	r, err := a.begin(ctx, request{kind: "all"})
+	r, err := a.begin(ctx, request{kind: "all", readsDefaults: true})
 	if err != nil {
 		return err
 	}

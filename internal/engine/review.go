@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
@@ -42,29 +46,51 @@ func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline 
 	if err != nil {
 		return review.Result{}, outcome, err
 	}
-	olds, news := bothSidesOf(clusters)
-	var old check.Input
-	var oldErr error
-	var inBaseline sync.WaitGroup
-	inBaseline.Go(func() { old, oldErr = e.inputOf(ctx, baseline.Side, olds, settings, nil) })
-	input, err := e.inputOf(ctx, e.settings.Work, news, settings, nil)
-	inBaseline.Wait()
-	if err := cmp.Or(err, oldErr); err != nil {
-		return review.Result{}, outcome, err
-	}
-	input.Baseline = &old
 	result := review.Result{
-		Version: review.Version, Diff: outcome.Result, Test: check.Run(e.analyzers, input),
+		Version: review.Version, Class: review.None, Diff: outcome.Result,
 		Effects: []review.Effect{}, Causes: []review.Cause{}, StillFailing: []review.Failing{},
 	}
+	var upgradesErr error
+	parallel.Both(
+		func() { result.Upgrades, upgradesErr = e.upgrades(ctx, clusters, outcome.pairings) },
+		func() { result.Test, result.Images, err = e.checkChange(ctx, clusters, baseline, settings) },
+	)
+	if err := cmp.Or(err, upgradesErr); err != nil {
+		return review.Result{}, outcome, err
+	}
+	upgrade.Advise(result.Test.Findings, result.Upgrades)
+	if baseline.Fault != "" {
+		result.Class = review.Structure
+	}
 	for _, paired := range outcome.pairings {
+		cluster := outcome.Clusters[slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == paired.Name })]
+		result.Class = result.Class.Or(review.ClassOf(paired, cluster))
 		result.Effects = append(result.Effects, review.EffectsOf(paired, review.Settings{Table: settings.Table, StripAttrs: options.StripAttrs})...)
 		if !paired.Earlier {
-			at := slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == paired.Name })
-			result.Effects = append(result.Effects, review.EffectsOnCluster(outcome.Clusters[at], paired.Latest())...)
-			result.Causes = append(result.Causes, review.CausesOf(paired, outcome.Clusters[at].Changes)...)
+			result.Effects = append(result.Effects, review.EffectsOnCluster(cluster, paired.Latest())...)
+			result.Causes = append(result.Causes, review.CausesOf(paired, cluster.Changes)...)
 			result.StillFailing = append(result.StillFailing, review.StillFailing(paired.Sides, e.settings.Selection)...)
 		}
 	}
 	return result, outcome, nil
+}
+
+// checkChange runs the checks on both sides, and keeps what the change brings.
+func (e *Engine) checkChange(ctx context.Context, clusters []*render.Sides, baseline Baseline, settings TestSettings) (check.Result, []model.ImageFacts, error) {
+	olds, news := bothSidesOf(clusters)
+	var old, input check.Input
+	var oldErr, err error
+	parallel.Both(
+		func() { old, oldErr = e.inputOf(ctx, baseline.Side, olds, settings, nil) },
+		func() { input, err = e.inputOf(ctx, e.settings.Work, news, settings, nil) },
+	)
+	if err := cmp.Or(err, oldErr); err != nil {
+		return check.Result{}, nil, err
+	}
+	input.Baseline = &old
+	var added []model.ImageFacts
+	if settings.CheckImages {
+		input.Images, added = e.lookUpImages(ctx, input)
+	}
+	return check.Run(e.analyzers, input), added, context.Cause(ctx)
 }

@@ -23,6 +23,9 @@ type TestSettings struct {
 	SchemaLocations []string
 	Silences        []check.Silence
 	Table           inventory.Table
+	// CheckImages has a review look up the images that the change adds. Platforms are those that the nodes have.
+	CheckImages bool
+	Platforms   []string
 	// NoCharts leaves the releases unrendered.
 	NoCharts bool
 	// Baseline is nil unless only what a change brings is wanted.
@@ -81,7 +84,7 @@ func (s TestSettings) rendered() model.Selection {
 // inputOf adds to clusters that are rendered whole what else the checks need.
 func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*render.Walk, settings TestSettings, rehearser *rehearsal.Rehearser) (input check.Input, err error) {
 	input = check.Input{
-		Selection: e.settings.Selection, Silences: settings.Silences, Table: settings.Table,
+		Selection: e.settings.Selection, Silences: settings.Silences, Table: settings.Table, Platforms: settings.Platforms,
 		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: e.schemas,
 	}
 	input.Snapshots = snapshotsOf(clusters)

@@ -89,5 +89,16 @@ func (e *Engine) explain(ctx context.Context, cluster *render.Walk, subject why.
 			}
 			return subject.CounterpartIn(edited.Objects), nil
 		})
+	}, func(trials []string) ([]manifest.Object, error) {
+		var questions []model.Question
+		for _, edits := range trials {
+			questions = append(questions, model.Question{Unit: u.ID, Values: edits, WithoutCRDs: !subject.Object.IsCRD()})
+		}
+		answers, err := cluster.TryValues(ctx, questions)
+		var objects []manifest.Object
+		for _, answer := range answers {
+			objects = append(objects, subject.CounterpartIn(answer.Objects))
+		}
+		return objects, err
 	})
 }

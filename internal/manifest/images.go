@@ -69,3 +69,46 @@ func SplitImage(reference string) (repository, version string) {
 	}
 	return reference, ""
 }
+
+// ImageRef is a reference in its parts. Tag and Digest may be "".
+type ImageRef struct{ Repository, Tag, Digest string }
+
+// ParseImage takes any text.
+func ParseImage(reference string) ImageRef {
+	tagged, digest, _ := strings.Cut(reference, "@")
+	repository, tag := SplitImage(tagged)
+	return ImageRef{repository, tag, digest}
+}
+
+// Name is the last step of its repository, which a mirror keeps.
+func (i ImageRef) Name() string { return i.Repository[strings.LastIndex(i.Repository, "/")+1:] }
+
+// Registry is the host that its repository starts with, or "" for a short name.
+func (i ImageRef) Registry() string {
+	first, _, hasPath := strings.Cut(i.Repository, "/")
+	if hasPath && (strings.ContainsAny(first, ".:") || first == "localhost") {
+		return first
+	}
+	return ""
+}
+
+// Whole fills in what a container runtime would: Docker Hub, its library, and the tag latest.
+func (i ImageRef) Whole() ImageRef {
+	const hub = "docker.io"
+	registry := i.Registry()
+	path := strings.TrimPrefix(i.Repository, registry+"/")
+	if registry == "" || registry == "index."+hub {
+		registry = hub
+	}
+	if registry == hub && !strings.Contains(path, "/") {
+		path = "library/" + path
+	}
+	i.Repository = registry + "/" + path
+	if i.Tag == "" && i.Digest == "" {
+		i.Tag = "latest"
+	}
+	return i
+}
+
+// Version is its tag, its digest, or both.
+func (i ImageRef) Version() string { return strings.Trim(i.Tag+"@"+i.Digest, "@") }

@@ -124,6 +124,7 @@ type Mapped struct{ Source, Dir, Address string }
 type Chart struct {
 	Name    string
 	Version string
+	About   About
 	// InGit marks a chart in this repository that Flux repackages only when its version changes. Sum is then its hash.
 	InGit bool
 	Sum   cache.Key
@@ -148,6 +149,14 @@ type Chart struct {
 	Vocabulary *Vocabulary
 	// Outside are the entries of valuesFrom whose objects are not in Git.
 	Outside []manifest.DataReference
+}
+
+// About is what a chart's Chart.yaml says to people.
+type About struct {
+	AppVersion   string
+	IsDeprecated bool
+	// Changes is the annotation artifacthub.io/changes, as written.
+	Changes string
 }
 
 // Is reports whether the unit is of this kind.

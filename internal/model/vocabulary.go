@@ -51,6 +51,27 @@ func (v *Vocabulary) Read(template string) {
 	}
 }
 
+// WithinChart is a path of values as the templates of its own chart or subchart spell it.
+func (v *Vocabulary) WithinChart(path []string) []string {
+	for i, key := range slices.Backward(path) {
+		if slices.Contains(v.Subcharts, key) {
+			return path[i+1:]
+		}
+	}
+	return path
+}
+
+// Spells reports whether a template has this path after .Values.
+func (v *Vocabulary) Spells(path []string) bool {
+	return v.Paths[strings.Join(v.WithinChart(path), ".")]
+}
+
+// Declares reports whether the defaults have this path, even as null.
+func (v *Vocabulary) Declares(path []string) bool {
+	_, found := v.Defaults.Map(path[:len(path)-1]...)[path[len(path)-1]]
+	return found
+}
+
 // NewVocabulary returns one that knows no word yet.
 func NewVocabulary(defaults manifest.Object) *Vocabulary {
 	return &Vocabulary{Defaults: defaults, Words: map[string]bool{}, Paths: map[string]bool{}, Pairs: map[string]bool{}, Ends: map[string]bool{}}

@@ -37,6 +37,8 @@ type Question struct {
 	WhatIf  WhatIf
 	// Values, if set, is a YAML map that is laid over a release's values. The chart's schema is then left out.
 	Values string
+	// WithoutCRDs leaves out what lies in the chart's crds/, which is often most of it.
+	WithoutCRDs bool
 }
 
 // Reply is what comes of a what-if.

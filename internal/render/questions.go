@@ -81,6 +81,20 @@ func (s *Sides) answerEach(ctx context.Context, questions []model.Question) erro
 	return nil
 }
 
+// TryValues renders releases with other values. It keeps no answer, so calls may come at once.
+func (s *Sides) TryValues(ctx context.Context, questions []model.Question) ([]model.Answer, error) {
+	var whatIfs []*walk.WhatIf
+	for _, question := range questions {
+		whatIfs = append(whatIfs, s.trial(question))
+	}
+	return s.renderer.walker.Answer(ctx, whatIfs)
+}
+
+// TryValues is that for a cluster which is compared with nothing.
+func (w *Walk) TryValues(ctx context.Context, questions []model.Question) ([]model.Answer, error) {
+	return (&Sides{renderer: w.renderer, after: w}).TryValues(ctx, questions)
+}
+
 // answerMixes first makes on each side what the units refer to on the other, which nothing there may ask for.
 func (s *Sides) answerMixes(ctx context.Context, ids []manifest.ID) error {
 	after := cmp.Or(s.after, s.before)
@@ -117,6 +131,7 @@ func (s *Sides) trial(question model.Question) *walk.WhatIf {
 	trial := side.state.TrialOf(question.Unit)
 	trial.Upgrade = question.Upgrade
 	trial.Values = question.Values
+	trial.WithoutCRDs = question.WithoutCRDs
 	trial.Unvalidated = question.Values != ""
 	switch question.WhatIf {
 	case model.Again:

@@ -19,7 +19,7 @@ import (
 )
 
 // Walk is one cluster of one side, walked at least far enough to know every Kustomization and its key.
-// Its methods may come in any order. Only Snapshot and Edited may come at once.
+// Its methods may come in any order. Only Snapshot, Edited and TryValues may come at once.
 type Walk struct {
 	renderer *Renderer
 	root     walk.Root

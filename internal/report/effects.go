@@ -30,7 +30,9 @@ func effectsIn(result review.Result, cluster diff.Cluster) []entry {
 		}
 	}
 	for _, change := range cluster.Charts {
-		entries = append(entries, markedVersion("chart", change, effects))
+		if change.Step() != "" || !hasAccount(result, cluster.Name, change.Object) {
+			entries = append(entries, markedVersion("chart", change, effects))
+		}
 	}
 	for _, change := range cluster.Images {
 		entries = append(entries, markedVersion("image", change, effects))

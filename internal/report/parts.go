@@ -27,6 +27,7 @@ func partsOf(judged gate.Review, options Options) []part {
 		{Title: "Findings", Yields: 2, Entries: findingEntries(result)},
 		{Title: "Clusters", Yields: 6, Entries: reachEntries(result.Diff.Clusters)},
 		{Title: "Effects", Yields: 2, Entries: warningsFirst(shared(result, effectsIn))},
+		{Title: "Upgrades", Yields: 3, Entries: upgradeEntries(result)},
 		{Title: "Causes", Yields: 9, Entries: shared(result, causesIn), IsAside: true},
 		{Title: "Notes", Yields: 7, Entries: shared(result, notesIn), IsAside: true},
 	}
@@ -122,6 +123,7 @@ func findingEntries(result review.Result) []entry {
 	for _, f := range result.Test.Findings {
 		entries = append(entries, findingEntry(f, len(result.Diff.Clusters) > 1))
 	}
+	entries = append(entries, imageEntries(result.Images)...)
 	if result.Test.Fixed > 0 {
 		entries = append(entries, said(false, "fixed", "it fixes "+phrase.Count(result.Test.Fixed, "finding"))...)
 	}
@@ -192,7 +194,8 @@ func causesIn(result review.Result, cluster diff.Cluster) []entry {
 func notesIn(result review.Result, cluster diff.Cluster) []entry {
 	entries := said(false, "", slices.Concat(cluster.Notices, result.Diff.Notices)...)
 	for _, change := range cluster.Changes {
-		if change.Brief != "" && change.Action != diff.Removed {
+		isTold := change.Object.Kind == manifest.CRD && change.Action == diff.Changed && hasAccount(result, cluster.Name, change.Owner)
+		if change.Brief != "" && change.Action != diff.Removed && !isTold {
 			entries = append(entries, entry{Names: []string{change.Object.String()}, Tail: " " + change.Brief, Why: change.Brief, Shown: 3})
 		}
 	}

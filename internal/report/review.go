@@ -31,6 +31,9 @@ func ReviewFormats() []ReviewFormat {
 		}},
 		{"markdown", ReviewMarkdown},
 		{"json", func(result gate.Review, _ Options) ([]byte, error) { return JSON(result) }},
+		{"outputs", func(result gate.Review, _ Options) ([]byte, error) {
+			return fmt.Appendf(nil, "level=%s\nclass=%s\n", result.Verdict.Level, result.Class), nil
+		}},
 		{"sarif", func(result gate.Review, _ Options) ([]byte, error) { return sarif(located(result.Result)) }},
 		{"codequality", func(result gate.Review, _ Options) ([]byte, error) { return codeQuality(located(result.Result)) }},
 	}

@@ -34,7 +34,10 @@ func Why(answers []why.Answer, blame bool) []byte {
 	return out.Bytes()
 }
 
-func placeOf(writer why.Writer) string {
+func placeOf(answer why.Answer, writer why.Writer) string {
+	if writer.File == "" {
+		return manifest.Printable("chart " + answer.Chart)
+	}
 	return manifest.Printable(fmt.Sprintf("%s:%d", writer.File, writer.Line))
 }
 
@@ -47,12 +50,14 @@ func writeWriters(out io.Writer, answer why.Answer, field why.Field) {
 			role = strings.TrimPrefix(role+", overridden", ", ")
 		}
 		cell := func(text string) string { return manifest.Printable(strings.ReplaceAll(text, "\t", " ")) }
-		fmt.Fprintln(table, strings.TrimRight("  "+placeOf(writer)+"\t"+cell(writer.Value)+"\t"+cell(role), "\t"))
+		fmt.Fprintln(table, strings.TrimRight("  "+placeOf(answer, writer)+"\t"+cell(writer.Value)+"\t"+cell(role), "\t"))
 	}
 	_ = table.Flush() // into memory
 	switch source := manifest.Printable(answer.Source); {
 	case answer.Owner.Kind == manifest.HelmRelease && len(field.Writers) > 0:
-		fmt.Fprintf(out, "  through %s, and any default of a chart that is not in this repository\n", source)
+		fmt.Fprintf(out, "  through %s\n", source)
+	case answer.Owner.Kind == manifest.HelmRelease:
+		fmt.Fprintf(out, "  no line of this repository, and no default of chart %s, was shown to set it; the object comes from %s\n", manifest.Printable(answer.Chart), source)
 	case len(field.Writers) == 0:
 		fmt.Fprintf(out, "  no line of this repository was shown to set it; the object comes from %s\n", cmp.Or(source, answer.Owner.String()))
 	}
@@ -63,7 +68,11 @@ func writeBlame(out io.Writer, answer why.Answer) {
 	width := 0
 	for _, field := range answer.Fields {
 		if len(field.Writers) > 0 {
-			margins[field.Path] = placeOf(field.Writers[len(field.Writers)-1])
+			last := field.Writers[len(field.Writers)-1]
+			margins[field.Path] = placeOf(answer, last)
+			if last.File == "" {
+				margins[field.Path] = manifest.Printable("default " + last.Key)
+			}
 			width = max(width, len(margins[field.Path]))
 		}
 	}

@@ -43,6 +43,9 @@ type Input struct {
 	Answers map[string]model.Answers
 	// Baseline, if there is one, has the clusters before the change. Only what the change brings is then reported.
 	Baseline *Input
+	// Images has those that were looked up, by reference. Platforms are those that the user's nodes have.
+	Images    map[string]model.ImageFacts
+	Platforms []string
 	// Rehearsals has those that were asked for, by cluster.
 	Rehearsals map[string]*model.Rehearsal
 }
@@ -90,6 +93,14 @@ func (p *Pass) Clusters() []Cluster {
 		clusters = append(clusters, Cluster{p, snapshot})
 	}
 	return clusters
+}
+
+// ClustersOf lists the clusters of an input outside any run.
+func ClustersOf(input Input) []Cluster { return newPass(input, &inventories{}).Clusters() }
+
+// Alone is one cluster, for a judge that needs the lines of its files.
+func Alone(snapshot *model.Snapshot) Cluster {
+	return ClustersOf(Input{Snapshots: []*model.Snapshot{snapshot}})[0]
 }
 
 // EachCluster makes the Run of an analyzer that looks at one cluster at a time.

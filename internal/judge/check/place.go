@@ -43,6 +43,26 @@ func (c Cluster) LineWhere(file string, holds func(line string) bool) int {
 	})
 }
 
+// PlaceOfNewText finds the first line of these files that has a text, and that the baseline's file lacks.
+func (c Cluster) PlaceOfNewText(files []string, text string) (Place, bool) {
+	for _, file := range files {
+		if text == "" || !strings.Contains(c.Text(file), text) {
+			continue
+		}
+		var old []string
+		if before := c.Sides().Before; before != nil {
+			old = strings.Fields(strings.ReplaceAll(Cluster{c.Pass, before}.Text(file), " ", ""))
+		}
+		isNew := func(line string) bool {
+			return strings.Contains(line, text) && !slices.Contains(old, strings.Join(strings.Fields(line), ""))
+		}
+		if line := c.LineWhere(file, isNew); line > 0 {
+			return Place{file, line}, true
+		}
+	}
+	return Place{}, false
+}
+
 // PlaceOf finds a field of one of a unit's objects: in the object's own file, or else in a patch.
 func (c Cluster) PlaceOf(u *model.Unit, object model.Object, field ...string) Place {
 	origin := object.Origin

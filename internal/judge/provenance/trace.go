@@ -126,11 +126,12 @@ type Lineage struct {
 func OfObject(clusters []*model.Snapshot, wanted manifest.ID) []Lineage {
 	var found []Lineage
 	for _, c := range clusters {
+		isOfKind := c.KindsNamed(wanted.Kind)
 		for _, u := range c.Units {
 			for _, object := range u.Objects {
 				id := object.ID()
 				inNamespace := wanted.Namespace == "" || id.Namespace == wanted.Namespace
-				if inNamespace && id.Name == wanted.Name && strings.EqualFold(id.Kind, wanted.Kind) {
+				if inNamespace && id.Name == wanted.Name && isOfKind(id) {
 					found = append(found, Lineage{c.Dir, u, object, filesShaping(u, object)})
 				}
 			}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 )
@@ -24,7 +26,7 @@ type Coverage struct {
 // isWanted says which of the expected clusters must have a result.
 func Merge(parts []Result, isWanted func(cluster string) bool) Result {
 	all := Result{
-		Version: Version, Diff: diff.Result{Version: diff.Version, Clusters: []diff.Cluster{}, Notices: []string{}},
+		Version: Version, Class: None, Diff: diff.Result{Version: diff.Version, Clusters: []diff.Cluster{}, Notices: []string{}},
 		Effects: []Effect{}, Causes: []Cause{}, StillFailing: []Failing{}, Clusters: mergeCoverage(parts, isWanted),
 	}
 	var tests []check.Result
@@ -36,7 +38,14 @@ func Merge(parts []Result, isWanted func(cluster string) bool) Result {
 		all.Effects = appendNew(all.Effects, part.Effects)
 		all.Causes = appendNew(all.Causes, part.Causes)
 		all.StillFailing = appendNew(all.StillFailing, part.StillFailing)
+		all.Class = all.Class.Or(part.Class)
+		all.Upgrades = append(all.Upgrades, part.Upgrades...)
+		all.Images = appendNew(all.Images, part.Images)
 		tests = append(tests, part.Test)
+	}
+	all.Upgrades = upgrade.Merge(all.Upgrades)
+	if len(all.Clusters.Missing) > 0 {
+		all.Class = Structure
 	}
 	slices.SortStableFunc(all.Diff.Clusters, func(a, b diff.Cluster) int { return strings.Compare(a.Name, b.Name) })
 	all.Test = check.Merge(tests)

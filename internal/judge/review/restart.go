@@ -75,7 +75,7 @@ func (e *effects) reasonFor(fields []diff.Field) string {
 			return field.Path == "metadata.labels."+name || field.Path == "metadata.annotations."+name
 		}
 		if !slices.ContainsFunc(e.settings.StripAttrs, isHidden) {
-			shown = append(shown, strings.TrimPrefix(field.Path, "spec."))
+			shown = append(shown, withoutPosition(strings.TrimPrefix(field.Path, "spec.")))
 		}
 	}
 	shown = slices.Compact(shown) // items of a list may share a name
@@ -88,6 +88,14 @@ func (e *effects) reasonFor(fields []diff.Field) string {
 		return shown[0] + " changes"
 	}
 	return phrase.FirstNames(shown, 2) + " change"
+}
+
+// withoutPosition names a list in place of its numbered item, such as args for args[9].
+func withoutPosition(path string) string {
+	if list, isItem := strings.CutSuffix(strings.TrimRight(strings.TrimSuffix(path, "]"), "0123456789"), "["); isItem {
+		return list
+	}
+	return path
 }
 
 func restartOf(before, after rollout, why string) Effect {

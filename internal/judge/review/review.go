@@ -4,6 +4,7 @@ package review
 import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
@@ -14,10 +15,15 @@ const Version = 1
 // Result is a whole review. Its JSON field names are a public interface.
 type Result struct {
 	Version int          `json:"version"`
+	Class   Class        `json:"class" mask:"-"`
 	Diff    diff.Result  `json:"diff"`
 	Test    check.Result `json:"test"`
 	Effects []Effect     `json:"effects"`
 	Causes  []Cause      `json:"causes"`
+	// Upgrades has the account of each chart that takes another version.
+	Upgrades []upgrade.Upgrade `json:"upgrades"`
+	// Images has the references that the change adds, if they were to be looked up.
+	Images []model.ImageFacts `json:"images,omitempty"`
 	// StillFailing has the units that fail before the change and after it.
 	StillFailing []Failing `json:"stillFailing"`
 	Clusters     Coverage  `json:"clusters" mask:"-"`

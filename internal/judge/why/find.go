@@ -2,22 +2,22 @@ package why
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
-// Find lists the objects of this kind, in any case, and name. An empty namespace stands for any.
+// Find lists the objects of this kind, as kubectl names it, and name. An empty namespace stands for any.
 func Find(cluster *model.Snapshot, wanted manifest.ID) []Subject {
 	var found []Subject
+	isOfKind := cluster.KindsNamed(wanted.Kind)
 	for _, u := range cluster.Units {
 		for _, object := range u.Objects {
 			id := object.ID()
 			stem, _ := id.WithoutHash()
 			isGenerated := object.Origin.Hashed && stem.Name == wanted.Name
 			isNamed := id.Name == wanted.Name || isGenerated
-			if isNamed && strings.EqualFold(id.Kind, wanted.Kind) && cmp.Or(wanted.Namespace, id.Namespace) == id.Namespace {
+			if isNamed && isOfKind(id) && cmp.Or(wanted.Namespace, id.Namespace) == id.Namespace {
 				found = append(found, Subject{Cluster: cluster, Unit: u, Object: object})
 			}
 		}

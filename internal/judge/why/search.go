@@ -222,7 +222,7 @@ func (s *search) read(found writers, group []int, leaves []leaf, before, after m
 		})
 		// A name that moves an item of a list shifts the others, and writes none of them.
 		isPlace := s.candidates[group[0]].key() == "name" || s.candidates[group[0]].key() == "path"
-		if isCause := len(group) == 1 && is != nil && !isPlace; isCause {
+		if isCause := len(group) == 1 && is != nil && !isPlace && !l.isKept(before, after); isCause {
 			shown = group
 		}
 		if len(shown) > 0 {

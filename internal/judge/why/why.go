@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -39,7 +41,9 @@ type Answer struct {
 	Object  manifest.ID `json:"object"`
 	Owner   manifest.ID `json:"owner"`
 	// Source is the file or the template in which the object is written.
-	Source string  `json:"source"`
+	Source string `json:"source"`
+	// Chart is the name and version of a release's.
+	Chart  string  `json:"chart,omitempty"`
 	Fields []Field `json:"fields"`
 
 	Shown manifest.Object `json:"-" mask:"-"`
@@ -52,12 +56,14 @@ type Field struct {
 	Writers []Writer `json:"writers"`
 }
 
-// Writer is a line that sets a field, or a part of it.
+// Writer is a line that sets a field, or a part of it. A default of a chart outside the repository has no file.
 type Writer struct {
 	File  string `json:"file" mask:"-"`
 	Line  int    `json:"line"`
 	Value string `json:"value"`
 	Role  string `json:"role"`
+	// Key is the Helm value to set, for a default or a switch.
+	Key string `json:"key,omitempty"`
 	// Overridden is true if it would count only without the later ones.
 	Overridden bool `json:"overridden"`
 }
@@ -66,6 +72,21 @@ type Writer struct {
 type leaf struct {
 	path []string
 	name string
+}
+
+// isKept reports whether an edited object still has the leaf's value, if only at another position of a list.
+func (l leaf) isKept(object, edited manifest.Object) bool {
+	factsOf := func(fields manifest.Object) values.Facts { // under one identity, since an edit may change that
+		return values.FactsOf(model.Object{Object: manifest.Object{"fields": map[string]any(fields)}})
+	}
+	without := object.MapLeaves(func(path []string, value any) any {
+		if slices.Equal(path, l.path) {
+			return nil
+		}
+		return value
+	})
+	all := factsOf(object)
+	return len(all.Minus(factsOf(edited)).Among(all.Minus(factsOf(without)))) == 0
 }
 
 func leavesOf(value any, path []string, at *manifest.Field) []leaf {
@@ -86,11 +107,11 @@ func leavesOf(value any, path []string, at *manifest.Field) []leaf {
 }
 
 // Explain answers for the fields at or below a path, or for all if that is "". Only a single field gets its overridden writers too.
-func Explain(subject Subject, path string, try Try) (Answer, error) {
+func Explain(subject Subject, path string, try Try, tryValues TryValues) (Answer, error) {
 	u := subject.Unit
 	answer := Answer{
 		Version: 1, Cluster: subject.Cluster.Dir, Object: subject.Object.ID(), Owner: u.ID,
-		Source: cmp.Or(subject.Object.Origin.File, subject.Object.Origin.Template),
+		Source: cmp.Or(subject.Object.Origin.File, subject.Object.Origin.Template), Chart: strings.TrimSpace(u.Chart.Name + " " + u.Chart.Version),
 	}
 	var masks redact.Masks
 	shown, _ := masks.Both(redact.Copy{Object: subject.Object.Object, Unit: u, Decoy: subject.Decoy}, redact.Copy{})
@@ -111,9 +132,16 @@ func Explain(subject Subject, path string, try Try) (Answer, error) {
 	}
 	s := &search{Subject: subject, try: try, candidates: candidatesOf(subject)}
 	layers, err := s.layers(leaves)
+	if err != nil {
+		return answer, err
+	}
+	ofChart, err := chartWriters(subject, leaves, append(layers, nil)[0], tryValues)
 	for _, l := range leaves {
 		field := Field{Path: l.name, Value: answer.Shown.At(l.path...), Writers: []Writer{}}
 		isMasked := !reflect.DeepEqual(field.Value, subject.Object.At(l.path...))
+		for _, value := range ofChart[l.name] {
+			field.Writers = append(field.Writers, value.writer(subject, isMasked))
+		}
 		for depth, layer := range slices.Backward(layers) {
 			for _, index := range layer[l.name] {
 				field.Writers = append(field.Writers, s.candidates[index].writer(depth > 0, isMasked))

@@ -47,7 +47,7 @@ stringData: {password: walnut}
 				objects = append(objects, subject.CounterpartIn(modeltest.SnapshotOf(edited).Unit(subject.Unit.ID).Objects))
 			}
 			return objects, nil
-		})
+		}, nil)
 		text := ""
 		for _, f := range answer.Fields {
 			text += fmt.Sprint(f.Path, "=", f.Value)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
@@ -87,6 +89,10 @@ func (h *Renderer) Facts(c *Chart) job.ChartFacts {
 	}
 	return job.ChartFacts{
 		Name: c.Name, Version: c.Version, Sum: c.sum, Origins: c.Origins,
+		About: model.About{
+			AppVersion: manifest.Scalar(c.metadata["appVersion"]), IsDeprecated: c.metadata.Bool("deprecated"),
+			Changes: c.metadata.Text("annotations", "artifacthub.io/changes"),
+		},
 		LacksDependencies: len(c.Missing) > 0, Traits: h.traitsOfChart(c).Traits,
 	}
 }

@@ -96,7 +96,7 @@ func (h *Renderer) flags(r release) []string {
 	upgradeCreatesCRDs := r.Installed && strings.HasPrefix(upgrade.CRDs, "Create")
 	upgradeRunsHooks := r.Installed && !upgrade.DisableHooks
 	runsHooks := !action.DisableHooks || upgradeRunsHooks
-	add("--include-crds", createsCRDs || upgradeCreatesCRDs)
+	add("--include-crds", (createsCRDs || upgradeCreatesCRDs) && !r.WithoutCRDs)
 	add("--skip-tests", !r.Spec.Test.Enable)
 	add("--no-hooks", !runsHooks || h.Settings.NoHooks)
 	add("--is-upgrade", h.Settings.IsUpgrade || r.Upgrade)

@@ -43,6 +43,7 @@ func (c Chart) Key() cache.Key {
 // ChartFacts is what a release has to know of its chart before it is rendered. It is zero if the chart cannot be read at all.
 type ChartFacts struct {
 	Name, Version string
+	About         model.About
 	Sum           cache.Key
 	// Origins are the files of this repository that went into it, in order.
 	Origins []string
@@ -75,7 +76,9 @@ type Mode struct {
 	Installed bool
 	// Upgrade renders an upgrade, whatever the settings say. Unvalidated leaves the chart's schema out.
 	Upgrade, Unvalidated bool
-	Chance               Chance
+	// WithoutCRDs leaves out the files of crds/, which no value shapes.
+	WithoutCRDs bool
+	Chance      Chance
 }
 
 // Chance says what a chart gets from random functions and the clock.

@@ -28,7 +28,7 @@ func (r *reconciler) release() ([]model.Object, error) {
 	spec.PostRenderers = r.withLegacyPatches(spec.PostRenderers)
 	values, valuesErr := r.values(spec)
 	chart, chartErr := r.chartOfRelease(spec)
-	render := job.Render{ID: u.ID, Spec: spec, Values: values, PostRenderStrategy: r.Flux.PostRenderStrategy(), WithVocabulary: r.Trace}
+	render := job.Render{ID: u.ID, Spec: spec, Values: values, PostRenderStrategy: r.Flux.PostRenderStrategy(), WithVocabulary: r.Vocabularies}
 	r.resolved = []any{
 		spec, values.Map, values.Incomplete, valuesErr != nil, chart.Identity(), render.PostRenderStrategy,
 		u.Destination(), u.Sealed, u.Mapped, u.Chart.Outside,
@@ -107,6 +107,7 @@ func (r *reconciler) readChart(chart chart, trial Trial) (job.Chart, error) {
 	if facts.Name != "" {
 		u.Chart.Name = facts.Name
 		u.Chart.Version = facts.Version
+		u.Chart.About = facts.About
 	}
 	if err != nil {
 		return spec, err

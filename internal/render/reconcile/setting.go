@@ -21,8 +21,10 @@ type Options struct {
 	SkipMissingCharts bool
 	// NoCharts skips every release that is to be rendered.
 	NoCharts bool
-	// Trace gives each Kustomization its exact origins and Outcome.Written, and each chart its vocabulary.
+	// Trace gives each Kustomization its exact origins and Outcome.Written.
 	Trace bool
+	// Vocabularies has each release read what its chart says of its values.
+	Vocabularies bool
 }
 
 // Setting is what is the same for all units of a cluster on one side, and known before any is reconciled.

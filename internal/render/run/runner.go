@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
@@ -105,6 +107,11 @@ func surveyFault(spec job.Spec) error {
 		return spec.Build.Survey.Err
 	}
 	return nil
+}
+
+// LookUpImages asks with the logins that sources are fetched with.
+func (r *Runner) LookUpImages(ctx context.Context, questions []model.ImageQuestion) []model.ImageFacts {
+	return r.registries.LookUp(ctx, questions)
 }
 
 // Progress counts builds and renders.

@@ -28,6 +28,7 @@ type WhatIf struct {
 // NewWhatIf reconciles a unit with any answers. The results are those of jobs that it may need, and that have been done.
 func NewWhatIf(id manifest.ID, setting reconcile.Setting, get func(reconcile.Input) reconcile.Answer, results []job.Result) *WhatIf {
 	setting.Trace = false
+	setting.Vocabularies = false
 	return &WhatIf{id: id, setting: setting, get: get, results: results}
 }
 

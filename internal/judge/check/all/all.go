@@ -15,6 +15,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/missingdependency"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/missingnamespace"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/missingsource"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/newimage"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/oversizedrelease"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/rehearsal"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/removedapi"
@@ -36,6 +37,7 @@ func Analyzers() []check.Analyzer {
 		schema.Analyzer(),
 		rehearsal.Analyzer(),
 		removedcrd.Analyzer(),
+		newimage.Analyzer(),
 		oversizedrelease.Analyzer(),
 		missingnamespace.Analyzer(),
 		missingdependency.Analyzer(),

@@ -20,10 +20,13 @@ import (
 //go:embed doc.md
 var doc string
 
+// Name is the check's.
+const Name = "dead-value"
+
 // Analyzer returns the check.
 func Analyzer() check.Analyzer {
 	a := &analyzer{}
-	return check.Analyzer{Name: "dead-value", Severity: check.Warning, Doc: doc, Run: check.EachCluster(a.run), Ask: a.ask}
+	return check.Analyzer{Name: Name, Severity: check.Warning, Doc: doc, Run: check.EachCluster(a.run), Ask: a.ask}
 }
 
 // analyzer finds the suspects of a release once, for all rounds of questions.

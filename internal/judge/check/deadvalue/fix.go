@@ -35,7 +35,7 @@ func (f *finder) fixFor(siblings manifest.Object, path []string, declared manife
 }
 
 func (f *finder) keysBeside(path []string, declared manifest.Object) []string {
-	parent := f.withinChart(path[:len(path)-1])
+	parent := f.WithinChart(path[:len(path)-1])
 	known := manifest.SortedKeys(declared)
 	start := strings.Join(append(slices.Clip(parent), ""), ".")
 	for spelt := range f.Paths {

@@ -70,22 +70,12 @@ func textOf(objects []model.Object) string {
 	return text.String()
 }
 
-// withinChart is a path as the templates of its own chart or subchart spell it.
-func (f *finder) withinChart(path []string) []string {
-	for i, key := range slices.Backward(path) {
-		if slices.Contains(f.Subcharts, key) {
-			return path[i+1:]
-		}
-	}
-	return path
-}
-
 // visit goes through the values at a path. isNamed says that its last key is a name of the user's choice, which the output has.
 func (f *finder) visit(fields manifest.Object, path []string, isNamed bool) {
 	if f.isOff(path) {
 		return
 	}
-	own := f.withinChart(path)
+	own := f.WithinChart(path)
 	parent := "Values"
 	if len(own) > 0 {
 		parent = own[len(own)-1]

@@ -115,7 +115,7 @@ func (c *Client) pull(ctx context.Context, spec manifest.SourceSpec, login sourc
 	}
 	tree, err := c.Archive(cache.KeyOf("oci content", spec.URL, layer.Digest), login, func() ([]byte, error) {
 		c.Kit.Log.Debug("download", "url", spec.URL, "layer", layer.Digest)
-		return fetchLayer(ctx, repository, layer)
+		return fetchBlob(ctx, repository, layer, source.MaxArchiveSize)
 	})
 	if err != nil {
 		return nil, err
@@ -213,7 +213,7 @@ func fetchManifest(ctx context.Context, repository *remote.Repository, reference
 	return data, described.Digest, fetch.Verify(data, described.Digest)
 }
 
-func fetchLayer(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor) ([]byte, error) {
+func fetchBlob(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor, limit int64) ([]byte, error) {
 	if err := layer.Digest.Validate(); err != nil {
 		return nil, fmt.Errorf("the layer's digest: %w", err)
 	}
@@ -222,7 +222,7 @@ func fetchLayer(ctx context.Context, repository *remote.Repository, layer ocispe
 		return nil, err
 	}
 	defer body.Close()
-	data, err := fetch.ReadAtMost(body, layer.Size, source.MaxArchiveSize)
+	data, err := fetch.ReadAtMost(body, layer.Size, limit)
 	if err != nil {
 		return nil, err
 	}
