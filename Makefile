@@ -18,7 +18,7 @@ demo: build tools
 	@scripts/demo.sh $(CURDIR)/$(PLUGIN)
 
 test:
-	@scripts/tools.sh flux helm helm3 helm4 ps etcd kube-apiserver minio
+	@scripts/tools.sh flux helm helm3 helm4 ps etcd kube-apiserver kyverno minio
 	go test $(RACE) -count=1 -timeout 1h ./...
 
 test-all: test dist

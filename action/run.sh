@@ -165,6 +165,10 @@ run_review() {
   [[ ${INPUT_STRICT:-} != true ]] || flags+=(--strict)
   [[ ${INPUT_REHEARSE:-} != true ]] || flags+=(--rehearse)
   [[ ${INPUT_CHECK_IMAGES:-} != true ]] || flags+=(--check-images)
+  [[ ${INPUT_KYVERNO:-} != true ]] || flags+=(--kyverno)
+  given policy "${INPUT_POLICY:-}"
+  given fleet "${INPUT_FLEET:-}"
+  given as "${INPUT_AS:-}"
   given platform "${INPUT_PLATFORM:-}"
   [[ ${INPUT_COMMENT:-} != true ]] || flags+=(--post)
   # No line of a hunk may pass for a workflow command.

@@ -70,6 +70,7 @@ for tool in "$@"; do
     kubectl-krew) from_conda kubectl-krew kubectl-krew=0.5.0 || from_go kubectl-krew sigs.k8s.io/krew/cmd/krew@v0.5.0 ;;
     task) from_conda task go-task=3.51.1 || from_go task github.com/go-task/task/v3/cmd/task@v3.51.1 ;;
     kubectl) from_conda kubectl kubernetes-client=1.34.3 || from_system kubernetes-client ;;
+    kyverno) from_conda kyverno kyverno-cli=1.17.1 || from_makers kyverno kyverno 1.17.1 ;;
     minio) from_conda minio minio-server ;;
     etcd) from_conda etcd etcd || from_envtest etcd ;;
     kube-apiserver) from_conda kube-apiserver kubernetes-server=1.34.3 || from_envtest kube-apiserver ;;

@@ -7,6 +7,18 @@ inputs:
   cluster:
     description: "The clusters to review, by name. Empty means all."
     default: ""
+  fleet:
+    description: "In a tenant's repository: the fleet, as DIR or URL[@REF]."
+    default: ""
+  as:
+    description: "The fleet's source that is this repository, as [NAMESPACE/]NAME. Empty means by URL and branch."
+    default: ""
+  kyverno:
+    description: "Whether to run each cluster's own policies."
+    default: "false"
+  policy:
+    description: "Directories of policies that only this check enforces, with commas between."
+    default: ""
   fail-on:
     description: "What fails the job besides a new error or a refusal: delete, restart, stale-config or privilege, with commas between."
     default: ""
@@ -97,6 +109,10 @@ runs:
       FLUX_LOCAL_CACHE_DIR: ${{ runner.temp }}/flux-local/cache
       INPUT_PATH: ${{ inputs.path }}
       INPUT_CLUSTER: ${{ inputs.cluster }}
+      INPUT_FLEET: ${{ inputs.fleet }}
+      INPUT_AS: ${{ inputs.as }}
+      INPUT_KYVERNO: ${{ inputs.kyverno }}
+      INPUT_POLICY: ${{ inputs.policy }}
       INPUT_FAIL_ON: ${{ inputs.fail-on }}
       INPUT_ACCEPT: ${{ inputs.accept }}
       INPUT_ACCEPT_TRAILERS: ${{ inputs.accept-trailers }}

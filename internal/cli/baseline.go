@@ -53,6 +53,8 @@ func (a *app) beginBoth(ctx context.Context, r request, o *diffOptions) (run, ba
 			return run{}, b, err
 		}
 	}
+	repo.targets = b.Refs
+	r.compares = true
 	r.isGate = r.isReview || o.IsGate()
 	r.judgesReleases = r.isReview || len(o.FailOn) > 0
 	started, err := a.start(repo, r)

@@ -27,8 +27,8 @@ const configFile = ".flux-local.yaml"
 // configKeys are the flags that the file may set. None runs a command, chooses
 // a binary, reaches outside the repository, or reveals a Secret.
 func configKeys() []string {
-	return strings.Fields(`accept accept-trailers all-namespaces api-versions assume check-images cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version
-		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path platform reference refresh rehearse selector
+	return strings.Fields(`accept accept-trailers all-namespaces api-versions assume check-images cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version kyverno
+		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path platform policy reference refresh rehearse selector
 		show-only silence skip-crds skip-kinds skip-secrets sources strict strip-attrs timeout unified var`)
 }
 
@@ -122,12 +122,15 @@ func (a *app) applySetting(key string, value any, tree *source.Tree, root string
 	}
 	for i, text := range texts {
 		_, dir, _ := strings.Cut(text, "=")
+		if key == "policy" && text != "" {
+			dir = text
+		}
 		if key == "path" {
 			dir = text
 			texts[i] = filepath.Join(root, text)
 		}
 		// The tree holds no links, so a directory in it cannot lead outside.
-		namesDir := key == "path" || key == "sources"
+		namesDir := key == "path" || key == "sources" || key == "policy"
 		inTree := !strings.Contains(dir, ",") && tree.IsDir(path.Clean(dir))
 		if namesDir && !inTree {
 			return fmt.Errorf("%s: %s is not a directory of this repository", key, dir)

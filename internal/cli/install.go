@@ -15,19 +15,19 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
-type installOptions struct{ dir, mirror, fluxVersion, helmVersion, kubeVersion string }
+type installOptions struct{ dir, mirror, fluxVersion, helmVersion, kyvernoVersion, kubeVersion string }
 
 func (a *app) installCommand() *cobra.Command {
 	o := &installOptions{}
 	command := &cobra.Command{
-		Use:   "install [flux|helm|envtest]",
+		Use:   "install [flux|helm|kyverno|envtest]",
 		Short: "Download programs from their makers' releases, and check their checksums",
 		Example: a.examples(
 			"flux and helm, in the versions that this plugin is tested with", "tools install",
 			"Helm 3, for a cluster on Flux 2.7", "tools install helm --helm-version 3.19.0",
 			"etcd and kube-apiserver, for --rehearse", "tools install envtest --kube-version 1.35"),
 		Args:      takes(0, 1),
-		ValidArgs: []string{"flux", "helm", "envtest"},
+		ValidArgs: []string{"flux", "helm", "kyverno", "envtest"},
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.install(command.Context(), o, strings.Join(args, ""))
 		},
@@ -37,6 +37,7 @@ func (a *app) installCommand() *cobra.Command {
 	flags.StringVar(&o.mirror, "mirror", "", "a URL that holds the makers' archives and checksum files under their own names")
 	flags.StringVar(&o.fluxVersion, "flux-version", install.FluxVersion, "the version of flux")
 	flags.StringVar(&o.helmVersion, "helm-version", install.HelmVersion, "the version of helm")
+	flags.StringVar(&o.kyvernoVersion, "kyverno-version", install.KyvernoVersion, "the version of kyverno")
 	flags.StringVar(&o.kubeVersion, "kube-version", defaultKubeVersion, "the minor version of kube-apiserver")
 	return command
 }
@@ -50,6 +51,8 @@ func (o *installOptions) releases(ctx context.Context, fetcher *fetch.Client, na
 		return []install.Release{flux}, nil
 	case "helm":
 		return []install.Release{helm}, nil
+	case "kyverno":
+		return []install.Release{install.Kyverno(o.kyvernoVersion, o.mirror)}, nil
 	case "envtest", "etcd", "kube-apiserver":
 		version, err := parseKubeVersion(o.kubeVersion, "")
 		if err != nil {
@@ -58,7 +61,7 @@ func (o *installOptions) releases(ctx context.Context, fetcher *fetch.Client, na
 		release, err := install.Envtest(ctx, fetcher, semver.MustParse(version.Text), o.mirror)
 		return []install.Release{release}, err
 	}
-	return nil, usagef("%q is neither flux, helm nor envtest", name)
+	return nil, usagef("%q is not one of flux, helm, kyverno and envtest", name)
 }
 
 func (a *app) install(ctx context.Context, o *installOptions, name string) error {
@@ -80,7 +83,7 @@ func (a *app) install(ctx context.Context, o *installOptions, name string) error
 	}
 	var out []byte
 	for _, release := range releases {
-		for _, tool := range []*tools.Tool{kit.Flux, kit.Helm, kit.Etcd, kit.APIServer} {
+		for _, tool := range kit.Tools() {
 			if !slices.Contains(release.Programs, tool.Name) {
 				continue
 			}
@@ -95,6 +98,9 @@ func (a *app) install(ctx context.Context, o *installOptions, name string) error
 }
 
 func howToChoose(tool *tools.Tool, release install.Release) string {
+	if tool.Name == "kyverno" {
+		return "put its directory first on PATH"
+	}
 	if tool.Name == release.Name {
 		return "pass --" + tool.Name + "-bin"
 	}

@@ -29,6 +29,8 @@ type options struct {
 	path, namespace, selector   string
 	pathIsFlag                  bool
 	clusters                    []string
+	fleet                       string
+	tenantSources               []string
 	sources, mappedSources      []string
 	offline, refresh, untrusted bool
 	variables, assumeFiles      []string
@@ -63,12 +65,14 @@ func (o *options) addGeneralFlags(flags *pflag.FlagSet) {
 // addRenderFlags adds the flags of every command that renders.
 func (o *options) addRenderFlags(flags *pflag.FlagSet) {
 	flags.StringVarP(&o.path, "path", "p", "", "a cluster's directory, a directory above several, or a subtree (default: the whole repository)")
-	listFlag(flags, &o.clusters, "cluster", "", "only the clusters whose directories end in these names")
+	listFlag(flags, &o.clusters, "cluster", "", "only the clusters that have these names or globs in their directories")
 	flags.StringVarP(&o.namespace, "namespace", "n", "", "only the units in this namespace")
 	flags.BoolP("all-namespaces", "A", false, "units in every namespace, which is the default")
 	flags.StringVarP(&o.selector, "selector", "l", "", "only the units whose labels match")
 	flags.StringVar(&o.outputFile, "output-file", "", "write the result to this file, whole or not at all")
 
+	flags.StringVar(&o.fleet, "fleet", "", "DIR|URL[@REF]: the repository with the clusters, of which this one is a tenant")
+	listFlag(flags, &o.tenantSources, "as", "", "[NAMESPACE/]NAME: the fleet's source that is this repository (default: by URL and branch)")
 	listFlag(flags, &o.sources, "sources", "", "NAME[=DIR]: use only these sources for Kustomizations, each from this checkout or from DIR")
 	listFlag(flags, &o.mappedSources, "map-source", "", "NAME=DIR: take one source from a directory")
 	flags.BoolVar(&o.offline, "offline", false, "use no network; what is not cached is skipped and named")

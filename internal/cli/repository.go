@@ -29,6 +29,11 @@ type repository struct {
 	// workingTree is what is judged. That is checkedOut, unless the user names a revision or the index.
 	workingTree, checkedOut func() (*source.Tree, error)
 	upstream                func() (git.Upstream, error)
+	// configTree is the one that the settings were read from.
+	configTree *source.Tree
+	// fleet is the one that --fleet names, and targets are the refs that the change will land on, if those are known.
+	fleet   func() (source.Side, error)
+	targets []string
 }
 
 // openRepository starts only git, and leaves the cache alone, since the config file has yet to be read.
@@ -52,6 +57,7 @@ func (a *app) openRepository(ctx context.Context, argument string) (*repository,
 	}
 	repo := a.repositoryAt(ctx, tools.NewKit(equipment), root)
 	repo.named = name != ""
+	repo.fleet = sync.OnceValues(func() (source.Side, error) { return a.readFleet(ctx, repo.kit) })
 	if repo.named || !inGit {
 		repo.path, _ = repo.relative(dir)
 	}
@@ -127,6 +133,7 @@ func (r *repository) relative(name string) (string, bool) {
 
 // configure applies the config file of a tree, which may choose the path.
 func (a *app) configure(repo *repository, tree *source.Tree) error {
+	repo.configTree = tree
 	faults := a.applyConfig(tree, repo.Root)
 	if !repo.named && a.options.path != "" {
 		repo.path, _ = repo.relative(a.options.path)
@@ -173,7 +180,7 @@ func (a *app) side(repo *repository, tree *source.Tree, path string) (*source.Si
 		}
 		side.Mappings = append(side.Mappings, mapping)
 	}
-	return side, nil
+	return a.inFleet(repo, side)
 }
 
 // mapped reads a directory. One of the repository, or of a submodule, comes from the side's own tree.

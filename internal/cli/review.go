@@ -92,6 +92,9 @@ func (a *app) review(ctx context.Context, o *reviewOptions, args []string) error
 	if err != nil {
 		return err
 	}
+	if settings.Policies, err = a.readPolicies(o.test.policyDirs, r.repo, baseline.Side.Own()); err != nil {
+		return err
+	}
 	settings.CheckImages = o.checkImages
 	for _, platform := range o.platforms {
 		if steps := strings.Split(platform, "/"); len(steps) < 2 || len(steps) > 3 || slices.Contains(steps, "") {

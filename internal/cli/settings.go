@@ -28,6 +28,8 @@ type request struct {
 	isCheck bool
 	// base is the revision that test is to compare with, or "".
 	base string
+	// compares is true for a command with two sides, which shows whatever the change reaches.
+	compares bool
 	// isReview makes the command a gate, whatever its flags.
 	isReview bool
 	// judgesReleases has the releases of the selected Kustomizations judged too, since a gate must see what they delete.
@@ -62,6 +64,7 @@ func (a *app) settings(repo *repository, r request) (engine.Settings, error) {
 		return s, err
 	}
 	s.Selection.WithReleases = r.judgesReleases
+	s.Selection.OfTenant = s.Work.Tenant != nil && !r.compares
 	if err := a.checkLegacy(); err != nil {
 		return s, err
 	}

@@ -25,7 +25,8 @@ type testOptions struct {
 	silences                             []string
 	schemaLocations, references, reports []string
 	base                                 string
-	staged, quiet                        bool
+	staged, quiet, kyverno               bool
+	policyDirs                           []string
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -64,6 +65,8 @@ func (o *testOptions) addFlags(flags *pflag.FlagSet, strict *bool) {
 	listFlag(flags, &o.silences, "silence", "", "CHECK[=GLOB]: silence a check, everywhere or for some files")
 	flags.StringArrayVar(&o.schemaLocations, "schema-location", nil, "a path or URL of JSON schemas, as a template in kubeconform's syntax")
 	flags.StringArrayVar(&o.references, "reference", nil, "a row for the table of what makes and uses what: KIND.GROUP makes|uses TARGET PATH")
+	flags.BoolVar(&o.kyverno, "kyverno", false, "run each cluster's own policies, with the kyverno program")
+	listFlag(flags, &o.policyDirs, "policy", "", "directories of policies that only this check enforces; the baseline's are used")
 	flags.StringArrayVar(&o.reports, "report", nil, "FORMAT=FILE: also write this format to a file")
 }
 
@@ -82,7 +85,7 @@ func (o *testOptions) parseSilences() ([]check.Silence, error) {
 }
 
 func (a *app) testSettings(o *testOptions) (settings engine.TestSettings, err error) {
-	settings = engine.TestSettings{SchemaLocations: o.schemaLocations, NoCharts: !a.options.legacy.enableHelm}
+	settings = engine.TestSettings{Kyverno: o.kyverno, SchemaLocations: o.schemaLocations, NoCharts: !a.options.legacy.enableHelm}
 	if settings.Table, err = inventory.NewTable(o.references); err != nil {
 		return settings, usagef("--reference: %v", err)
 	}
@@ -130,14 +133,21 @@ func (a *app) test(ctx context.Context, o *testOptions, args []string) error {
 			return err
 		}
 	}
+	trusted := r.repo.configTree
+	if settings.Baseline != nil {
+		trusted = settings.Baseline.Own()
+	}
+	if settings.Policies, err = a.readPolicies(o.policyDirs, r.repo, trusted); err != nil {
+		return err
+	}
 	tested, err := r.Test(ctx, settings)
 	if err != nil {
 		return err
 	}
 	a.console.notice("warning", tested.Remarks.Warnings...)
 	for _, silence := range settings.Silences {
-		if names := r.Work.Tree.Names(); !slices.ContainsFunc(names, silence.Covers) {
-			a.console.notice("warning", "--silence: no file matches "+silence.Glob+phrase.DidYouMean(silence.Glob, slices.Concat(names, r.Work.Tree.Dirs())))
+		if names := r.Work.Own().Names(); !slices.ContainsFunc(names, silence.Covers) {
+			a.console.notice("warning", "--silence: no file matches "+silence.Glob+phrase.DidYouMean(silence.Glob, slices.Concat(names, r.Work.Own().Dirs())))
 		}
 	}
 	return a.reportTest(o, tested.Result, tested.Remarks.Notes)
@@ -160,7 +170,7 @@ func (a *app) reportTest(o *testOptions, result check.Result, notes []string) er
 		return err
 	}
 	if !o.quiet {
-		a.console.notice("note", slices.Concat(notes, result.Notices)...)
+		a.console.notice("note", slices.Concat(notes, result.Notices, result.Policies)...)
 	}
 	if err := a.print(printed); err != nil {
 		return err

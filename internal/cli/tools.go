@@ -17,7 +17,7 @@ import (
 func (a *app) toolsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "tools",
-		Short: "Show which flux, helm, git, etcd and kube-apiserver are used",
+		Short: "Show which flux, helm, git, etcd, kube-apiserver and kyverno are used",
 		Example: a.examples(
 			"Do they suit this repository's Flux?", "tools",
 			"Get flux and helm from their makers", "tools install"),
@@ -37,7 +37,7 @@ func (a *app) showTools(ctx context.Context) error {
 	kit := tools.NewKit(equipment)
 	table := listing.Table{Columns: []string{"name", "version", "path"}, Narrow: 3}
 	var missing []string
-	for _, tool := range []*tools.Tool{kit.Flux, kit.Helm, kit.Git, kit.Etcd, kit.APIServer} {
+	for _, tool := range kit.Tools() {
 		path, _ := tool.Path() // asking for the version gives the same error
 		if version, err := tool.SemVer(ctx); err == nil {
 			table.Rows = append(table.Rows, listing.Row{tool.Name, version.String(), path})
@@ -46,6 +46,8 @@ func (a *app) showTools(ctx context.Context) error {
 			}
 		} else if tool == kit.Etcd || tool == kit.APIServer {
 			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", "only --rehearse needs it"})
+		} else if tool == kit.Kyverno {
+			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", "only --kyverno and --policy need it"})
 		} else {
 			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", path})
 			missing = append(missing, err.Error())
@@ -73,7 +75,7 @@ func (a *app) showTools(ctx context.Context) error {
 }
 
 func oldestVersion(tool string) *semver.Version {
-	return semver.MustParse(cmp.Or(map[string]string{"flux": "2.8.0", "helm": "3.16.0", "git": "2.31.0"}[tool], "0.0.0"))
+	return semver.MustParse(cmp.Or(map[string]string{"flux": "2.8.0", "helm": "3.16.0", "git": "2.31.0", "kyverno": "1.17.0"}[tool], "0.0.0"))
 }
 
 func mismatches(ctx context.Context, kit *tools.Kit, c *model.Snapshot) []string {

@@ -20,7 +20,7 @@ func (e *Engine) Against(ctx context.Context, other string, options diff.Options
 	if len(olds) != 1 || len(news) != 1 {
 		return Diff{}, errors.New("--cluster and --against must each name one cluster")
 	}
-	tree := e.settings.Work.Tree
+	tree := e.settings.Work.Files()
 	r, err := settle(ctx, news[0].Against(olds[0]), e.scopeOf(tree, tree))
 	if err != nil {
 		return Diff{}, err

@@ -69,7 +69,7 @@ func (e *Engine) diff(ctx context.Context, clusters []*render.Sides, baseline Ba
 		return Diff{}, err
 	}
 	defer stop()
-	scope := e.scopeOf(baseline.Side.Tree, e.settings.Work.Tree)
+	scope := e.scopeOf(baseline.Side.Files(), e.settings.Work.Files())
 	scope.IsGate = e.settings.IsGate
 	scope.SameCharts = !scope.Change.TouchesCharts()
 	settleAll := func() ([]*reach.Reach, error) {
@@ -173,7 +173,7 @@ func caveats(sides model.Sides, baseline Baseline, result diff.Cluster) []string
 		follows = ""
 	}
 	mayBeThisBranch := len(baseline.Refs) == 0 && strings.HasPrefix(follows, "refs/heads/")
-	if follows != "" && !mayBeThisBranch && !slices.Contains(baseline.Refs, follows) {
+	if follows != "" && !sides.Latest().HasTenant && !mayBeThisBranch && !slices.Contains(baseline.Refs, follows) {
 		found = append(found, fmt.Sprintf("the cluster follows %s, which is not what was compared; it gets this change, and any others, when that moves", follows))
 	}
 	if baseline.Ahead != "" && result.Removes() {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/kyverno"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
 
@@ -59,6 +61,7 @@ type Engine struct {
 	// scope is what every diff starts from.
 	scope     reach.Scope
 	fetcher   *fetch.Client
+	kyverno   *kyverno.Client
 	schemas   *schema.Catalog
 	analyzers []check.Analyzer
 }
@@ -84,7 +87,7 @@ func New(settings Settings) *Engine {
 	runner := run.New(config, shortcuts...)
 	return &Engine{
 		settings: settings, scope: scope, kit: kit, fetcher: fetcher, schemas: &schema.Catalog{}, analyzers: all.Analyzers(),
-		runner: runner, renderer: render.New(kit, runner, settings.Render),
+		kyverno: &kyverno.Client{Kit: kit}, runner: runner, renderer: render.New(kit, runner, settings.Render),
 	}
 }
 

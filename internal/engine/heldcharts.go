@@ -113,10 +113,10 @@ func (s *chartSearch) editsOf(release *model.Unit) (edits, error) {
 			return edits{}, err
 		}
 		hasVersion := func(name string) bool {
-			if !side.Tree.Has(name) {
+			if !side.Own().Has(name) {
 				return false
 			}
-			chart, _ := side.Tree.File(name).DecodeMap() // a broken one has no version
+			chart, _ := side.Own().File(name).DecodeMap() // a broken one has no version
 			return chart.Text("name") == release.Chart.Name && manifest.Scalar(chart["version"]) == release.Chart.Version
 		}
 		if len(metadata) > 0 && !slices.ContainsFunc(metadata, hasVersion) {

@@ -116,7 +116,7 @@ func (e *Engine) reachFrom(ctx context.Context, history *History, commit, name s
 	}
 	for _, cluster := range clusters {
 		if cluster.Name() == name {
-			scope := e.scopeOf(side.Tree, e.settings.Work.Tree)
+			scope := e.scopeOf(side.Files(), e.settings.Work.Files())
 			scope.Stale = stale
 			return settle(ctx, cluster, scope)
 		}

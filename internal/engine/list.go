@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/provenance"
@@ -28,6 +29,10 @@ func (e *Engine) Get(ctx context.Context, kind string, withImages bool) (Listed[
 	if withImages || kind == "images" {
 		rendered = selection
 	}
+	isByImage := kind == "images" && selection.Name != ""
+	if isByImage {
+		rendered.Name, remarked.Name = "", ""
+	}
 	clusters, err := e.render(ctx, e.settings.Work, rendered)
 	if err != nil {
 		return Listed[listing.Table]{}, err
@@ -39,9 +44,17 @@ func (e *Engine) Get(ctx context.Context, kind string, withImages bool) (Listed[
 	if withImages && kind != "images" {
 		table = listing.WithImages(table, snapshots, selection)
 	}
-	if kind == "sources" {
+	switch {
+	case kind == "sources":
 		remarked = kustomizations()
-	} else if selection.Name != "" {
+	case isByImage:
+		table = listing.Versions(snapshots, selection)
+		if selection.CheckFound(snapshots) == nil {
+			remarked = selection
+		} else if len(table.Rows) == 0 {
+			err = fmt.Errorf("no image and no unit is named %q", selection.Name)
+		}
+	case selection.Name != "":
 		err = selection.CheckFound(snapshots)
 	}
 	return screened(ctx, e, clusters, Listed[listing.Table]{table, listing.RemarksOn(snapshots, remarked)}, err)

@@ -27,7 +27,7 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 		return review.Result{}, err
 	}
 	e.kit.Background.Go(e.schemas.Load) // while flux runs
-	whole := reach.Scope{Selection: settings.rendered(), Whole: true, Change: reach.Change{Before: baseline.Side.Tree, After: e.settings.Work.Tree}}
+	whole := reach.Scope{Selection: settings.rendered(), Whole: true, Change: reach.Change{Before: baseline.Side.Files(), After: e.settings.Work.Files()}}
 	if _, err := tools.Map(e.kit, clusters, func(cluster *render.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
 		return review.Result{}, err
 	}

@@ -23,6 +23,9 @@ type TestSettings struct {
 	SchemaLocations []string
 	Silences        []check.Silence
 	Table           inventory.Table
+	// Kyverno runs the cluster's own policies. Policies, unless it is nil, has those that only a check enforces.
+	Kyverno  bool
+	Policies []manifest.Object
 	// CheckImages has a review look up the images that the change adds. Platforms are those that the nodes have.
 	CheckImages bool
 	Platforms   []string
@@ -88,7 +91,7 @@ func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*ren
 		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: e.schemas,
 	}
 	input.Snapshots = snapshotsOf(clusters)
-	partial := e.isPartial()
+	partial := e.isPartial() || side.Tenant != nil
 	for _, u := range model.UnitsOf(input.Snapshots) {
 		if u.Failure.Blame == model.Machine && input.Selection.Concerns(u) {
 			return input, errors.New(u.Why())
@@ -109,6 +112,9 @@ func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*ren
 		if input.Rehearsals[snapshot.Dir], err = rehearser.Rehearse(ctx, nil, snapshot); err != nil {
 			return input, err
 		}
+	}
+	if input.Policies, err = e.applyPolicies(ctx, input.Snapshots, settings); err != nil {
+		return input, err
 	}
 	input.FetchedSchemas, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, input.Snapshots)
 	return input, err

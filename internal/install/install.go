@@ -20,14 +20,16 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache/store"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // The versions that are installed unless others are asked for.
 const (
-	FluxVersion = "2.8.8"
-	HelmVersion = "4.2.0"
+	FluxVersion    = "2.8.8"
+	HelmVersion    = "4.2.0"
+	KyvernoVersion = "1.17.1"
 )
+
+const largestProgram = 1 << 30
 
 // Release is one archive for this platform.
 type Release struct {
@@ -54,6 +56,14 @@ func Helm(version, mirror string) Release {
 	version = strings.TrimPrefix(cmp.Or(version, HelmVersion), "v")
 	archive := fmt.Sprintf("%s/helm-v%s-%s-%s.tar.gz", cmp.Or(strings.TrimRight(mirror, "/"), "https://get.helm.sh"), version, runtime.GOOS, runtime.GOARCH)
 	return Release{Name: "helm", Version: version, Programs: []string{"helm"}, archive: archive, checksums: archive + ".sha256sum"}
+}
+
+// Kyverno names a release of its command-line program.
+func Kyverno(version, mirror string) Release {
+	version = strings.TrimPrefix(cmp.Or(version, KyvernoVersion), "v")
+	base := cmp.Or(strings.TrimRight(mirror, "/"), "https://github.com/kyverno/kyverno/releases/download/v"+version)
+	archive := fmt.Sprintf("%s/kyverno-cli_v%s_%s_%s.tar.gz", base, version, runtime.GOOS, strings.Replace(runtime.GOARCH, "amd64", "x86_64", 1))
+	return Release{Name: "kyverno", Version: version, Programs: []string{"kyverno"}, archive: archive, checksums: base + "/checksums.txt"}
 }
 
 // Into installs the releases in dir. It writes nothing until every one has matched its checksum.
@@ -119,7 +129,7 @@ func extract(archive []byte, program string) ([]byte, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if header.Typeflag == tar.TypeReg && path.Base(header.Name) == program && header.Size <= source.MaxArchiveSize {
+		if header.Typeflag == tar.TypeReg && path.Base(header.Name) == program && header.Size <= largestProgram {
 			return io.ReadAll(entries)
 		}
 	}

@@ -52,11 +52,13 @@ func (id ID) IsUnit() bool {
 	return id.Is(KustomizeGroup, Kustomization) || id.Is(HelmGroup, HelmRelease) || id.Is(OperatorGroup, ResourceSet)
 }
 
-// IsReferable reports whether a unit can take anything from such an object.
+// IsReferable reports whether a unit can take anything from such an object. A policy may clone its inputs into its Namespace.
 func (id ID) IsReferable() bool {
 	switch id.Group {
 	case "":
-		return id.Kind == ConfigMap || id.Kind == Secret || id.Kind == ServiceAccount
+		return id.Kind == ConfigMap || id.Kind == Secret || id.Kind == ServiceAccount || id.Kind == Namespace
+	case KyvernoGroup:
+		return id.Kind == ClusterPolicy
 	case SourceGroup, GeneratorGroup:
 		return true
 	}

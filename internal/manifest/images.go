@@ -17,7 +17,7 @@ func (o Object) Images() []ImageUse {
 	id := o.ID()
 	// These describe or match images, but run none.
 	isOfFlux := strings.HasSuffix(id.Group, "fluxcd.io") || id.Group == OperatorGroup
-	if id.Is(CRDGroup, CRD) || isOfFlux || id.Group == "kyverno.io" {
+	if id.Is(CRDGroup, CRD) || isOfFlux || id.Group == KyvernoGroup {
 		return nil
 	}
 	var uses []ImageUse

@@ -2,7 +2,7 @@ package model
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
@@ -13,16 +13,51 @@ const LatestPatch = 99
 // NoRemoteBases is the flag by which kustomize-controller refuses bases in other Git repositories.
 const NoRemoteBases = "--no-remote-bases"
 
-// DefaultAccountFlag is the flag by which the controllers choose the service account of a unit that names none.
-const DefaultAccountFlag = "--default-service-account="
-
 // Flux is the Flux that a cluster runs.
 type Flux struct {
 	Minor, Patch uint64
 	// Given is true if the repository or a flag gives the version, and false if it is that of the flux binary.
 	Given bool
-	// Gates has the feature gates that are set, NoRemoteBases, and DefaultAccountFlag with its value.
+	// Gates has the feature gates that are set, and NoRemoteBases.
 	Gates map[string]bool
+	// Lockdowns has each controller's, by its name.
+	Lockdowns map[string]Lockdown
+}
+
+// Lockdown is what a controller keeps its tenants from.
+type Lockdown struct {
+	NoCrossNamespaceRefs bool
+	// DefaultAccount is the service account of a unit that names none, or "" for the controller's own.
+	DefaultAccount string
+}
+
+// Controllers has the name of the one that reconciles each kind which can refer to another namespace.
+func Controllers() map[string]string {
+	return map[string]string{
+		manifest.Kustomization: "kustomize-controller", manifest.HelmRelease: "helm-controller", manifest.ArtifactGenerator: "source-watcher",
+		"Alert": "notification-controller", "Receiver": "notification-controller",
+		"ImagePolicy": "image-reflector-controller", "ImageUpdateAutomation": "image-automation-controller",
+	}
+}
+
+// LockdownOf is that of the controller of a kind.
+func (f Flux) LockdownOf(kind string) Lockdown {
+	if len(f.Lockdowns) == 0 {
+		return Lockdown{}
+	}
+	return f.Lockdowns[Controllers()[kind]]
+}
+
+// AccountOf is the service account that a unit is applied as, or "" if it has the rights of Flux itself.
+func (f Flux) AccountOf(u *Unit, fluxNamespace string) string {
+	name := u.Manifest.Text("spec", "serviceAccountName")
+	if name == "" && !u.Implicit {
+		name = f.LockdownOf(u.ID.Kind).DefaultAccount
+	}
+	if u.ID.Namespace == fluxNamespace && slices.Contains([]string{"kustomize-controller", "helm-controller", "flux-operator"}, name) {
+		return ""
+	}
+	return name
 }
 
 func (f Flux) String() string {
@@ -59,16 +94,6 @@ func (f Flux) PostRenderStrategy() string {
 		return "combined"
 	}
 	return "nohooks"
-}
-
-// DefaultAccount is the service account of a unit that names none, or "" for the controllers' own.
-func (f Flux) DefaultAccount() string {
-	for _, gate := range manifest.SortedKeys(f.Gates) {
-		if name, found := strings.CutPrefix(gate, DefaultAccountFlag); found {
-			return name
-		}
-	}
-	return ""
 }
 
 // HelmMajor is the major version of the Helm inside helm-controller.

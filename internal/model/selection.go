@@ -18,10 +18,14 @@ type Selection struct {
 	Labels    manifest.Selector
 	// WithReleases adds the releases that a selected unit applies. Only their risks are reported.
 	WithReleases bool
+	// OfTenant leaves out the rest of a fleet.
+	OfTenant bool
 }
 
 // IsEverything reports whether no unit is left out.
-func (s Selection) IsEverything() bool { return s.Kind+s.Namespace+s.Name == "" && len(s.Labels) == 0 }
+func (s Selection) IsEverything() bool {
+	return s.Kind+s.Namespace+s.Name == "" && len(s.Labels) == 0 && !s.OfTenant
+}
 
 // Has reports whether the unit is selected.
 func (s Selection) Has(u *Unit) bool {
@@ -30,7 +34,10 @@ func (s Selection) Has(u *Unit) bool {
 }
 
 // Names reports whether the unit is selected for its own sake.
-func (s Selection) Names(u *Unit) bool { return s.hasKindOf(u) && s.Matches(u.ID, u.Manifest) }
+func (s Selection) Names(u *Unit) bool {
+	isInScope := !s.OfTenant || u.IsOfTenant()
+	return isInScope && s.hasKindOf(u) && s.Matches(u.ID, u.Manifest)
+}
 
 func (s Selection) hasKindOf(u *Unit) bool {
 	return s.Kind == "" || u.IsRelease() == (s.Kind == manifest.HelmRelease)
@@ -52,7 +59,7 @@ func (s Selection) Concerns(u *Unit) bool {
 	switch {
 	case s.Has(u) || u.Parent == nil:
 		return true
-	case s.Name != "" || !u.Unrendered():
+	case s.Name != "" || !u.Unrendered(), s.OfTenant && !u.IsOfTenant():
 		return false
 	case u.MayEmit():
 		return true

@@ -27,6 +27,8 @@ type Cluster struct {
 	Follows Revision
 	// FromInstance is true if a FluxInstance makes the root.
 	FromInstance bool
+	// HasTenant is true if the cluster lies in a fleet, and the user's repository is only one of its sources.
+	HasTenant bool
 	// Subtree is true if Dir is only a part of a cluster whose root lies elsewhere.
 	Subtree bool
 	// Sources are the source objects that are known, in order.

@@ -50,6 +50,8 @@ type Inputs struct {
 	// Unread are the entries of valuesFrom whose whole content is not known, so that a release may have any objects.
 	Unread []manifest.ID
 	secret.Marks
+	// ReadsTenant is true if its source is the user's own repository, in a fleet that lies in another.
+	ReadsTenant bool
 	// Mapped are the sources that the user supplies to it from a directory.
 	Mapped []Mapped
 	Notes  []Note
@@ -230,6 +232,9 @@ func (u *Unit) Lineage() []*Unit {
 	}
 	return lineage
 }
+
+// IsOfTenant holds for a unit that reads the tenant's repository, and for those below it.
+func (u *Unit) IsOfTenant() bool { return u != nil && (u.ReadsTenant || u.Parent.IsOfTenant()) }
 
 // Object returns the object of the output that has this identity, or nil.
 func (u *Unit) Object(id manifest.ID) *Object {

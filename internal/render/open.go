@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
@@ -55,6 +57,9 @@ func (r *Renderer) open(ctx context.Context, side *source.Side, names []string) 
 			walks = slices.Delete(walks, i, i+1)
 		}
 	}
+	if side.Tenant != nil && len(walks) > 0 {
+		return r.withTenant(ctx, walks)
+	}
 	return walks, nil
 }
 
@@ -85,9 +90,12 @@ func (r *Renderer) candidates(side *source.Side, names []string) ([]discover.Roo
 	return lists.Filter(roots, func(root discover.Root) bool { return IsNamed(root.Dir, names) }), err
 }
 
-// IsNamed reports whether one of the names is a cluster's directory, or its last steps. With no names, every cluster is named.
+// IsNamed reports whether one of the names, which are globs, is some steps of a cluster's directory. With no names, every cluster is named.
 func IsNamed(dir string, names []string) bool {
-	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix("/"+dir, "/"+paths.Clean(name)) })
+	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
+		name = paths.Clean(name)
+		return strings.Contains("/"+dir+"/", "/"+name+"/") || doublestar.MatchUnvalidated("**/"+name+"/**", dir)
+	})
 }
 
 func (w *Walk) isNamed(names []string) bool { return w != nil && IsNamed(w.dir(), names) }
@@ -100,6 +108,9 @@ func (r *Renderer) DeclaredClusters(before, after *source.Side, names []string) 
 			dirs = append(dirs, root.Dir)
 		}
 		return dirs, err == nil && !slices.ContainsFunc(roots, func(root discover.Root) bool { return !root.Declared })
+	}
+	if after.Tenant != nil {
+		return nil, false
 	}
 	olds, wereDeclared := dirsOf(before)
 	news, areDeclared := dirsOf(after)
@@ -127,7 +138,10 @@ func (w *Walk) isPartOf(other *Walk) bool {
 		return false
 	}
 	setting := &w.root.Setting
-	isInside := func(name string) bool { return paths.Within(name, setting.Dir) }
+	isInside := func(origin string) bool {
+		name, _ := source.InFleet(origin)
+		return paths.Within(name, setting.Dir)
+	}
 	return slices.ContainsFunc(other.Snapshot().Units, func(u *model.Unit) bool {
 		if u.Survey == nil {
 			return false

@@ -70,11 +70,11 @@ func (r *Renderer) AssumeKubeVersion(version model.KubeVersion) {
 // FilesListed is the set of files that any kustomization file of the side leads to, whether or not a cluster uses it.
 func (r *Renderer) FilesListed(side *source.Side) map[string]bool {
 	listed := map[string]bool{}
-	for _, name := range side.Tree.Names() {
+	for _, name := range side.Own().Names() {
 		if !paths.IsKustomizationFile(name) || listed[name] {
 			continue
 		}
-		inputs, _ := r.finder.Index.Inputs(side.Tree, discover.Build{Dir: path.Dir(name)}) // what was found before a fault still counts
+		inputs, _ := r.finder.Index.Inputs(side.Own(), discover.Build{Dir: path.Dir(name)}) // what was found before a fault still counts
 		for _, file := range inputs.Files {
 			listed[file] = true
 		}

@@ -132,7 +132,10 @@ func (s *Sides) hidden() map[manifest.ID]model.Hidden {
 	all := map[manifest.ID]model.Hidden{}
 	for _, side := range s.existing() {
 		setting := &side.root.Setting
-		files := forecast.Repository{Index: setting.Index, Tree: setting.Side.Tree, Self: setting.Self.Name, IsElsewhere: side.state.IsAnotherRepository}
+		files := forecast.Repository{Index: setting.Index, Tree: setting.Side.Own(), IsElsewhere: side.state.IsAnotherRepository}
+		if setting.Side.Tenant == nil {
+			files.Self = setting.Self.Name
+		}
 		for _, u := range side.Snapshot().Select(func(u *model.Unit) bool { return u.Unrendered() || u.Destination() != "" }) {
 			below, _ := s.forecasts.Do(forecastKey{side, u.ID, u.Key, u.State}, func() (map[manifest.ID]model.Hidden, error) { return files.Below(u), nil })
 			for id, own := range below {

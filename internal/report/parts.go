@@ -123,6 +123,9 @@ func findingEntries(result review.Result) []entry {
 	for _, f := range result.Test.Findings {
 		entries = append(entries, findingEntry(f, len(result.Diff.Clusters) > 1))
 	}
+	if result.Diff.HasChanges() {
+		entries = append(entries, said(false, "policies", result.Test.Policies...)...)
+	}
 	entries = append(entries, imageEntries(result.Images)...)
 	if result.Test.Fixed > 0 {
 		entries = append(entries, said(false, "fixed", "it fixes "+phrase.Count(result.Test.Fixed, "finding"))...)

@@ -137,7 +137,7 @@ func testMarkdown(result check.Result, options TestOptions) ([]byte, error) {
 	var head string
 	if !options.Quiet {
 		head = "#### " + prose(testSummary(result)) + "\n\n"
-		for _, notice := range result.Notices {
+		for _, notice := range slices.Concat(result.Notices, result.Policies) {
 			head += "- " + prose(shortened(notice)) + "\n"
 		}
 	}

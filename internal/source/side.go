@@ -15,6 +15,8 @@ type Side struct {
 	// Path is where to look for clusters.
 	Path     string
 	Mappings []Mapping
+	// Tenant is nil unless all the above is a fleet's, which is the same on both sides.
+	Tenant *Tenant
 }
 
 // Mapping takes a source from a directory.
@@ -43,6 +45,9 @@ func (s *Side) Allows(id manifest.ID) bool {
 
 // With returns the side with another content in some of its files.
 func (s *Side) With(contents map[string][]byte) *Side {
+	if s.Tenant != nil {
+		return s.withTenantFiles(contents)
+	}
 	edited := *s
 	edited.Tree = s.Tree.With(contents)
 	edited.Mappings = slices.Clone(s.Mappings)

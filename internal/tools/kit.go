@@ -46,6 +46,8 @@ type Kit struct {
 	Git  *Tool
 	// Only a rehearsal needs these.
 	Etcd, APIServer *Tool
+	// Only policies need this.
+	Kyverno *Tool
 
 	self           func() string
 	startedEmpty   bool
@@ -61,7 +63,8 @@ func NewKit(options Options) *Kit {
 	kit.Git = &Tool{Name: "git", versionArgs: []string{"--version"}}
 	kit.Etcd = &Tool{Name: "etcd", versionArgs: []string{"--version"}, rehearses: true}
 	kit.APIServer = &Tool{Name: "kube-apiserver", versionArgs: []string{"--version"}, rehearses: true}
-	for _, tool := range []*Tool{kit.Flux, kit.Helm, kit.Git, kit.Etcd, kit.APIServer} {
+	kit.Kyverno = &Tool{Name: "kyverno", versionArgs: []string{"version"}}
+	for _, tool := range kit.Tools() {
 		tool.kit = kit
 		tool.hasAnswered = make(chan struct{})
 	}
@@ -69,6 +72,9 @@ func NewKit(options Options) *Kit {
 	kit.startRendering = sync.OnceFunc(func() { close(kit.rendering) })
 	return kit
 }
+
+// Tools lists them all.
+func (k *Kit) Tools() []*Tool { return []*Tool{k.Flux, k.Helm, k.Git, k.Etcd, k.APIServer, k.Kyverno} }
 
 // StartsCold reports whether the cache had no result when the run began.
 func (k *Kit) StartsCold() bool { return k.startedEmpty }

@@ -63,6 +63,8 @@ func (t *Tool) Path() (string, error) {
 		case t.rehearses:
 			t.pathErr = fmt.Errorf("%s %w: it is not on PATH or in $KUBEBUILDER_ASSETS; run \"kubectl flux-local tools install envtest\", "+
 				"or get etcd and kubernetes-server from conda-forge", t.Name, ErrMissing)
+		case t.Name == "kyverno":
+			t.pathErr = fmt.Errorf("kyverno %w: it was not found on PATH; run \"kubectl flux-local tools install kyverno\"", ErrMissing)
 		case t.Name == "git":
 			t.pathErr = fmt.Errorf("git %w: it was not found on PATH; install it", ErrMissing)
 		default:

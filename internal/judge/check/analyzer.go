@@ -6,7 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
@@ -43,6 +47,8 @@ type Input struct {
 	Answers map[string]model.Answers
 	// Baseline, if there is one, has the clusters before the change. Only what the change brings is then reported.
 	Baseline *Input
+	// Policies has what came of each set that was run, by cluster.
+	Policies map[string][]policy.Outcome
 	// Images has those that were looked up, by reference. Platforms are those that the user's nodes have.
 	Images    map[string]model.ImageFacts
 	Platforms []string
@@ -56,6 +62,7 @@ type Pass struct {
 	positions     map[string]manifest.Positions
 	withoutSchema []string
 	notices       []string
+	policyLines   []string
 	// inventories are shared with the pass over the baseline.
 	inventories *inventories
 	losses      map[*model.Snapshot]map[inventory.Name]string
@@ -78,6 +85,11 @@ func (c Cluster) Notice(lines ...string) {
 		}
 		c.notices = append(c.notices, line)
 	}
+}
+
+// SayOfPolicies says what was evaluated, and what was not.
+func (c Cluster) SayOfPolicies(lines ...string) {
+	c.policyLines = append(c.policyLines, lists.Without(lines, func(line string) bool { return slices.Contains(c.policyLines, line) })...)
 }
 
 // Cluster is one cluster in a pass.

@@ -69,7 +69,7 @@ func Run(analyzers []Analyzer, input Input) Result {
 		Version: 1, Units: outcomes(input, shown), Findings: merged(shown),
 		Silenced: len(merged(silenced)), Old: len(merged(old)), Fixed: len(merged(slices.DeleteFunc(fixed, isSilenced))), WithoutSchema: len(pass.withoutSchema),
 		KindsWithoutSchema: append([]string{}, lists.Set(pass.withoutSchema)...),
-		Notices:            append([]string{}, pass.notices...),
+		Notices:            append([]string{}, pass.notices...), Policies: pass.policyLines,
 	}
 	return result.counted()
 }
@@ -93,6 +93,7 @@ func Merge(parts []Result) Result {
 		all.Units = append(all.Units, part.Units...)
 		all.Notices = append(all.Notices, part.Notices...)
 		all.KindsWithoutSchema = append(all.KindsWithoutSchema, part.KindsWithoutSchema...)
+		all.Policies = append(all.Policies, lists.Without(part.Policies, func(line string) bool { return slices.Contains(all.Policies, line) })...)
 		all.Silenced += part.Silenced
 		all.Old += part.Old
 		all.Fixed += part.Fixed

@@ -32,6 +32,8 @@ type Result struct {
 	WithoutSchema      int      `json:"objectsWithoutSchema"`
 	KindsWithoutSchema []string `json:"kindsWithoutSchema"`
 	Notices            []string `json:"notices"`
+	// Policies says which were evaluated, and which were not.
+	Policies []string `json:"policies,omitempty"`
 }
 
 // Unit is the outcome of one unit.

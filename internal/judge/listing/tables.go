@@ -4,6 +4,7 @@ package listing
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -124,6 +125,22 @@ func Images(clusters []*model.Snapshot, selection model.Selection) Table {
 		}
 		for _, image := range manifest.SortedKeys(users) {
 			t.Rows = append(t.Rows, Row{c.Dir, image, users[image]})
+		}
+	}
+	return t
+}
+
+// Versions lists which version of an image runs in which cluster. The name is a part of its repository, or else a unit's.
+func Versions(clusters []*model.Snapshot, selection model.Selection) Table {
+	wanted := selection.Name
+	if selection.CheckFound(clusters) != nil {
+		selection.Name = ""
+	}
+	t := Table{Columns: []string{"cluster", "name", "version", "objects"}, Narrow: 3}
+	for _, row := range Images(clusters, selection).Rows {
+		image := manifest.ParseImage(manifest.Scalar(row[1]))
+		if selection.Name != "" || strings.Contains(image.Repository, wanted) {
+			t.Rows = append(t.Rows, Row{row[0], row[1], cmp.Or(image.Version(), "latest"), row[2]})
 		}
 	}
 	return t

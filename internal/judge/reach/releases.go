@@ -51,8 +51,12 @@ func (r *Reach) reachToReleases(races *lifecycle.Races) releaseReach {
 	// One GitRepository can include another.
 	isGit := func(id manifest.ID) bool { return id.Kind == manifest.GitRepository }
 	found.gitCharts = !r.scope.SameCharts || slices.ContainsFunc(found.changed, isGit)
-	// A ResourceSet can copy a changed object to another name.
-	mayCopy := len(found.changed) > 0 && slices.ContainsFunc(r.After.Units, func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) })
+	// A ResourceSet or a policy can copy a changed object to another name.
+	mayClone := func(u *model.Unit) bool { return u.Survey != nil && u.Survey.MayHold(manifest.ClusterPolicy) }
+	isSet := func(u *model.Unit) bool { return u.Is(manifest.ResourceSet) }
+	isContent := func(id manifest.ID) bool { return id.Kind != manifest.Namespace }
+	byPolicy := len(found.changed) > 0 && slices.ContainsFunc(slices.Concat(r.Before.Units, r.After.Units), mayClone)
+	mayCopy := byPolicy || slices.ContainsFunc(found.changed, isContent) && slices.ContainsFunc(r.After.Units, isSet)
 	found.everywhere = found.everywhere || mayCopy
 	return found
 }

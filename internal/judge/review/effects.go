@@ -94,11 +94,14 @@ func EffectsOf(paired *pairing.Pairing, settings Settings) []Effect {
 	for _, match := range landing {
 		if e.IsSelected(match.Latest().Unit.ID) {
 			e.findPrivileges(match)
+			e.findLostAccount(match)
+			e.findLooserPolicy(match)
 			e.findConfigChange(match)
 			e.findLostReplicas(match)
 			e.findStorageChange(match)
 		}
 	}
+	e.findLooserLockdown()
 	return append(e.found, e.worstPrivilegesFirst()...)
 }
 

@@ -20,7 +20,7 @@ const newestKnownMinor = 9
 
 // readFlux takes the version and the feature gates from what installs Flux.
 func (s *search) readFlux(ctx context.Context, instance manifest.Object) error {
-	s.Flux = model.Flux{Gates: map[string]bool{}}
+	s.Flux = model.Flux{Gates: map[string]bool{}, Lockdowns: lockdownsOf(instance)}
 	wanted := instance.Text("spec", "distribution", "version")
 	readGates(s.Flux.Gates, instance.Get("spec", "kustomize", "patches"))
 	for _, id := range slices.SortedFunc(maps.Keys(s.seed), manifest.ID.Compare) {
@@ -30,9 +30,11 @@ func (s *search) readFlux(ctx context.Context, instance manifest.Object) error {
 		case id.Kind == "Deployment" && object.Text("metadata", "labels", "app.kubernetes.io/part-of") == "flux":
 			wanted = cmp.Or(wanted, object.Text("metadata", "labels", "app.kubernetes.io/version"))
 			readGates(s.Flux.Gates, object["spec"])
+			readLockdown(s.Flux.Lockdowns, id.Name, object["spec"])
 		case id.Kind == manifest.Kustomization && strings.HasSuffix(s.seed[from].Text("spec", "url"), "/flux-manifests"):
 			wanted = cmp.Or(wanted, s.seed[from].Text("spec", "ref", "semver"), s.seed[from].Text("spec", "ref", "tag"))
 			readGates(s.Flux.Gates, object.Get("spec", "patches"))
+			readPatchedLockdowns(s.Flux.Lockdowns, object.Maps("spec", "patches"))
 		}
 	}
 	version := s.finder.FluxVersion
@@ -93,8 +95,6 @@ func readGates(gates map[string]bool, value any) {
 			}
 		} else if flag, state, _ := strings.Cut(text, "="); flag == model.NoRemoteBases {
 			gates[flag] = state != "false"
-		} else if strings.HasPrefix(text, model.DefaultAccountFlag) {
-			gates[text] = true
 		} else if len(path) > 0 && path[len(path)-1] == "patch" {
 			documents, _ := manifest.Documents([]byte(text)) // a broken patch sets no gate
 			readGates(gates, documents)

@@ -53,6 +53,9 @@ func (r *reconciler) artifact(id manifest.ID, at hop) (job.Artifact, error) {
 	case mapping != nil:
 		r.recordMapped(mapping, id, object, "")
 		return r.filtered(id, spec, at, job.Directory{Name: mapping.Name, Tree: r.revision(id, at).Mapping(id).Tree})
+	case id != r.Self && r.IsTenant(id, object):
+		r.unit.ReadsTenant = true
+		return r.filtered(id, spec, at, job.Directory{Name: "tenant", Tree: r.revision(id, at).Own()})
 	case id == r.Self || r.isThisRepository(id, spec):
 		return r.filtered(id, spec, at, r.ownFiles(id, r.revision(id, at).Tree))
 	case object == nil:

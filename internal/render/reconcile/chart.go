@@ -31,11 +31,17 @@ func (r *reconciler) chartOfRelease(spec manifest.ReleaseSpec) (chart, error) {
 		if err := checkChartSource(spec.Chart.Spec.SourceRef.Source(namespace)); err != nil {
 			return chart{}, r.atField(err, "spec", "chart", "spec", "sourceRef")
 		}
+		if err := r.checkAccess(spec.Chart.Spec.SourceRef.Source(namespace), "spec", "chart", "spec", "sourceRef"); err != nil {
+			return chart{}, err
+		}
 		return r.chartOfSpec(*spec.Chart.Spec, namespace, hop{}.through(r.unit.ID))
 	}
 	id := spec.ChartRef.Source(namespace)
 	if err := checkReference(id, "spec.chartRef", manifest.OCIRepository, manifest.HelmChart, manifest.ExternalArtifact); err != nil {
 		return chart{}, r.atField(err, "spec", "chartRef")
+	}
+	if err := r.checkAccess(id, "spec", "chartRef"); err != nil {
+		return chart{}, err
 	}
 	if id.Kind == manifest.HelmChart && r.Side.Mapping(id) == nil {
 		return r.chartOfObject(id, r.object(id), hop{})

@@ -77,7 +77,7 @@ func (r *reconciler) atField(err error, field ...string) error {
 	if origin.File == "" {
 		return err
 	}
-	data, _ := r.Side.Tree.ReadFile(origin.File) // without the text there is no line
+	data, _ := r.Side.Files().ReadFile(origin.File) // without the text there is no line
 	line, _ := manifest.Locate(manifest.UTF8(data)).Line(origin.Written, field...)
 	return &manifest.FileError{File: origin.File, Line: line, Err: err}
 }

@@ -69,6 +69,9 @@ func (r *reconciler) sourceOf(spec manifest.KustomizationSpec) (job.Artifact, er
 	if err != nil {
 		return job.Artifact{}, r.atField(err, "spec", "sourceRef")
 	}
+	if err := r.checkAccess(id, "spec", "sourceRef"); err != nil {
+		return job.Artifact{}, err
+	}
 	if r.isRoot() || r.Side.Allows(id) {
 		return r.artifact(id, hop{})
 	}

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -91,6 +92,9 @@ func (r *reconciler) data(reference manifest.DataReference) data {
 		return data{}
 	}
 	object := r.object(id)
+	if object == nil {
+		object = r.original(id)
+	}
 	isExpected := !reference.Optional || r.mayExist(id)
 	// A ResourceSet can have its object filled from another one in the cluster.
 	if namespace, name, copies := strings.Cut(object.Text("metadata", "annotations", manifest.CopyFrom), "/"); copies {
@@ -110,17 +114,51 @@ func (r *reconciler) data(reference manifest.DataReference) data {
 	return data{keys: keys, standIns: u.StandIns}
 }
 
+// original is the ConfigMap or Secret of which a Kyverno policy keeps a copy under this identity, or nil.
+func (r *reconciler) original(id manifest.ID) manifest.Object {
+	policies := r.get(Input{Kind: Objects, ID: manifest.ID{Group: manifest.KyvernoGroup, Kind: manifest.ClusterPolicy}}).Objects
+	if len(policies) == 0 {
+		return nil
+	}
+	namespace := r.supplied(manifest.ID{Kind: manifest.Namespace, Name: id.Namespace}).Object.
+		With(id.Namespace, "metadata", "name").With(id.Namespace, "metadata", "labels", "kubernetes.io/metadata.name")
+	for _, policy := range policies {
+		sources := policy.Object.CloneSources(id, namespace)
+		for _, from := range slices.SortedFunc(maps.Keys(sources), manifest.ID.Compare) {
+			if object := r.object(from); object != nil && sources[from].Matches(object.Map("metadata", "labels")) {
+				return object
+			}
+		}
+	}
+	return nil
+}
+
 // sealOf is a hash of the encrypted values behind one key of a ConfigMap or Secret, or "".
 func (r *reconciler) sealOf(id manifest.ID, key string) string {
 	if id.Name == "" {
 		return ""
 	}
 	supplied := r.supplied(id)
+	if supplied.Object == nil {
+		if original := r.original(id); original != nil {
+			supplied = r.supplied(original.ID())
+		}
+	}
 	if supplied.From == (manifest.ID{}) {
 		return ""
 	}
 	value := supplied.Object.Data()[key]
 	return secret.Seal(value) + supplied.Marks.SealIn(value)
+}
+
+// checkAccess refuses a source in another namespace, as a controller under lockdown does.
+func (r *reconciler) checkAccess(id manifest.ID, field ...string) error {
+	own := r.unit.ID
+	if id.Namespace == own.Namespace || !r.Flux.LockdownOf(own.Kind).NoCrossNamespaceRefs || r.unit.StandIns.In(id.Namespace+own.Namespace) {
+		return nil
+	}
+	r.resolved = append(r.resolved, "denied")
+	return r.atField(fmt.Errorf("%s is in another namespace, and %s blocks cross-namespace references", id, model.Controllers()[own.Kind]), field...)
 }
 
 // checkReference refuses a reference that has no name, or none of these kinds.

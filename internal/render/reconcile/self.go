@@ -36,6 +36,29 @@ func (r *reconciler) isThisRepository(id manifest.ID, spec manifest.SourceSpec) 
 	return refName(id.Kind, spec.Ref) == "refs/heads/"+r.Side.DefaultBranch
 }
 
+// IsTenant holds for a source of a fleet that is the user's own repository. Its object may be nil.
+func (s *Setting) IsTenant(id manifest.ID, object manifest.Object) bool {
+	tenant := s.Side.Tenant
+	switch {
+	case tenant == nil:
+		return false
+	case len(tenant.As) > 0:
+		return id.Kind != manifest.HelmRepository && (slices.Contains(tenant.As, id.Name) || slices.Contains(tenant.As, id.Path()))
+	}
+	revision := s.RevisionOf(object)
+	isOwnURL := func(address string) bool { return source.CanonicalURL(address) == revision.URL }
+	return id.Kind == manifest.GitRepository && revision.URL != "" && slices.ContainsFunc(tenant.URLs, isOwnURL) && slices.Contains(tenant.Refs, revision.Ref)
+}
+
+// RevisionOf is what a source points at. It is zero for a broken one.
+func (s *Setting) RevisionOf(object manifest.Object) model.Revision {
+	spec, _ := s.Specs.sourceSpec(object)
+	if spec.URL == "" {
+		return model.Revision{}
+	}
+	return model.Revision{URL: source.CanonicalURL(spec.URL), Ref: refName(object.Kind(), spec.Ref)}
+}
+
 // refName gives one spelling to the ref that wins.
 func refName(kind string, ref manifest.SourceRevision) string {
 	switch {
@@ -82,15 +105,14 @@ func (r *reconciler) recordMapped(mapping *source.Mapping, id manifest.ID, objec
 
 // Follows is what the source that stands for this repository points at. It is zero if nothing declares that source.
 func Follows(setting *Setting, view View) model.Revision {
-	spec, _ := setting.Specs.sourceSpec(newReconciler(setting, view).object(setting.Self)) // a broken one fails the root
-	if spec.URL == "" {
-		return model.Revision{}
-	}
-	return model.Revision{URL: source.CanonicalURL(spec.URL), Ref: refName(setting.Self.Kind, spec.Ref)}
+	return setting.RevisionOf(newReconciler(setting, view).object(setting.Self))
 }
 
 // IsAnotherRepository holds for a source that is known not to be this repository.
 func IsAnotherRepository(id manifest.ID, setting *Setting, view View) bool {
+	if setting.Side.Tenant != nil {
+		return !setting.IsTenant(id, newReconciler(setting, view).object(id))
+	}
 	mayBeFilledFromHere := id.Kind == manifest.Bucket || id.Kind == manifest.ExternalArtifact
 	if id == setting.Self || mayBeFilledFromHere || setting.Side.Mapping(id) != nil {
 		return false

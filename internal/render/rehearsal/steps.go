@@ -2,7 +2,6 @@ package rehearsal
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
@@ -100,12 +99,8 @@ func disarm(object manifest.Object) manifest.Object {
 }
 
 func accountOf(cluster *model.Snapshot, u *model.Unit) string {
-	name := u.Manifest.Text("spec", "serviceAccountName")
-	if name == "" && !u.Implicit && !u.Is(manifest.ResourceSet) {
-		name = cluster.Flux.DefaultAccount()
-	}
-	isController := u.ID.Namespace == cluster.Root.ID.Namespace && slices.Contains([]string{"kustomize-controller", "helm-controller", "flux-operator"}, name)
-	if name == "" || isController || u.StandIns.In(name) {
+	name := cluster.Flux.AccountOf(u, cluster.Root.ID.Namespace)
+	if name == "" || u.StandIns.In(name) {
 		return ""
 	}
 	return "system:serviceaccount:" + u.ID.Namespace + ":" + name

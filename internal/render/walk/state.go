@@ -174,11 +174,11 @@ func (s State) Snapshot() *model.Snapshot {
 	setting := &s.root.Setting
 	side := setting.Side
 	cluster := model.Cluster{
-		Dir: setting.Dir, RootDir: setting.RootDir, Files: side.Tree, Path: side.Path,
+		Dir: setting.Dir, RootDir: setting.RootDir, Files: side.Files(), Path: side.Path, HasTenant: side.Tenant != nil,
 		Flux: setting.Flux, Self: setting.Self, FromInstance: setting.FromInstance, Subtree: setting.Subtree,
 		Follows: reconcile.Follows(setting, view{State: &s}), Sources: s.catalog.sources(), Assumed: setting.Assumed,
 		// A mapped source, or this repository as an OCIRepository, makes any kind of chart reference a local one.
-		LocalCharts: setting.Self.Kind != manifest.GitRepository,
+		LocalCharts: setting.Self.Kind != manifest.GitRepository || side.Tenant != nil,
 	}
 	for _, mapping := range side.Mappings {
 		cluster.Mapped = append(cluster.Mapped, mapping.Name)

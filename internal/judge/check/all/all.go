@@ -3,8 +3,11 @@ package all
 
 import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/admission"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/brokenreference"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/build"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/copiedcluster"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/crossnamespace"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/deadvalue"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/dependencycycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/duplicateobject"
@@ -38,6 +41,8 @@ func Analyzers() []check.Analyzer {
 		rehearsal.Analyzer(),
 		removedcrd.Analyzer(),
 		newimage.Analyzer(),
+		admission.Analyzer(),
+		crossnamespace.Analyzer(),
 		oversizedrelease.Analyzer(),
 		missingnamespace.Analyzer(),
 		missingdependency.Analyzer(),
@@ -50,6 +55,7 @@ func Analyzers() []check.Analyzer {
 		unusedvariable.Analyzer(),
 		deadvalue.Analyzer(),
 		fluxnotselfmanaged.Analyzer(),
+		copiedcluster.Analyzer(),
 		duplicateobject.Analyzer(),
 		undefinedvariable.Analyzer(),
 		unmatchedpatch.Analyzer(),
