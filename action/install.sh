@@ -20,4 +20,7 @@ done
 if [[ ${INPUT_REHEARSE:-} == true && ! -x $bin/tools/kube-apiserver ]] && ! command -v kube-apiserver >/dev/null; then
   "$bin/kubectl-flux_local" tools install envtest --dir "$bin/tools"
 fi
+if [[ ${INPUT_KYVERNO:-} == true || -n ${INPUT_POLICY:-} ]] && [[ ! -x $bin/tools/kyverno ]] && ! command -v kyverno >/dev/null; then
+  "$bin/kubectl-flux_local" tools install kyverno --dir "$bin/tools"
+fi
 echo "$bin" >>"$GITHUB_PATH"

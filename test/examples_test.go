@@ -3,8 +3,12 @@ package test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
@@ -29,16 +33,37 @@ func TestExamplesOfChecks(t *testing.T) {
 	}
 }
 
-// findingsIn takes the baseline only for the check that needs one.
+// findingsIn gives a check what it needs beside the files: a baseline, a registry, a policy or a lockdown.
 func findingsIn(t *testing.T, name string, baseline, files map[string]string) []check.Finding {
 	var result check.Result
 	var got outcome
-	if name == "removed-crd" {
+	files = maps.Clone(files)
+	switch name {
+	case "policy":
+		files["apps/policy.yaml"] = `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {rules: [
+			{name: team, match: {resources: {kinds: [ConfigMap]}}, validate: {failureAction: Enforce, pattern: {metadata: {labels: {team: "?*"}}}}}]}}`
+	case "cross-namespace":
+		files["clusters/prod/controller.yaml"] = `{apiVersion: apps/v1, kind: Deployment,
+			metadata: {name: notification-controller, namespace: flux-system, labels: {app.kubernetes.io/part-of: flux}}, spec: {selector: {matchLabels: {a: b}},
+			template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: a, args: [--no-cross-namespace-refs]}]}}}}`
+	}
+	switch name {
+	case "removed-crd":
 		s := newSandbox(t, baseline)
 		s.write(files)
 		got = s.exec(plugin, "test", "--offline", "-o", "json", "--base=HEAD")
-	} else {
-		got = newSandbox(t, files).exec(plugin, "test", "--offline", "-o", "json", fmt.Sprint("--rehearse=", name == "rehearsal"))
+	case "new-image":
+		s := newSandbox(t, nil)
+		o := s.withOrigin()
+		o.addImage("podinfo", "6.7.0", []string{"linux/amd64"})
+		s.write(map[string]string{"apps/web.yaml": strings.ReplaceAll(files["apps/web.yaml"], "ghcr.io/stefanprodan", o.host()+"/images")})
+		var whole review.Result
+		if err := json.Unmarshal([]byte(s.exec(plugin, "review", "-o", "json", "--check-images").stdout), &whole); err != nil {
+			t.Fatal(err)
+		}
+		return whole.Test.Findings
+	default:
+		got = newSandbox(t, files).exec(plugin, "test", "--offline", "-o", "json", fmt.Sprint("--rehearse=", name == "rehearsal"), fmt.Sprint("--kyverno=", name == "policy"))
 	}
 	if err := json.Unmarshal([]byte(got.stdout), &result); err != nil {
 		t.Fatalf("%v: %s", err, got.stderr)

@@ -88,6 +88,8 @@ runs:
     run: '"$GITHUB_ACTION_PATH/../install.sh" install'
     env:
       INPUT_REHEARSE: ${{ inputs.rehearse }}
+      INPUT_KYVERNO: ${{ inputs.kyverno }}
+      INPUT_POLICY: ${{ inputs.policy }}
   - uses: actions/cache@v4
     with:
       path: ${{ runner.temp }}/flux-local/cache

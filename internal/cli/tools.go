@@ -39,16 +39,16 @@ func (a *app) showTools(ctx context.Context) error {
 	var missing []string
 	for _, tool := range kit.Tools() {
 		path, _ := tool.Path() // asking for the version gives the same error
-		if version, err := tool.SemVer(ctx); err == nil {
+		neededFor := map[*tools.Tool]string{kit.Etcd: "--rehearse", kit.APIServer: "--rehearse", kit.Kyverno: "--kyverno or --policy"}
+		switch version, err := tool.SemVer(ctx); {
+		case err == nil:
 			table.Rows = append(table.Rows, listing.Row{tool.Name, version.String(), path})
 			if oldest := oldestVersion(tool.Name); version.LessThan(oldest) {
 				a.console.notice("warning", fmt.Sprintf("%s %s is older than %s, the oldest that is known to work", tool.Name, version, oldest))
 			}
-		} else if tool == kit.Etcd || tool == kit.APIServer {
-			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", "only --rehearse needs it"})
-		} else if tool == kit.Kyverno {
-			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", "only --kyverno and --policy need it"})
-		} else {
+		case neededFor[tool] != "":
+			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", "only " + neededFor[tool] + " needs it"})
+		default:
 			table.Rows = append(table.Rows, listing.Row{tool.Name, "missing", path})
 			missing = append(missing, err.Error())
 		}

@@ -92,5 +92,6 @@ func (e *Engine) checkChange(ctx context.Context, clusters []*render.Sides, base
 	if settings.CheckImages {
 		input.Images, added = e.lookUpImages(ctx, input)
 	}
-	return check.Run(e.analyzers, input), added, context.Cause(ctx)
+	result, err := e.runChecks(ctx, input, settings)
+	return result, added, err
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
@@ -63,7 +65,7 @@ func (e *Engine) test(ctx context.Context, clusters []*render.Walk, settings Tes
 		return check.Result{}, err
 	}
 	if settings.Baseline == nil {
-		return check.Run(e.analyzers, input), nil
+		return e.runChecks(ctx, input, settings)
 	}
 	old := check.Input{Schemas: e.schemas}
 	olds, err := e.render(ctx, settings.Baseline, settings.rendered())
@@ -74,7 +76,14 @@ func (e *Engine) test(ctx context.Context, clusters []*render.Walk, settings Tes
 		return check.Result{}, fmt.Errorf("in the baseline: %w", err)
 	}
 	input.Baseline = &old
-	return check.Run(e.analyzers, input), nil
+	return e.runChecks(ctx, input, settings)
+}
+
+func (e *Engine) runChecks(ctx context.Context, input check.Input, settings TestSettings) (check.Result, error) {
+	if err := e.applyPolicies(ctx, &input, settings); err != nil {
+		return check.Result{}, err
+	}
+	return check.Run(e.analyzers, input), context.Cause(ctx)
 }
 
 func (s TestSettings) rendered() model.Selection {
@@ -88,7 +97,7 @@ func (s TestSettings) rendered() model.Selection {
 func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*render.Walk, settings TestSettings, rehearser *rehearsal.Rehearser) (input check.Input, err error) {
 	input = check.Input{
 		Selection: e.settings.Selection, Silences: settings.Silences, Table: settings.Table, Platforms: settings.Platforms,
-		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Schemas: e.schemas,
+		Rehearsals: map[string]*model.Rehearsal{}, Answers: map[string]model.Answers{}, Policies: map[string][]policy.Outcome{}, Schemas: e.schemas,
 	}
 	input.Snapshots = snapshotsOf(clusters)
 	partial := e.isPartial() || side.Tenant != nil
@@ -112,9 +121,6 @@ func (e *Engine) inputOf(ctx context.Context, side *source.Side, clusters []*ren
 		if input.Rehearsals[snapshot.Dir], err = rehearser.Rehearse(ctx, nil, snapshot); err != nil {
 			return input, err
 		}
-	}
-	if input.Policies, err = e.applyPolicies(ctx, input.Snapshots, settings); err != nil {
-		return input, err
 	}
 	input.FetchedSchemas, err = schemastore.Load(ctx, e.fetcher, settings.SchemaLocations, input.Snapshots)
 	return input, err

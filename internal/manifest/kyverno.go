@@ -76,3 +76,9 @@ func MatchesAny(patterns []string, name string) bool {
 		return matches
 	})
 }
+
+// StoredNamespace has the labels by which a policy can select a namespace. Its manifest may be nil.
+func StoredNamespace(name string, written Object) Object {
+	return Object{"apiVersion": "v1", "kind": Namespace}.With(written["metadata"], "metadata").With(nil, "metadata", "namespace").
+		With(name, "metadata", "name").With(name, "metadata", "labels", "kubernetes.io/metadata.name")
+}

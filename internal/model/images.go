@@ -30,6 +30,9 @@ type ImageFacts struct {
 	Platforms []string `json:"platforms,omitempty"`
 }
 
+// IsPresent reports whether the registry has it.
+func (f ImageFacts) IsPresent() bool { return f.State == ImagePresent }
+
 // Platform spells OS/ARCHITECTURE[/VARIANT] in one way, as container runtimes match it.
 func Platform(name string) string {
 	name = strings.NewReplacer("x86_64", "amd64", "x86-64", "amd64", "aarch64", "arm64").Replace(strings.ToLower(strings.TrimSuffix(name, "/")))

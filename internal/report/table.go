@@ -49,7 +49,7 @@ func Table(t listing.Table, format string) ([]byte, error) {
 	}
 	// With one cluster, its name on every row says nothing.
 	first := 0
-	if format != "wide" && t.Columns[0] == "cluster" && !slices.ContainsFunc(t.Rows, func(row listing.Row) bool { return row[0] != t.Rows[0][0] }) {
+	if format != "wide" && !t.NamesCluster && t.Columns[0] == "cluster" && !slices.ContainsFunc(t.Rows, func(row listing.Row) bool { return row[0] != t.Rows[0][0] }) {
 		first = 1
 	}
 	for _, row := range append([]listing.Row{header}, t.Rows...) {

@@ -10,7 +10,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
@@ -97,12 +96,12 @@ func hasAccount(result review.Result, cluster string, release manifest.ID) bool 
 }
 
 // imageEntries has the images that were looked up, and gave no finding.
-func imageEntries(images []model.ImageFacts) []entry {
+func imageEntries(images []review.Image) []entry {
 	var entries []entry
 	present := 0
 	for _, image := range images {
 		label := "image not checked"
-		if image.State == model.ImagePresent {
+		if image.IsPresent() {
 			label = "platforms not checked"
 			present++
 		}

@@ -15,9 +15,16 @@ import (
 
 // PlaceOfValue finds the value of a release that has this text, since that is what its user can change.
 func (c Cluster) PlaceOfValue(u *model.Unit, text string, otherwise Place) Place {
+	return c.PlaceOfSetting(u, "", text, otherwise)
+}
+
+// PlaceOfSetting is PlaceOfValue for a text as common as true, which counts only under this key.
+func (c Cluster) PlaceOfSetting(u *model.Unit, key, text string, otherwise Place) Place {
 	var field []string
 	manifest.MapLeaves(map[string]any(u.Chart.Values), func(path []string, leaf any) any {
-		if isFirst := field == nil || slices.Compare(path, field) < 0; isFirst && manifest.Scalar(leaf) == text {
+		_, isText := leaf.(string)
+		hasKey := key == "" || isText || path[len(path)-1] == key
+		if isFirst := field == nil || slices.Compare(path, field) < 0; isFirst && hasKey && manifest.Scalar(leaf) == text {
 			field = slices.Clone(path)
 		}
 		return leaf

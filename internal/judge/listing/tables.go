@@ -18,7 +18,9 @@ type Table struct {
 	// Columns are the fields of each row, by their JSON names. Those after the first Narrow show only with -o wide.
 	Columns []string `mask:"-"`
 	Narrow  int
-	Rows    []Row
+	// NamesCluster keeps that column even if all rows have the same.
+	NamesCluster bool
+	Rows         []Row
 }
 
 // Row has a value for each column.
@@ -136,7 +138,7 @@ func Versions(clusters []*model.Snapshot, selection model.Selection) Table {
 	if selection.CheckFound(clusters) != nil {
 		selection.Name = ""
 	}
-	t := Table{Columns: []string{"cluster", "name", "version", "objects"}, Narrow: 3}
+	t := Table{Columns: []string{"cluster", "name", "version", "objects"}, Narrow: 3, NamesCluster: true}
 	for _, row := range Images(clusters, selection).Rows {
 		image := manifest.ParseImage(manifest.Scalar(row[1]))
 		if selection.Name != "" || strings.Contains(image.Repository, wanted) {

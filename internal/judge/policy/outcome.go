@@ -16,8 +16,9 @@ import (
 
 // Outcome is what one set of policies makes of a cluster.
 type Outcome struct {
-	IsOfCI     bool
-	Violations []Violation
+	// IsOfChange is true if only the objects that change were tried.
+	IsOfCI, IsOfChange bool
+	Violations         []Violation
 	// Evaluated counts the rules that met an object. NotRun has a reason for each policy or rule that is left out.
 	Evaluated int
 	NotRun    map[string]string
@@ -42,7 +43,7 @@ type Violation struct {
 
 // Read takes a report for each of the plan's runs.
 func (p *Plan) Read(reports []model.PolicyReport) Outcome {
-	outcome := Outcome{IsOfCI: p.isOfCI, NotRun: p.NotRun}
+	outcome := Outcome{IsOfCI: p.isOfCI, IsOfChange: p.isOfChange, NotRun: p.NotRun}
 	evaluated := map[string]bool{}
 	for _, report := range reports {
 		for _, name := range report.Invalid {

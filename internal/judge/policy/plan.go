@@ -19,7 +19,9 @@ type Plan struct {
 
 	cluster *model.Snapshot
 	// isOfCI is true for policies that the cluster does not have.
-	isOfCI     bool
+	isOfCI bool
+	// isOfChange is true if the runs have only the objects that change.
+	isOfChange bool
 	objects    map[manifest.ID]placed
 	namespaces map[string]manifest.Object
 	// filters lists what Kyverno ignores, as its own ConfigMap has that, or is "".
@@ -88,6 +90,7 @@ func newPlan(cluster *model.Snapshot, policies []manifest.Object, isOfCI bool) *
 	resources := resourcesOf(objects, cluster.CRDs())
 	isCustom := func(r resource) bool { return !manifest.IsKubernetesGroup(manifest.GroupOf(r.apiVersion)) }
 	var classic, native []manifest.Object
+	var nativeKinds []string
 	for _, policy := range policies {
 		switch name := policy.ID().Name; {
 		case isClassic(policy):
@@ -105,6 +108,7 @@ func newPlan(cluster *model.Snapshot, policies []manifest.Object, isOfCI bool) *
 		case isValidating(policy):
 			p.sources[name] = source{policy, denies(policy)}
 			native = append(native, policy)
+			nativeKinds = append(nativeKinds, kindsOf(asClassic(policy, nil, resources))...)
 			classic = append(classic, p.converted(policy, nil, lists.Filter(resources, isCustom))...)
 		default:
 			bindings := lists.Filter(policies, func(o manifest.Object) bool { return isBinding(o) && o.Text("spec", "policyName") == name })
@@ -120,7 +124,7 @@ func newPlan(cluster *model.Snapshot, policies []manifest.Object, isOfCI bool) *
 	p.addRun(classic, exceptions, lists.Filter(objects, func(object manifest.Object) bool { return mayMatch(kindsOf(classic...), object.ID()) }))
 	if len(native) > 0 {
 		builtIn := lists.Filter(objects, func(object manifest.Object) bool {
-			return manifest.IsKubernetesGroup(object.ID().Group) && !object.IsCRD()
+			return manifest.IsKubernetesGroup(object.ID().Group) && mayMatch(nativeKinds, object.ID())
 		})
 		p.addRun(slices.Concat(native, withRules(classic, "mutate")), exceptions, builtIn)
 	}
@@ -157,9 +161,7 @@ func (p *Plan) takeObjects() []manifest.Object {
 			p.filters = max(p.filters, object.Text("data", "resourceFilters"))
 		}
 		if name := id.Namespace; name != "" && p.namespaces[name] == nil {
-			written := p.find(manifest.ID{Kind: manifest.Namespace, Name: name})
-			p.namespaces[name] = manifest.Object{"apiVersion": "v1", "kind": manifest.Namespace}.With(written["metadata"], "metadata").
-				With(name, "metadata", "name").With(name, "metadata", "labels", "kubernetes.io/metadata.name")
+			p.namespaces[name] = manifest.StoredNamespace(name, p.find(manifest.ID{Kind: manifest.Namespace, Name: name}))
 		}
 	}
 	return objects

@@ -23,11 +23,14 @@ type Result struct {
 	// Upgrades has the account of each chart that takes another version.
 	Upgrades []upgrade.Upgrade `json:"upgrades"`
 	// Images has the references that the change adds, if they were to be looked up.
-	Images []model.ImageFacts `json:"images,omitempty"`
+	Images []Image `json:"images,omitempty"`
 	// StillFailing has the units that fail before the change and after it.
 	StillFailing []Failing `json:"stillFailing"`
 	Clusters     Coverage  `json:"clusters" mask:"-"`
 }
+
+// Image is what a registry says of one.
+type Image = model.ImageFacts
 
 // Failing is a unit that does not render.
 type Failing struct {

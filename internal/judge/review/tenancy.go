@@ -2,6 +2,7 @@ package review
 
 import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -28,15 +29,19 @@ func (e *effects) findLooserLockdown() {
 	if e.Before == nil || e.Earlier {
 		return
 	}
-	var lost []grant
+	var flags phrase.Groups[grant]
 	for _, controller := range manifest.SortedKeys(e.Before.Flux.Lockdowns) {
 		was, is := e.Before.Flux.Lockdowns[controller], e.After.Flux.Lockdowns[controller]
 		if was.DefaultAccount != "" && is.DefaultAccount != was.DefaultAccount {
-			lost = append(lost, grant{"the default account " + was.DefaultAccount + " of " + controller, takesOver})
+			flags.Add(grant{"--default-service-account=" + was.DefaultAccount, takesOver}, controller)
 		}
 		if was.NoCrossNamespaceRefs && !is.NoCrossNamespaceRefs {
-			lost = append(lost, grant{"--no-cross-namespace-refs of " + controller, breaksIn})
+			flags.Add(grant{"--no-cross-namespace-refs", breaksIn}, controller)
 		}
+	}
+	var lost []grant
+	for flag, controllers := range flags.All() {
+		lost = append(lost, grant{flag.text + " in " + phrase.FirstNames(controllers, 1), flag.danger})
 	}
 	if e.Before.Flux.Gates[model.NoRemoteBases] && !e.After.Flux.Gates[model.NoRemoteBases] {
 		lost = append(lost, grant{model.NoRemoteBases, breaksIn})

@@ -92,8 +92,10 @@ func (r *reconciler) data(reference manifest.DataReference) data {
 		return data{}
 	}
 	object := r.object(id)
+	at := slices.IndexFunc(u.References, func(asked model.Reference) bool { return asked.ID == id })
 	if object == nil {
 		object = r.original(id)
+		u.References[at].Found = object != nil
 	}
 	isExpected := !reference.Optional || r.mayExist(id)
 	// A ResourceSet can have its object filled from another one in the cluster.
@@ -102,7 +104,6 @@ func (r *reconciler) data(reference manifest.DataReference) data {
 		isExpected = true
 	}
 	if object == nil {
-		at := slices.IndexFunc(u.References, func(asked model.Reference) bool { return asked.ID == id })
 		u.References[at].Missing = u.References[at].Missing || isExpected
 		return data{unknown: isExpected, isOutside: true}
 	}
@@ -120,8 +121,7 @@ func (r *reconciler) original(id manifest.ID) manifest.Object {
 	if len(policies) == 0 {
 		return nil
 	}
-	namespace := r.supplied(manifest.ID{Kind: manifest.Namespace, Name: id.Namespace}).Object.
-		With(id.Namespace, "metadata", "name").With(id.Namespace, "metadata", "labels", "kubernetes.io/metadata.name")
+	namespace := manifest.StoredNamespace(id.Namespace, r.supplied(manifest.ID{Kind: manifest.Namespace, Name: id.Namespace}).Object)
 	for _, policy := range policies {
 		sources := policy.Object.CloneSources(id, namespace)
 		for _, from := range slices.SortedFunc(maps.Keys(sources), manifest.ID.Compare) {

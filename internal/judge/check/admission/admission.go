@@ -58,8 +58,8 @@ func findingOf(c check.Cluster, v policy.Violation) check.Finding {
 		severity, verb = check.Error, "refuses"
 	}
 	at := c.PlaceOf(v.Unit, v.Object, v.Field...)
-	if text := manifest.Scalar(v.Object.At(v.Field...)); v.Unit.IsRelease() && text != "" {
-		at = c.PlaceOfValue(v.Unit, text, at)
+	if text := manifest.Scalar(v.Object.At(v.Field...)); v.Unit.IsRelease() && len(v.Field) > 0 && text != "" {
+		at = c.PlaceOfSetting(v.Unit, v.Field[len(v.Field)-1], text, at)
 	}
 	subject := []any{v.Rule, id, v.IsError}
 	if v.RefusesUpdates && severity == check.Error {
@@ -73,9 +73,12 @@ func linesOn(c check.Cluster, outcome policy.Outcome) []string {
 	if outcome.IsOfCI {
 		whose = "the policies of --policy"
 	}
+	if outcome.IsOfChange {
+		whose += " on the changed objects"
+	}
 	lines := []string{fmt.Sprintf("evaluated %s of %s", phrase.Count(outcome.Evaluated, "rule"), whose)}
 	if outcome.Evaluated == 0 {
-		lines = []string{"no rule of " + whose + " was evaluated, so they vouch for nothing"}
+		lines = []string{"evaluated no rule of " + whose + ", so they vouch for nothing"}
 	}
 	var reasons phrase.Groups[string]
 	for _, name := range manifest.SortedKeys(outcome.NotRun) {

@@ -26,6 +26,7 @@ func Analyzer() check.Analyzer {
 func run(c check.Cluster) []check.Finding {
 	var findings []check.Finding
 	is := c.Inventory()
+	policies := sync.OnceValue(func() []manifest.Object { return clusterPolicies(c) })
 	oldUses := sync.OnceValue(func() map[string]bool {
 		subjects := map[string]bool{}
 		if was := c.OldInventory(); was != nil {
@@ -41,6 +42,9 @@ func run(c check.Cluster) []check.Finding {
 		}
 		if entry, exists := is.Find(use.Target); exists {
 			findings = append(findings, missingParts(c, use, entry)...)
+			continue
+		}
+		if isCloned(c, policies(), use.Target) {
 			continue
 		}
 		isNew := c.Baseline != nil && !oldUses()[subjectOf(use)]
