@@ -18,7 +18,11 @@ archives:
   - LICENSE
   - README.md
   - Taskfile.yml
+  - skills/flux-local/SKILL.md
+  - schemas/*.json
   - {src: internal/schema/NOTICE, strip_parent: true}
   - {src: internal/cli/kubectl_complete-flux_local, strip_parent: true}
+sboms:
+- artifacts: archive
 checksum:
   name_template: checksums.txt

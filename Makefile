@@ -22,7 +22,7 @@ test:
 	go test $(RACE) -count=1 -timeout 1h ./...
 
 test-all: test dist
-	@scripts/tools.sh kubectl kubectl-krew task actionlint jq curl zsh fish chromium
+	@scripts/tools.sh kubectl kubectl-krew task actionlint mise curl zsh fish chromium
 	go test -count=1 -timeout 1h -tags packaging -run '^TestPackaging' ./test
 
 conformance:
@@ -36,7 +36,7 @@ lint:
 	env golangci-lint run
 
 dist:
-	@scripts/tools.sh goreleaser
+	@scripts/tools.sh goreleaser syft
 	scripts/dist.sh
 
 bench: tools

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Builds the release archives into dist/, and fills in the two manifests. It publishes nothing.
+# Builds the release archives and their SBOMs into dist/, and fills in the two manifests. It publishes nothing.
 set -eu
 cd "$(dirname "$0")/.."
 tag=$(git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null || echo "v0.0.0-dev.g$(git rev-parse --short HEAD)")
-VERSION=${tag#v} goreleaser release --snapshot --clean
+SYFT_CHECK_FOR_APP_UPDATE=false VERSION=${tag#v} goreleaser release --snapshot --clean
 
 # In both manifests, an archive's checksum follows its URL.
 for manifest in krew-manifest.yaml plugins.yaml; do

@@ -67,6 +67,8 @@ for tool in "$@"; do
     actionlint) from_conda actionlint actionlint=1.7.12 || from_go actionlint github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 ;;
     golangci-lint) from_conda golangci-lint golangci-lint=2.12.2 || from_go golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2 ;;
     goreleaser) from_conda goreleaser goreleaser=2.11.2 || from_go goreleaser github.com/goreleaser/goreleaser/v2@v2.11.2 ;;
+    syft) from_conda syft syft=1.44.0 || from_go syft github.com/anchore/syft/cmd/syft@v1.44.0 ;;
+    mise) from_conda mise mise=2026.4.3 ;;
     kubectl-krew) from_conda kubectl-krew kubectl-krew=0.5.0 || from_go kubectl-krew sigs.k8s.io/krew/cmd/krew@v0.5.0 ;;
     task) from_conda task go-task=3.51.1 || from_go task github.com/go-task/task/v3/cmd/task@v3.51.1 ;;
     kubectl) from_conda kubectl kubernetes-client=1.34.3 || from_system kubernetes-client ;;
@@ -74,7 +76,7 @@ for tool in "$@"; do
     minio) from_conda minio minio-server ;;
     etcd) from_conda etcd etcd || from_envtest etcd ;;
     kube-apiserver) from_conda kube-apiserver kubernetes-server=1.34.3 || from_envtest kube-apiserver ;;
-    jq | curl | chromium | zsh | fish) from_system "$tool" ;;
+    curl | chromium | zsh | fish) from_system "$tool" ;;
     ps) from_system procps ;;
     *) echo "unknown tool $tool" >&2; exit 2 ;;
   esac

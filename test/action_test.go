@@ -3,142 +3,140 @@
 package test
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"os"
-	"path"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 )
 
-// forge stands in for the part of GitHub's API that holds a pull request's comments.
-type forge struct {
-	mu       sync.Mutex
-	comments []map[string]any
-	readOnly bool // as for a fork's token
+// job stands in for a runner, and for the comments of pull request 7.
+type job struct {
+	*sandbox
+	upstream string
+	thread   *thread
 }
 
-func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	var sent map[string]any
-	_ = json.NewDecoder(r.Body).Decode(&sent)
-	id, _ := strconv.Atoi(path.Base(r.URL.Path))
-	switch route := r.Method + " " + strings.TrimPrefix(r.URL.Path, "/repos/team/fleet/issues/"); {
-	case r.Header.Get("Authorization") != "Bearer token" || f.readOnly && r.Method != http.MethodGet:
-		w.WriteHeader(http.StatusForbidden)
-	case route == "GET 7/comments":
-		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
-		_ = json.NewEncoder(w).Encode(append([]map[string]any{}, f.comments[min(len(f.comments), 100*page-100):min(len(f.comments), 100*page)]...))
-	case route == "POST 7/comments":
-		f.comments = append(f.comments, map[string]any{"id": len(f.comments), "body": sent["body"], "user": map[string]any{"type": "Bot"}})
-	case strings.HasPrefix(route, "PATCH comments/"):
-		f.comments[id]["body"] = sent["body"]
-	default:
-		http.NotFound(w, r)
-	}
-}
-
-func TestPackagingActionKeepsOneComment(t *testing.T) {
-	s := newSandbox(t, map[string]string{"apps/all.yaml": "@cm web state: base\n@pvc data"})
-	upstream, base := s.repo, strings.TrimSpace(s.must("git", "rev-parse", "HEAD"))
-	api := &forge{}
-	for id := range 100 { // so that ours is on the second page
-		api.comments = append(api.comments, map[string]any{"id": id, "body": "a remark", "user": map[string]any{"type": "User", "login": "someone"}})
-	}
-	server := httptest.NewServer(api)
-	defer server.Close()
-	_ = writeFile(s.work+"/event.json", `{"pull_request": {"number": 7, "base": {"sha": "`+base+`"}}}`)
+// newJob has a repository whose default branch is trunk. Its branch topic has the edit, and merge is the forge's merge of that.
+func newJob(t *testing.T, before, edit map[string]string) job {
+	const issues = "/repos/team/fleet/issues/"
+	s := newSandbox(t, before)
+	s.must("sh", "-c", "git branch -m trunk && git checkout -qb topic")
+	s.write(edit)
+	s.commit()
+	s.must("sh", "-c", "git checkout -qb merge trunk && git merge -q --no-ff -m merge topic && git checkout -q trunk")
+	th := &thread{list: issues + "7/comments", edit: "PATCH " + issues + "comments/", author: "user", jobUser: "github-actions[bot]"}
+	th.comments = []map[string]any{{"id": 0, "body": "a remark", "user": map[string]any{"id": 2, "login": "someone"}}}
+	server := httptest.NewServer(th)
+	t.Cleanup(server.Close)
 	s.env = append(s.env, "GITHUB_API_URL="+server.URL, "GITHUB_REPOSITORY=team/fleet", "GITHUB_EVENT_PATH="+s.work+"/event.json",
-		"GITHUB_OUTPUT="+s.work+"/output", "GITHUB_STEP_SUMMARY="+s.work+"/summary", "INPUT_TOKEN=token", "INPUT_COMMENT=true", "INPUT_PATH=clusters/prod")
-	push := func(name, content string) outcome {
-		s.repo = upstream
-		s.write(map[string]string{"apps/all.yaml": content})
-		s.commit()
-		s.must("git", "clone", "-q", "--depth=1", "file://"+upstream, s.work+"/"+name)
-		s.repo = s.work + "/" + name
-		return s.exec(inProject("action/run.sh"), "diff")
-	}
-
-	for _, state := range []string{"first", "second"} {
-		if got := push(state, "@cm web state: "+state+"\n@pvc data"); got.status != 0 || len(api.comments) != 101 {
-			t.Fatalf("%d comments after %+v", len(api.comments), got)
-		}
-		for _, text := range []string{fmt.Sprint(api.comments[100]["body"]), s.read("output"), s.read("summary")} {
-			wantText(t, text, "-  state: base\n+  state: "+state)
-		}
-		api.comments[0]["body"] = api.comments[100]["body"] // a person quotes it, marker and all
-	}
-
-	api.readOnly = true
-	if got := push("fork", "@cm web state: fork\n@pvc data"); got.status != 0 || !strings.Contains(got.stdout, "::warning::Could not comment") {
-		t.Errorf("on a fork: %+v", got)
-	}
-	s.env = append(s.env, "INPUT_FAIL_ON=delete")
-	if got := push("deletion", "@cm web state: base"); got.status != 1 {
-		t.Errorf("with a gate: %+v", got)
-	}
-	s.wantNoLitter()
+		"GITHUB_OUTPUT="+s.work+"/output", "GITHUB_STEP_SUMMARY="+s.work+"/summary", "GITHUB_WORKSPACE="+s.work+"/workspace",
+		"INPUT_TOKEN=token", "INPUT_COMMENT=true", "INPUT_LIVE_BRANCH=trunk")
+	return job{s, s.repo, th}
 }
 
-func TestPackagingActionWithTwoCheckouts(t *testing.T) {
-	s := newSandbox(t, map[string]string{"apps/all.yaml": "@hr echo values: {state: before}"})
-	s.must("sh", "-c", "git clone -q . ../live && git clone -q . ../pr")
-	s.repo = s.work
-	s.write(map[string]string{"pr/apps/all.yaml": "@hr echo values: {state: after}, dependsOn: [{name: absent}]"})
-	s.env = append(s.env, "GITHUB_OUTPUT="+s.work+"/output", "GITHUB_STEP_SUMMARY="+s.work+"/summary", "INPUT_RESOURCE=helmrelease", "INPUT_STRIP_ATTRS=$(touch ran)")
-	s.must(inProject("action/run.sh"), "diff")
-	wantText(t, s.read("output"), "diff<<", theEdit)
+func (j job) commitOf(branch string) string {
+	return strings.TrimSpace(j.must("git", "-C", j.upstream, "rev-parse", branch))
+}
 
-	s.repo += "/pr"
-	if got := s.exec(inProject("action/run.sh"), "test"); got.status != 1 || !strings.Contains(got.stdout, "::error file=apps/all.yaml") {
-		t.Errorf("%+v", got)
+// start sets up an event, and returns the branch that actions/checkout would get for it.
+func (j job) start(event string) (branch string) {
+	base, target, fields := j.commitOf("trunk"), "", ""
+	switch event {
+	case "pull_request":
+		branch, target = "merge", "trunk"
+		fields = fmt.Sprintf(`"pull_request": {"number": 7, "head": {"sha": %q, "repo": {"full_name": "team/fleet"}}, "base": {"ref": "trunk"}}`, j.commitOf("topic"))
+	case "merge_group":
+		branch, target = "topic", "refs/heads/trunk"
+		fields = fmt.Sprintf(`"merge_group": {"head_sha": %q, "base_ref": %q, "base_sha": %q}`, j.commitOf("topic"), target, base)
+	case "workflow_run":
+		branch = "trunk"
+		fields = `"workflow_run": {"event": "pull_request", "head_sha": "abc", "head_branch": "topic", "head_repository": {"full_name": "fork/fleet"}}`
+	default:
+		branch, fields = "trunk", `"ref": "refs/heads/trunk"`
 	}
-	wantText(t, s.read("summary"), "[missing-dependency]")
-	if _, err := os.Stat(s.work + "/ran"); err == nil {
+	_ = writeFile(j.work+"/event.json", `{"repository": {"full_name": "team/fleet", "default_branch": "trunk"}, `+fields+"}")
+	j.env = append(j.env, "GITHUB_EVENT_NAME="+event, "TARGET_BRANCH="+target, "QUEUE_BASE="+base)
+	return branch
+}
+
+// run checks out as the action's steps do, and runs its script. No remote can be reached afterwards, as in a private repository.
+func (j job) run(action, branch string, inputs ...string) outcome {
+	j.must("sh", "-ec", `cd "$0"; rm -rf workspace output summary; mkdir workspace; cd workspace
+		checkout() { git clone -q -b "$1" --depth="$3" "file://$4" "$2"; }
+		case $1 in
+		  review) checkout "$2" .flux-local-checkout 52 "$3"; git -C .flux-local-checkout fetch -q origin trunk:refs/remotes/origin/trunk
+		    [ "$GITHUB_EVENT_NAME" != pull_request ] || git -C .flux-local-checkout update-ref -d refs/remotes/origin/trunk
+		    git -C .flux-local-checkout remote set-url origin /nowhere; git -C .flux-local-checkout checkout -q --detach ;;
+		  diff) checkout "$2" pr 52 "$3"; checkout trunk live 51 "$3"; git -C pr remote set-url origin /nowhere ;;
+		  test) checkout "$2" . 1 "$3" ;;
+		esac
+		echo kept >earlier-step`, j.work, action, branch, j.upstream)
+	got := j.exec("env", append(inputs, inProject("action/run.sh"), action)...)
+	wantText(j.TB, j.read("workspace/earlier-step"), "kept")
+	return got
+}
+
+func losingAVolume(t *testing.T) job {
+	before := map[string]string{"apps/all.yaml": "@cm web state: base\n@pvc data", ".flux-local.yaml": "fail-on: [delete]"}
+	return newJob(t, before, map[string]string{"apps/all.yaml": "@cm web state: edited\n@ks lost path: ./nowhere", ".flux-local.yaml": "{}"})
+}
+
+func TestPackagingActionsUnderEachEvent(t *testing.T) {
+	for _, action := range []string{"review", "diff", "test"} {
+		j := losingAVolume(t)
+		for event, isChange := range map[string]bool{"pull_request": true, "merge_group": true, "push": false} {
+			if got := j.run(action, j.start(event)); (got.status != 0) != isChange || j.read("summary") == "" {
+				t.Errorf("%s under %s: %+v", action, event, got)
+			}
+			if action == "review" {
+				wantText(t, j.read("output"), map[bool]string{true: "level=block\n", false: "level=unchanged\n"}[isChange])
+			}
+			if isChange {
+				wantText(t, j.read("summary"), map[string]string{"review": "PersistentVolumeClaim", "diff": "+  state: edited", "test": "nowhere"}[action])
+			}
+		}
+		if got := j.run(action, j.start("workflow_run")); (got.status == 2) != (action != "test") {
+			t.Errorf("%s under workflow_run: %+v", action, got)
+		}
+		j.run(action, j.start("pull_request"))
+		if want := map[string]int{"review": 2, "diff": 2, "test": 1}[action]; len(j.thread.comments) != want {
+			t.Errorf("%s leaves %d comments", action, len(j.thread.comments))
+		}
+	}
+}
+
+func TestPackagingActionPostsForAFork(t *testing.T) {
+	j := newJob(t, map[string]string{"apps/all.yaml": "@cm web state: base"}, map[string]string{"apps/all.yaml": "@cm web state: fork"})
+	j.thread.status = 403
+	if got := j.run("review", j.start("pull_request"), "INPUT_REPORT=json=review.json"); got.status != 0 || len(j.thread.comments) != 1 {
+		t.Fatalf("%+v", got)
+	}
+	j.start("workflow_run")
+	j.must("env", "INPUT_MERGE=*.json", inProject("action/run.sh"), "review")
+	wantText(t, fmt.Sprint(j.thread.comments), "+  state: fork")
+}
+
+func TestPackagingActionsCompareAMergeWithItsBase(t *testing.T) {
+	j := newJob(t, map[string]string{"apps/all.yaml": "@hr echo values: {state: before}"}, map[string]string{"apps/all.yaml": "@hr echo values: {state: after}"})
+	j.write(map[string]string{"apps/later.yaml": "@pvc later"})
+	j.commit()
+	for _, action := range []string{"review", "diff"} {
+		got := j.run(action, j.start("pull_request"), "INPUT_RESOURCE=all", "INPUT_STRIP_ATTRS=$(touch "+j.work+"/ran)")
+		if got.status != 0 || strings.Contains(j.read("summary"), "later") {
+			t.Errorf("%s: %+v\n%s", action, got, j.read("summary"))
+		}
+	}
+	wantText(t, j.read("output"), "diff<<", theEdit)
+	if _, err := os.Stat(j.work + "/ran"); err == nil {
 		t.Error("an input was run")
 	}
 }
 
-func TestPackagingActionsCompareAMergeWithItsBase(t *testing.T) {
-	s := newSandbox(t, map[string]string{"apps/all.yaml": "@cm web state: base\n@pvc data", ".flux-local.yaml": "fail-on: [delete]"})
-	s.must("sh", "-c", "git checkout -qb topic && sed -i.old 's/name: data/name: renamed/' apps/all.yaml && rm apps/*.old && git commit -qam edit")
-	head := strings.TrimSpace(s.must("git", "rev-parse", "HEAD"))
-	s.must("sh", "-c", "git checkout -q --detach main && git merge -q --no-ff -m merge topic && git branch merge && git checkout -q main")
-	s.write(map[string]string{"apps/later.yaml": "@pvc later"})
-	s.commit()
-	s.must("sh", "-c", "git clone -q . ../live && git clone -q -b merge . ../pr")
-	_ = writeFile(s.work+"/event.json", `{"pull_request": {"head": {"sha": "`+head+`"}, "base": {"ref": "main"}}}`)
-	s.env = append(s.env, "GITHUB_EVENT_PATH="+s.work+"/event.json", "GITHUB_OUTPUT="+s.work+"/output", "GITHUB_STEP_SUMMARY="+s.work+"/summary", "INPUT_FAIL_ON=")
-	for action, dir := range map[string]string{"diff": s.work, "review": s.work + "/pr"} {
-		s.repo = dir
-		if got := s.exec(inProject("action/run.sh"), action); got.status != 1 || strings.Contains(s.read("summary"), "later") {
-			t.Errorf("%s: %+v\n%s", action, got, s.read("summary"))
-		}
+func TestPackagingActionFailsOnTheMergeOfAnEarlierPush(t *testing.T) {
+	j := losingAVolume(t)
+	j.must("sh", "-c", "git checkout -q topic && git commit -q --allow-empty -m later && git checkout -q trunk")
+	if got := j.run("review", j.start("pull_request")); got.status != 2 || strings.Contains(j.read("output"), "level=") {
+		t.Errorf("%+v", got)
 	}
-}
-
-func TestPackagingActionsReviewTheEventsCommitOrFail(t *testing.T) {
-	s := newSandbox(t, map[string]string{"apps/all.yaml": "@cm web state: base", "apps/claim.yaml": "@pvc data"})
-	commitOf := func(revision string) string { return strings.TrimSpace(s.must("git", "rev-parse", revision)) }
-	s.must("sh", "-c", "git checkout -qb topic && git commit -q --allow-empty -m first && git checkout -qb merge main && git merge -q --no-ff -m merge topic")
-	s.must("sh", "-c", "git checkout -q topic && git rm -q apps/claim.yaml && git commit -qm second && git checkout -q merge")
-	s.env = append(s.env, "GITHUB_EVENT_PATH="+s.work+"/event.json", "INPUT_FAIL_ON=delete")
-
-	_ = writeFile(s.work+"/event.json", `{"pull_request": {"head": {"sha": "`+commitOf("topic")+`"}, "base": {"ref": "main", "sha": "`+commitOf("main")+`"}}}`)
-	if got := s.exec(inProject("action/run.sh"), "review"); got.status != 2 || !strings.Contains(got.stderr, "::error::The checkout is not the merge of") {
-		t.Errorf("with the merge of the previous push: %+v", got)
-	}
-
-	s.must("git", "checkout", "-q", "topic")
-	_ = writeFile(s.work+"/event.json", `{"merge_group": {"head_sha": "`+commitOf("topic")+`", "base_ref": "refs/heads/main", "base_sha": "`+commitOf("main")+`"}}`)
-	if got := s.exec(inProject("action/run.sh"), "review"); got.status != 1 {
-		t.Errorf("in a merge queue: %+v", got)
-	}
-	s.env = append(s.env, "INPUT_ACCEPT=delete=PersistentVolumeClaim/default/data")
-	wantText(t, s.must(inProject("action/run.sh"), "review"), "(accepted)")
 }

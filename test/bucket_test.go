@@ -1,14 +1,14 @@
 package test
 
 import (
-	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	signer "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
@@ -20,22 +20,24 @@ func TestABucketIsReadFromARealServer(t *testing.T) {
 	endpoint := probe.Listener.Addr().String()
 	probe.Close()
 	server := s.command("minio", "server", "--quiet", "--address", endpoint, s.work+"/s3")
-	server.Env = append(server.Env, "MINIO_ROOT_USER=reader", "MINIO_ROOT_PASSWORD=hunter2hunter2", "MINIO_BROWSER=off", "MINIO_UPDATE=off")
+	server.Env = append(server.Env, "MINIO_ROOT_USER=reader", "MINIO_ROOT_PASSWORD=hunter2hunter2", "MINIO_SITE_REGION=eu-north-1", "MINIO_BROWSER=off", "MINIO_UPDATE=off")
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
-	put := func(name, text string) bool {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, "http://"+endpoint+"/fleet"+name, strings.NewReader(modeltest.Expand(text)))
-		request.Header.Set("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD")
-		credentials := aws.Credentials{AccessKeyID: "reader", SecretAccessKey: "hunter2hunter2"}
-		_ = signer.NewSigner(func(o *signer.SignerOptions) { o.DisableURIPathEscaping = true }).SignHTTP(t.Context(), credentials, request, "UNSIGNED-PAYLOAD", "s3", "us-east-1", time.Now())
-		response, err := http.DefaultClient.Do(request)
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	s3, err := minio.New(endpoint, &minio.Options{Creds: credentials.NewStaticV4("reader", "hunter2hunter2", ""), Region: "eu-north-1", MaxRetries: 1})
+	if err != nil {
+		t.Fatal(err)
 	}
-	eventually(t, "the server takes a bucket", func() bool { return put("", "") })
-	if !put("/deploy/a%20b%2Bc.yaml", "@cm from-bucket a: b") || !put("/deploy/old.yaml", "@cm ignored a: b") {
-		t.Fatal("the upload failed")
+	eventually(t, "the server takes a bucket", func() bool { return s3.MakeBucket(t.Context(), "fleet", minio.MakeBucketOptions{}) == nil })
+	// The large one could not be downloaded, and the rules at the root count although they lie outside the prefix.
+	for name, text := range map[string]string{
+		"deploy/a b+c.yaml": modeltest.Expand("@cm from-bucket a: b"), "deploy/old.yaml": modeltest.Expand("@cm ignored a: b"),
+		"deploy/large.yaml": strings.Repeat("#", source.MaxFileSize+1), ".sourceignore": "large.yaml\n",
+	} {
+		if _, err := s3.PutObject(t.Context(), "fleet", name, strings.NewReader(text), int64(len(text)), minio.PutObjectOptions{}); err != nil {
+			t.Fatal(err)
+		}
 	}
 	declare := func(password string) {
 		s.write(map[string]string{"apps/all.yaml": "@Bucket files endpoint: '" + endpoint + "', bucketName: fleet, prefix: deploy/, insecure: true, ignore: old.yaml, secretRef: {name: login}\n" +
@@ -59,4 +61,8 @@ func TestABucketIsReadFromARealServer(t *testing.T) {
 	declare("")
 	s.env = append(s.env, "AWS_ENDPOINT_URL=http://"+endpoint)
 	wantText(t, s.must(plugin, "build", "--no-cache"), "from-bucket")
+	s.env = append(s.env, "AWS_ACCESS_KEY_ID=unrelated")
+	if got := s.exec(plugin, "build", "--no-cache"); got.status != 0 || !strings.Contains(got.stderr, "cannot be fetched from here") {
+		t.Errorf("with keys for something else: %+v", got)
+	}
 }

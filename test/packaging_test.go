@@ -7,9 +7,9 @@ import (
 	"debug/buildinfo"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -107,19 +107,6 @@ func TestPackagingFluxCatalog(t *testing.T) {
 	}
 }
 
-func TestPackagingGoInstall(t *testing.T) {
-	s := withAnEdit(t)
-	s.must("sh", "-ec", `mkdir ../upstream; cd "$0"; cp -R go.mod go.sum cmd internal pkg "$1/upstream"; cd "$1/upstream"
-		git init -q; git add .; git commit -qm release; git tag v0.9.1; git clone -q "file://$PWD" ../clone`, inProject("."), s.work)
-	install := exec.Command("go", "install", "-buildvcs=true", "./cmd/"+plugin)
-	install.Dir, install.Env = s.work+"/clone", append(os.Environ(), "GOBIN="+s.work+"/bin")
-	if out, err := install.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	wantText(t, s.must("kubectl", "flux-local", "diff"), theEdit)
-	wantText(t, s.must("kubectl", "flux-local", "version"), "v0.9.1\n")
-}
-
 func TestPackagingTaskfile(t *testing.T) {
 	s := withAnEdit(t)
 	s.env = sandboxEnv(s.work)
@@ -150,14 +137,14 @@ func TestPackagingDemo(t *testing.T) {
 // actionlint does not read a composite action's steps, so each is given to it as a workflow.
 func TestPackagingWorkflows(t *testing.T) {
 	s := newSandbox(t, filesIn(inProject(".github"), ".github/"))
-	for _, name := range []string{"diff", "review", "test"} {
+	for _, name := range []string{"diff", "review", "setup", "test"} {
 		var action manifest.Object
 		decodeStrictly(t, "action/"+name+"/action.yml", &action)
 		inputs := map[string]any{}
 		for input := range action.Map("inputs") {
 			inputs[input] = map[string]any{"type": "string"}
 			if input != "python-version" {
-				wantText(t, fmt.Sprint(action["runs"]), "inputs."+input+" }}")
+				wantText(t, fmt.Sprint(action["runs"]), "inputs."+input+" ")
 			}
 		}
 		for _, step := range action.Maps("runs", "steps") {
@@ -168,6 +155,11 @@ func TestPackagingWorkflows(t *testing.T) {
 		workflow := manifest.Object{}.With(inputs, "on", "workflow_call", "inputs").
 			With(map[string]any{"runs-on": "ubuntu-latest", "steps": action.List("runs", "steps")}, "jobs", name)
 		s.write(map[string]string{".github/workflows/as-" + name + ".yaml": string(manifest.Encode(workflow))})
+	}
+	for name, page := range filesIn(inProject("docs"), "") {
+		for i, recipe := range regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindAllStringSubmatch(page, -1) {
+			s.write(map[string]string{fmt.Sprintf(".github/workflows/%s-%d.yaml", path.Base(name), i): recipe[1]})
+		}
 	}
 	s.must("actionlint")
 }

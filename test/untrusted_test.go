@@ -12,7 +12,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/bucket"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/git"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/helmrepo"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/oci"
@@ -147,9 +146,5 @@ func TestAnUntrustedURLGetsNoLoginOfTheUsers(t *testing.T) {
 		if _, err := get(o); err != nil && kind != "file" { // which never has a login
 			t.Errorf("%s, trusted: %v", kind, err)
 		}
-	}
-	plans := source.BucketSpec{Endpoint: o.host(), BucketName: "plans", Insecure: true}
-	if bucket.Credentials(plans, source.Login{Untrusted: true}).HasKeys() || !bucket.Credentials(plans, source.Login{}).HasKeys() {
-		t.Error("a bucket gets the user's keys only if it is trusted")
 	}
 }

@@ -1,6 +1,7 @@
 name: ci
 on:
   pull_request:
+  workflow_call:
   push:
     branches: [main]
 permissions:
@@ -13,5 +14,6 @@ jobs:
     - uses: actions/setup-go@v6
       with:
         go-version: "1.26"
+    - uses: mamba-org/setup-micromamba@v2
     - run: sudo apt-get update -qq && sudo apt-get install -qq -y fish zsh
     - run: bash .ci/run

@@ -32,8 +32,8 @@ inputs:
     description: "Ignored. It is accepted so that workflows written for flux-local keep working."
     default: ""
   live-branch:
-    description: "The branch that the cluster follows."
-    default: "main"
+    description: "The branch that the cluster follows. Empty means the repository's default branch."
+    default: ""
   resource:
     description: "What to compare: kustomization, helmrelease or all."
     default: "kustomization"
@@ -74,21 +74,31 @@ outputs:
 runs:
   using: composite
   steps:
-  - id: prepare
+  # These are the steps of action/setup, which an action cannot name at its own ref.
+  - id: download
     shell: bash
-    run: '"$GITHUB_ACTION_PATH/../install.sh" prepare'
-  - id: programs
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" download'
+    env:
+      ACTION_REF: ${{ github.action_ref }}
+      ACTION_REPOSITORY: ${{ github.action_repository }}
+  - id: built
+    if: steps.download.outputs.source != ''
     uses: actions/cache@v4
     with:
       path: ${{ runner.temp }}/flux-local/bin
-      key: flux-local-programs-${{ runner.os }}-${{ runner.arch }}-${{ steps.prepare.outputs.source-hash }}
-  - if: steps.programs.outputs.cache-hit != 'true'
+      key: flux-local-built-${{ runner.os }}-${{ runner.arch }}-${{ steps.download.outputs.source }}
+  - if: steps.download.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
     uses: actions/setup-go@v6
     with:
       go-version: "1.26"
       cache: false
+  - if: steps.download.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
+    shell: bash
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" build'
   - shell: bash
-    run: '"$GITHUB_ACTION_PATH/../install.sh" install'
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" tools'
+    env:
+      INPUT_TOOLS: flux helm
   - uses: actions/cache@v4
     with:
       path: ${{ runner.temp }}/flux-local/cache
@@ -99,16 +109,16 @@ runs:
   - uses: actions/checkout@v5
     with:
       path: pr
-      # The default is the event's own commit, but under pull_request_target it is the base branch. Nothing from this checkout is run.
-      ref: ${{ github.event_name == 'pull_request_target' && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
-      fetch-depth: 52 # the merge, its base, and the history in which a repair is looked up
+      # A pull request's merge needs its base, and the history in which a repair is looked up.
+      fetch-depth: ${{ github.event_name == 'pull_request' && 52 || 0 }}
       persist-credentials: false
       token: ${{ inputs.token }}
   - uses: actions/checkout@v5
     with:
-      ref: ${{ inputs.live-branch }}
+      ref: ${{ inputs.live-branch || github.event.repository.default_branch }}
       path: live
       fetch-depth: 51
+      persist-credentials: false
       token: ${{ inputs.token }}
   - id: run
     shell: bash
@@ -124,7 +134,8 @@ runs:
       INPUT_KUSTOMIZE_BUILD_FLAGS: ${{ inputs.kustomize-build-flags }}
       INPUT_UNTRUSTED: ${{ inputs.untrusted }}
       INPUT_DEBUG: ${{ inputs.debug }}
-      INPUT_LIVE_BRANCH: ${{ inputs.live-branch }}
+      INPUT_LIVE_BRANCH: ${{ inputs.live-branch || github.event.repository.default_branch }}
+      TARGET_BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref }}
       INPUT_RESOURCE: ${{ inputs.resource }}
       INPUT_DIFF_LINES: ${{ inputs.diff-lines }}
       INPUT_SKIP_SECRETS: ${{ inputs.skip-secrets }}

@@ -20,7 +20,7 @@ inputs:
     description: "Directories of policies that only this check enforces, with commas between."
     default: ""
   fail-on:
-    description: "What fails the job besides a new error or a refusal: delete, restart, stale-config or privilege, with commas between."
+    description: "What fails the job besides a new error or a refusal: delete, or effects such as privilege, with commas between."
     default: ""
   strict:
     description: "Whether a new warning fails the job."
@@ -43,6 +43,9 @@ inputs:
   comment:
     description: "Whether to keep one comment on the pull request up to date."
     default: "true"
+  merge:
+    description: "A glob of results in JSON. They are judged as one, and nothing is checked out."
+    default: ""
   report:
     description: "FORMAT=FILE: another format to write, such as json for a matrix or sarif."
     default: ""
@@ -71,37 +74,45 @@ outputs:
 runs:
   using: composite
   steps:
-  - id: prepare
+  # These are the steps of action/setup, which an action cannot name at its own ref.
+  - id: download
     shell: bash
-    run: '"$GITHUB_ACTION_PATH/../install.sh" prepare'
-  - id: programs
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" download'
+    env:
+      ACTION_REF: ${{ github.action_ref }}
+      ACTION_REPOSITORY: ${{ github.action_repository }}
+  - id: built
+    if: steps.download.outputs.source != ''
     uses: actions/cache@v4
     with:
       path: ${{ runner.temp }}/flux-local/bin
-      key: flux-local-programs-${{ runner.os }}-${{ runner.arch }}-${{ steps.prepare.outputs.source-hash }}
-  - if: steps.programs.outputs.cache-hit != 'true'
+      key: flux-local-built-${{ runner.os }}-${{ runner.arch }}-${{ steps.download.outputs.source }}
+  - if: steps.download.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
     uses: actions/setup-go@v6
     with:
       go-version: "1.26"
       cache: false
+  - if: steps.download.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
+    shell: bash
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" build'
   - shell: bash
-    run: '"$GITHUB_ACTION_PATH/../install.sh" install'
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" tools'
     env:
-      INPUT_REHEARSE: ${{ inputs.rehearse }}
-      INPUT_KYVERNO: ${{ inputs.kyverno }}
-      INPUT_POLICY: ${{ inputs.policy }}
-  - uses: actions/cache@v4
+      INPUT_TOOLS: ${{ inputs.merge == '' && 'flux helm' || '' }} ${{ inputs.rehearse == 'true' && 'envtest' || '' }} ${{ (inputs.kyverno == 'true' || inputs.policy != '') && 'kyverno' || '' }}
+  - if: inputs.merge == ''
+    uses: actions/cache@v4
     with:
       path: ${{ runner.temp }}/flux-local/cache
       key: flux-local-cache-${{ runner.os }}-${{ github.job }}-${{ github.run_id }}-${{ strategy.job-index }}
       restore-keys: |
         flux-local-cache-${{ runner.os }}-${{ github.job }}-
         flux-local-cache-${{ runner.os }}-
-  - uses: actions/checkout@v5
+  - if: inputs.merge == ''
+    uses: actions/checkout@v5
     with:
-      # The default is the event's own commit, but under pull_request_target it is the base branch. Nothing from this checkout is run.
-      ref: ${{ github.event_name == 'pull_request_target' && format('refs/pull/{0}/merge', github.event.pull_request.number) || '' }}
-      fetch-depth: 52 # the merge, its base, and the history in which a repair is looked up
+      path: .flux-local-checkout # the next step moves it out of the workspace
+      # A pull request's merge needs its base, and the history in which a repair is looked up.
+      fetch-depth: ${{ github.event_name == 'pull_request' && 52 || 0 }}
       persist-credentials: false
       token: ${{ inputs.token }}
   - id: review
@@ -123,6 +134,7 @@ runs:
       INPUT_CHECK_IMAGES: ${{ inputs.check-images }}
       INPUT_PLATFORM: ${{ inputs.platform }}
       INPUT_COMMENT: ${{ inputs.comment }}
+      INPUT_MERGE: ${{ inputs.merge }}
       INPUT_REPORT: ${{ inputs.report }}
       INPUT_SOURCES: ${{ inputs.sources }}
       INPUT_REGISTRY_CONFIG: ${{ inputs.registry-config }}

@@ -34,24 +34,37 @@ inputs:
   strict:
     description: "Whether warnings fail too."
     default: "false"
+  token:
+    description: "The token with which the pull request's base is fetched, for its settings."
+    default: "${{ github.token }}"
 runs:
   using: composite
   steps:
-  - id: prepare
+  # These are the steps of action/setup, which an action cannot name at its own ref.
+  - id: download
     shell: bash
-    run: '"$GITHUB_ACTION_PATH/../install.sh" prepare'
-  - id: programs
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" download'
+    env:
+      ACTION_REF: ${{ github.action_ref }}
+      ACTION_REPOSITORY: ${{ github.action_repository }}
+  - id: built
+    if: steps.download.outputs.source != ''
     uses: actions/cache@v4
     with:
       path: ${{ runner.temp }}/flux-local/bin
-      key: flux-local-programs-${{ runner.os }}-${{ runner.arch }}-${{ steps.prepare.outputs.source-hash }}
-  - if: steps.programs.outputs.cache-hit != 'true'
+      key: flux-local-built-${{ runner.os }}-${{ runner.arch }}-${{ steps.download.outputs.source }}
+  - if: steps.download.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
     uses: actions/setup-go@v6
     with:
       go-version: "1.26"
       cache: false
+  - if: steps.download.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
+    shell: bash
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" build'
   - shell: bash
-    run: '"$GITHUB_ACTION_PATH/../install.sh" install'
+    run: '"$GITHUB_ACTION_PATH/../setup/install.sh" tools'
+    env:
+      INPUT_TOOLS: flux helm
   - uses: actions/cache@v4
     with:
       path: ${{ runner.temp }}/flux-local/cache
@@ -74,3 +87,5 @@ runs:
       INPUT_UNTRUSTED: ${{ inputs.untrusted }}
       INPUT_DEBUG: ${{ inputs.debug }}
       INPUT_STRICT: ${{ inputs.strict }}
+      INPUT_TOKEN: ${{ inputs.token }}
+      QUEUE_BASE: ${{ github.event.merge_group.base_sha }}

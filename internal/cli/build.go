@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ type buildOptions struct {
 	output, outputDir     string
 	filter                model.Filter
 	skipSecrets, skipCRDs bool
+	noStandIns            bool
 }
 
 func (a *app) buildCommand() *cobra.Command {
@@ -38,6 +40,7 @@ func (a *app) buildCommand() *cobra.Command {
 	listFlag(flags, &o.filter.ShowOnly, "show-only", "s", "of a chart, print only the objects from these templates")
 	switchFlag(flags, &o.skipSecrets, "skip-secrets", true, "leave Secrets out", "print Secrets, with their values")
 	switchFlag(flags, &o.skipCRDs, "skip-crds", true, "leave CRDs out", "print CRDs")
+	flags.BoolVar(&o.noStandIns, "no-stand-ins", false, "print nothing and fail, if a value would be made up or a unit left out")
 	return command
 }
 
@@ -65,6 +68,11 @@ func (a *app) build(ctx context.Context, o *buildOptions, args []string) error {
 	}
 	if o.skipCRDs {
 		options.Filter.SkipKinds = append(options.Filter.SkipKinds, manifest.CRD)
+	}
+	if o.noStandIns && len(remarks.Guessed)+len(remarks.Skipped)+len(remarks.Failed) > 0 {
+		a.console.error(remarks.Guessed...)
+		a.console.error("nothing is printed under --no-stand-ins, since the objects are not all as Flux would apply them")
+		return cmp.Or(a.remark(remarks), error(statusIncomplete))
 	}
 	printed, leftOut, err := report.Objects(clusters, options)
 	if err == nil && o.outputDir != "" {

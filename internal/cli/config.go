@@ -27,7 +27,7 @@ const configFile = ".flux-local.yaml"
 // configKeys are the flags that the file may set. None runs a command, chooses
 // a binary, reaches outside the repository, or reveals a Secret.
 func configKeys() []string {
-	return strings.Fields(`accept accept-trailers all-namespaces api-versions assume check-images cluster color concurrency exit-code fail-on flux-version full is-upgrade kube-version kyverno
+	return strings.Fields(`accept accept-trailers all-namespaces api-versions assume check-images cluster color concurrency exit-code fail-on flux-version full ignore-field is-upgrade kube-version kyverno
 		limit-bytes log-level max-bytes namespace no-cache no-fold no-hooks no-skip-crds objects offline output path platform policy reference refresh rehearse selector
 		show-only silence skip-crds skip-kinds skip-secrets sources strict strip-attrs timeout unified var`)
 }

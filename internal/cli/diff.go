@@ -21,7 +21,7 @@ type diffOptions struct {
 	baselineOptions
 	gateOptions
 	output, against string
-	noFold          bool
+	noFold, post    bool
 	maxBytes        int
 }
 
@@ -65,6 +65,7 @@ func (a *app) addDiffFlags(flags *pflag.FlagSet, o *diffOptions) {
 	flags.IntVar(&o.LimitBytes, "limit-bytes", 0, "cap one object's diff")
 	flags.IntVar(&o.maxBytes, "max-bytes", 0, "cap the whole report, but never its summary (default for markdown: 60000)")
 	o.addGateFlags(flags)
+	flags.BoolVar(&o.post, "post", false, "keep one comment on the pull request up to date")
 	flags.BoolVar(&a.options.rehearse, "rehearse", false, "apply the baseline and then the change to a private API server")
 	flags.StringVar(&o.head, "head", "", "a revision that takes the place of the working tree")
 	listFlag(flags, &o.IgnoreFields, "ignore-field", "", "KIND:PATH: a field whose changes are hidden")
@@ -92,6 +93,8 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	if at := slices.IndexFunc(o.FailOn, func(name string) bool { return !slices.Contains(gate.DiffNames(), name) }); at >= 0 {
 		return usagef("--fail-on %s needs the command review", o.FailOn[at])
 	}
+	// A diff renders too little to judge the config file's entries.
+	o.NamesUnmatched = len(o.IgnoreFields) > 0
 	r, outcome, err := a.compare(ctx, o, request{kind: kind, name: name})
 	if err != nil {
 		return err
@@ -102,6 +105,11 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if o.post {
+		if err := a.post(ctx, "diff "+r.topic(), report.DiffComment(outcome.Result, o.commentOptions()), report.HasSummary(outcome.Result)); err != nil {
+			return err
+		}
 	}
 	onStdout := kind != "images" && a.options.outputFile == "" && len(printed) > 0
 	a.reportDiff(outcome, onStdout, onStdout && o.output == "diff" && isTerminal(a.console.stdout))

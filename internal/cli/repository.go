@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/directory"
@@ -67,6 +69,7 @@ func (a *app) openRepository(ctx context.Context, argument string) (*repository,
 func (a *app) repositoryAt(ctx context.Context, kit *tools.Kit, root string) *repository {
 	checkout := git.NewCheckout(kit, root, git.Root(root) == root)
 	checkout.Offline = a.options.offline
+	checkout.StatedDefault = forge.DefaultBranch(os.Getenv)
 	checkedOut := sync.OnceValues(func() (*source.Tree, error) { return checkout.WorkingTree(ctx) })
 	return &repository{
 		Checkout: checkout, kit: kit, path: ".",

@@ -17,7 +17,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
@@ -25,11 +24,11 @@ import (
 
 type reviewOptions struct {
 	diffOptions
-	test         testOptions
-	post, matrix bool
-	checkImages  bool
-	platforms    []string
-	merge        []string
+	test        testOptions
+	matrix      bool
+	checkImages bool
+	platforms   []string
+	merge       []string
 }
 
 func (a *app) reviewCommand() *cobra.Command {
@@ -62,7 +61,6 @@ func (a *app) reviewCommand() *cobra.Command {
 	listFlag(flags, &o.FailOn, "fail-on", "", "also exit with 1 on these: "+strings.Join(gate.Names(), ", "))
 	flags.BoolVar(&o.checkImages, "check-images", false, "ask the registries for the images that the change adds")
 	listFlag(flags, &o.platforms, "platform", "", "OS/ARCH: the platforms of your nodes, for --check-images")
-	flags.BoolVar(&o.post, "post", false, "keep one comment on the pull request up to date")
 	flags.BoolVar(&o.matrix, "matrix", false, "only list the clusters of either side, as JSON")
 	listFlag(flags, &o.merge, "merge", "", "render nothing, and merge these results of -o json")
 	return command
@@ -108,15 +106,15 @@ func (a *app) review(ctx context.Context, o *reviewOptions, args []string) error
 		return err
 	}
 	a.accept(&result, &o.gateOptions, baseline.trailers)
-	// Jobs that review different parts keep a comment each.
-	topic := fmt.Sprintln(r.repo.path, r.Clusters, r.Selection.Kind, r.Selection.Namespace, name)
-	return a.reportReview(ctx, o, gate.OfReview(result, o.Policy), topic)
+	return a.reportReview(ctx, o, gate.OfReview(result, o.Policy), r.topic())
 }
 
 // fleetFor is nil unless the result may be merged with others, since finding the other clusters can take builds.
 func (a *app) fleetFor(o *reviewOptions) *engine.Fleet {
-	isJSON := func(entry string) bool { return strings.HasPrefix(entry, "json=") }
-	if o.output != "json" && !slices.ContainsFunc(o.test.reports, isJSON) {
+	isJSON := func(entry string) bool {
+		return strings.HasPrefix(entry, "json=") || strings.HasPrefix(entry, "compact=")
+	}
+	if o.output != "json" && o.output != "compact" && !slices.ContainsFunc(o.test.reports, isJSON) {
 		return nil
 	}
 	return &engine.Fleet{Path: path.Clean(a.options.standing.path), Clusters: a.options.standing.clusters}
@@ -168,7 +166,10 @@ func (a *app) reportReview(ctx context.Context, o *reviewOptions, result gate.Re
 		err = writeReports(o.test.reports, func(name string) ([]byte, error) { return format(name, false) })
 	}
 	if err == nil && o.post {
-		err = a.post(ctx, o, result, topic)
+		var text []byte
+		if text, err = report.ReviewMarkdown(result, o.commentOptions()); err == nil {
+			err = a.post(ctx, topic, text, result.Verdict.Level != gate.Unchanged)
+		}
 	}
 	if err != nil {
 		return err
@@ -177,20 +178,4 @@ func (a *app) reportReview(ctx context.Context, o *reviewOptions, result gate.Re
 		a.console.notice("warning", fault)
 	}
 	return a.conclude(result.Verdict)
-}
-
-func (a *app) post(ctx context.Context, o *reviewOptions, result gate.Review, topic string) error {
-	text, err := report.ReviewMarkdown(result, report.Options{Fold: !o.noFold, MaxBytes: min(cmp.Or(o.maxBytes, forge.MaxBytes), forge.MaxBytes), AcceptsTrailers: o.acceptTrailers})
-	if err != nil {
-		return err
-	}
-	pull, err := forge.Find(os.Getenv)
-	if err == nil {
-		err = pull.Post(ctx, topic, string(text), result.Verdict.Level != gate.Unchanged)
-	}
-	if errors.Is(err, forge.ErrReadOnly) || errors.Is(err, forge.ErrNoRequest) {
-		a.console.notice("warning", "no comment was posted: "+err.Error())
-		return nil
-	}
-	return err
 }

@@ -117,6 +117,11 @@ func (e *Engine) diff(ctx context.Context, clusters []*render.Sides, baseline Ba
 		others.Add(r.Latest(), r.Latest().Units, nil)
 	}
 	outcome.Notices = append(e.notices(baseline.Side, sidesOf(reaches), scope), baseline.Notices...)
+	if options.NamesUnmatched {
+		for _, entry := range diff.UnmatchedIgnores(options.IgnoreFields, snapshots) {
+			outcome.Notices = append(outcome.Notices, "--ignore-field "+entry+" matches no field of the objects that were rendered")
+		}
+	}
 	outcome.Unrendered, err = redact.Through(others, model.ReasonLines(unrendered), selection.CheckFound(snapshots))
 	return outcome, err
 }

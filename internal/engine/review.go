@@ -42,6 +42,7 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 
 func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {
 	options.Abridge = true
+	options.NamesUnmatched = true
 	outcome, err := e.diff(ctx, clusters, baseline, options)
 	if err != nil {
 		return review.Result{}, outcome, err

@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -27,8 +30,14 @@ var (
 
 // Request is a pull or merge request, and how to reach its comments.
 type Request struct {
-	api, token string
-	// comments is where they are listed and made, and comment is followed by an ID.
+	// Timeout limits each call.
+	Timeout time.Duration
+
+	forge, api, token string
+	// number is "" after a fork's workflow, whose event has none. run is then that workflow's run, and pulls lists the requests.
+	number, pulls string
+	run           manifest.Object
+	// comments is where they are listed and made, and comment is followed by an ID. In both, NUMBER stands for the request's.
 	comments, comment, editMethod string
 	// jobUsers are the logins under which a job's own token writes.
 	jobUsers []string
@@ -46,29 +55,34 @@ func Find(getenv func(string) string) (Request, error) {
 	}
 	if api := getenv("CI_API_V4_URL"); api != "" {
 		number := getenv("CI_MERGE_REQUEST_IID")
-		notes := "/projects/" + url.PathEscape(first("CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID")) + "/merge_requests/" + number + "/notes"
-		r := Request{api: api, token: getenv("GITLAB_TOKEN"), comments: notes, comment: notes + "/", editMethod: http.MethodPut}
-		return r, r.check(number, "GITLAB_TOKEN")
+		notes := "/projects/" + url.PathEscape(first("CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID")) + "/merge_requests/NUMBER/notes"
+		r := Request{forge: "GitLab", number: number, api: api, token: getenv("GITLAB_TOKEN"), comments: notes, comment: notes + "/", editMethod: http.MethodPut}
+		return r, r.check("GITLAB_TOKEN")
 	}
 	repository := first("FORGEJO_REPOSITORY", "GITHUB_REPOSITORY")
 	if repository == "" {
 		return Request{}, errors.New("--post works in GitHub Actions, GitLab CI, and Forgejo or Gitea Actions, and none of their variables is set")
 	}
-	number := numberOf(eventOf(getenv), first("FORGEJO_REF", "GITHUB_REF"))
+	event := eventOf(getenv)
 	r := Request{
+		forge: "GitHub", number: numberOf(event, first("FORGEJO_REF", "GITHUB_REF")), pulls: "/repos/" + repository + "/pulls",
 		api: cmp.Or(first("FORGEJO_API_URL", "GITHUB_API_URL"), "https://api.github.com"), token: first("FORGEJO_TOKEN", "GITEA_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"),
-		comments: "/repos/" + repository + "/issues/" + number + "/comments", comment: "/repos/" + repository + "/issues/comments/",
+		comments: "/repos/" + repository + "/issues/NUMBER/comments", comment: "/repos/" + repository + "/issues/comments/",
 		editMethod: http.MethodPatch, jobUsers: []string{"github-actions[bot]"}, graphQL: getenv("GITHUB_GRAPHQL_URL"),
 	}
 	if first("FORGEJO_ACTIONS", "GITEA_ACTIONS", "FORGEJO_API_URL") != "" {
 		r.jobUsers = []string{"forgejo-actions", "gitea-actions"}
 		r.graphQL = ""
+		r.forge = "Forgejo or Gitea"
 	}
-	return r, r.check(number, "GITHUB_TOKEN or FORGEJO_TOKEN")
+	if run := event.Map("workflow_run"); run.Text("event") == "pull_request" {
+		r.run = run
+	}
+	return r, r.check("GITHUB_TOKEN or FORGEJO_TOKEN")
 }
 
-func (r Request) check(number, tokenVariable string) error {
-	if _, err := strconv.Atoi(number); err != nil {
+func (r Request) check(tokenVariable string) error {
+	if _, err := strconv.Atoi(r.number); err != nil && r.run == nil {
 		return ErrNoRequest
 	}
 	if r.token == "" { // a fork's job gets no secrets
@@ -86,8 +100,38 @@ func numberOf(event manifest.Object, ref string) string {
 }
 
 // Post keeps one comment for each topic up to date. With no news it edits an old comment, but makes no new one.
+// After a passing fault it starts again, since a comment may have been made all the same.
 func (r Request) Post(ctx context.Context, topic, text string, hasNews bool) error {
 	marker := "<!-- kubectl-flux-local review " + cache.Fingerprint(topic)[:16] + " -->\n"
+	for attempt := 1; ; attempt++ {
+		err := r.post(ctx, marker, text, hasNews)
+		switch {
+		case err == nil || errors.Is(err, ErrReadOnly) || errors.Is(err, ErrNoRequest):
+			return err
+		case attempt == attempts || !mayPass(err):
+			return fmt.Errorf("the comment on %s was not posted to %s at %s: %w", r.name(), r.forge, secret.WithoutLogin(r.api), err)
+		}
+		if err := sleep(ctx, firstRetry<<(attempt-1)); err != nil {
+			return err
+		}
+	}
+}
+
+func (r Request) name() string {
+	if r.number == "" {
+		return "the pull request"
+	}
+	return "pull request " + r.number
+}
+
+func (r Request) post(ctx context.Context, marker, text string, hasNews bool) (err error) {
+	if r.run != nil {
+		if r.number, err = r.numberOfRun(ctx); err != nil {
+			return err
+		}
+	}
+	r.comments = strings.Replace(r.comments, "/NUMBER/", "/"+r.number+"/", 1)
+	r.comment = strings.Replace(r.comment, "/NUMBER/", "/"+r.number+"/", 1)
 	id, err := r.ownComment(ctx, marker)
 	body := manifest.Object{"body": marker + text}
 	switch {
@@ -100,28 +144,36 @@ func (r Request) Post(ctx context.Context, topic, text string, hasNews bool) err
 	return err
 }
 
+// numberOfRun asks the forge for the open request whose head the workflow ran on. Nothing that the workflow wrote has a say.
+func (r Request) numberOfRun(ctx context.Context) (string, error) {
+	from := r.run.Text("head_repository", "full_name")
+	owner, _, _ := strings.Cut(from, "/")
+	query := url.Values{"state": {"open"}, "head": {owner + ":" + r.run.Text("head_branch")}}
+	for pull, err := range r.list(ctx, r.api+r.pulls, query.Encode()+"&"+firstPage) {
+		if err != nil {
+			return "", err
+		}
+		if pull.Text("head", "sha") == r.run.Text("head_sha") && strings.EqualFold(pull.Text("head", "repo", "full_name"), from) {
+			return manifest.Scalar(pull["number"]), nil
+		}
+	}
+	return "", fmt.Errorf("%w: none is open at %.10s", ErrNoRequest, r.run.Text("head_sha"))
+}
+
 // ownComment goes by the author too, since anyone can copy a marker.
 func (r Request) ownComment(ctx context.Context, marker string) (id string, err error) {
 	isSelf, err := r.identify(ctx)
 	if err != nil {
 		return "", err
 	}
-	for page := r.api + r.comments + "?" + firstPage; page != ""; {
-		got, err := r.call(ctx, http.MethodGet, page, nil)
+	for comment, err := range r.list(ctx, r.api+r.comments, firstPage) {
 		if err != nil {
 			return "", err
 		}
-		var comments []manifest.Object
-		if err := manifest.FromJSON(got.body, &comments); err != nil {
-			return "", fmt.Errorf("the forge's list of comments: %w", err)
+		isOwn := isSelf(comment.Map("user")) || isSelf(comment.Map("author"))
+		if isOwn && strings.HasPrefix(comment.Text("body"), strings.TrimSpace(marker)) {
+			return manifest.Scalar(comment["id"]), nil
 		}
-		for _, comment := range comments {
-			isOwn := isSelf(comment.Map("user")) || isSelf(comment.Map("author"))
-			if isOwn && strings.HasPrefix(comment.Text("body"), strings.TrimSpace(marker)) {
-				return manifest.Scalar(comment["id"]), nil
-			}
-		}
-		page = got.nextPage(page)
 	}
 	return "", nil
 }

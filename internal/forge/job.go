@@ -24,6 +24,11 @@ type Job struct {
 	IsFork bool
 }
 
+// DefaultBranch is the repository's, as far as CI says. A job's clone seldom knows it.
+func DefaultBranch(getenv func(string) string) string {
+	return cmp.Or(getenv("CI_DEFAULT_BRANCH"), getenv("CI_REPO_DEFAULT_BRANCH"), eventOf(getenv).Text("repository", "default_branch"))
+}
+
 // JobOf reads the variables of GitLab CI, Woodpecker, and GitHub, Forgejo or Gitea Actions.
 func JobOf(getenv func(string) string) Job {
 	switch {

@@ -93,6 +93,14 @@ func testJUnit(result check.Result, options TestOptions) ([]byte, error) {
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
+	// Of cases with one name and class, GitLab keeps only one.
+	seen := map[[2]string]int{}
+	for i, c := range suite.Cases {
+		key := [2]string{c.Name, c.ClassName}
+		if seen[key]++; seen[key] > 1 {
+			suite.Cases[i].Name += fmt.Sprintf(" (%d)", seen[key])
+		}
+	}
 	suite.Tests = len(suite.Cases)
 	data, err := xml.MarshalIndent(struct {
 		XMLName xml.Name   `xml:"testsuites"`

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"html"
 	"regexp"
@@ -12,6 +13,22 @@ import (
 
 // defaultMarkdownBytes leaves room under GitHub's limit for a comment.
 const defaultMarkdownBytes = 60_000
+
+// HasSummary reports whether a diff has anything to say.
+func HasSummary(result diff.Result) bool { return len(summarise(result)) > 0 }
+
+// DiffComment is a diff in Markdown that is never empty, and never longer than the options allow.
+func DiffComment(result diff.Result, options Options) []byte {
+	const cut = "\n**The rest is in the job's log.**\n"
+	text, _ := diffMarkdown(result, options) // it has no error of its own
+	if len(text) > options.MaxBytes {        // only the summary is left, which has no block that a cut could leave open
+		text = append(text[:bytes.LastIndexByte(text[:max(0, options.MaxBytes-len(cut))], '\n')+1], cut...)
+	}
+	if len(text) == 0 {
+		return []byte("No object changes.\n")
+	}
+	return text
+}
 
 func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
 	summaries := summarise(result)
@@ -48,8 +65,8 @@ func diffMarkdown(result diff.Result, options Options) ([]byte, error) {
 
 func collapsed(action, title, hunks string) string {
 	// A zero-width space keeps an @ from being a mention wherever HTML is read as Markdown.
-	title = strings.ReplaceAll(html.EscapeString(title), "@", "@&#8203;")
-	return "<details><summary>" + html.EscapeString(action) + ": <code>" + title + "</code></summary>\n\n" + fence("diff", hunks) + "\n</details>\n"
+	summary := strings.ReplaceAll(html.EscapeString(action)+": <code>"+html.EscapeString(title)+"</code>", "@", "@&#8203;")
+	return "<details><summary>" + summary + "</summary>\n\n" + fence("diff", hunks) + "\n</details>\n"
 }
 
 // It is compiled on first use, to keep start-up short.

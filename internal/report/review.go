@@ -1,10 +1,14 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
 
@@ -31,12 +35,22 @@ func ReviewFormats() []ReviewFormat {
 		}},
 		{"markdown", ReviewMarkdown},
 		{"json", func(result gate.Review, _ Options) ([]byte, error) { return JSON(result) }},
+		{"compact", compactJSON},
 		{"outputs", func(result gate.Review, _ Options) ([]byte, error) {
 			return fmt.Appendf(nil, "level=%s\nclass=%s\n", result.Verdict.Level, result.Class), nil
 		}},
 		{"sarif", func(result gate.Review, _ Options) ([]byte, error) { return sarif(located(result.Result)) }},
 		{"codequality", func(result gate.Review, _ Options) ([]byte, error) { return codeQuality(located(result.Result)) }},
 	}
+}
+
+// compactJSON is the JSON on one line, with only the units that have errors.
+func compactJSON(result gate.Review, _ Options) ([]byte, error) {
+	result.Test.Units = append([]check.Unit{}, lists.Filter(result.Test.Units, func(u check.Unit) bool { return u.Errors > 0 })...)
+	printed, err := JSON(result)
+	var line bytes.Buffer
+	err = cmp.Or(err, json.Compact(&line, printed))
+	return append(line.Bytes(), '\n'), err
 }
 
 // located is the findings and the refusals. A refusal that no server has placed stands at its first cause.

@@ -9,6 +9,7 @@ type BucketSpec struct {
 	BucketName string `json:"bucketName"`
 	Region     string `json:"region"`
 	Prefix     string `json:"prefix"`
+	Ignore     string `json:"ignore"`
 	Insecure   bool   `json:"insecure"`
 }
 

@@ -23,10 +23,12 @@ type Options struct {
 	StripAttrs []string
 	// IgnoreFields has entries of the form KIND:PATH.
 	IgnoreFields []string
-	BriefSecrets bool
-	BriefCRDs    bool
-	LimitBytes   int
-	Filter       model.Filter
+	// NamesUnmatched says which of those match nothing.
+	NamesUnmatched bool
+	BriefSecrets   bool
+	BriefCRDs      bool
+	LimitBytes     int
+	Filter         model.Filter
 	// Abridge has the hunks show only the changed words of long lines. Change.Diff stays a patch.
 	Abridge bool
 	// NoVerdicts is for two sides of which neither will become the other.

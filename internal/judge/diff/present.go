@@ -3,7 +3,10 @@ package diff
 import (
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -79,15 +82,35 @@ func stripBoth(before, after manifest.Object, attributes []string) (strippedBefo
 	return strippedBefore, strippedAfter, lists.Without(attributes, func(name string) bool { return reflect.DeepEqual(was[name], is[name]) })
 }
 
+func isForKind(entry, kind string) bool {
+	own, _, _ := strings.Cut(entry, ":")
+	return own == "*" || strings.EqualFold(own, kind)
+}
+
+func patternOf(entry string) *regexp.Regexp {
+	_, path, _ := strings.Cut(entry, ":")
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(path), `\*`, `[^\]]*`) + "$")
+}
+
+// UnmatchedIgnores lists the entries of IgnoreFields for which no object that was rendered has a field.
+func UnmatchedIgnores(entries []string, clusters []*model.Snapshot) []string {
+	return lists.Without(entries, func(entry string) bool {
+		pattern := patternOf(entry)
+		hasField := func(object model.Object) bool {
+			fields := map[string]any(object.Object)
+			return isForKind(entry, object.ID().Kind) && !reflect.DeepEqual(without(fields, nil, pattern), any(fields))
+		}
+		return slices.ContainsFunc(model.UnitsOf(clusters), func(u *model.Unit) bool { return slices.ContainsFunc(u.Objects, hasField) })
+	})
+}
+
 // ignoreBoth removes fields from two versions of an object, and returns the entries that hid a difference.
 func ignoreBoth(before, after manifest.Object, entries []string) (keptBefore, keptAfter manifest.Object, hidden []string) {
 	for _, entry := range entries {
-		kind, path, _ := strings.Cut(entry, ":")
-		isOfKind := kind == "*" || strings.EqualFold(kind, after.Kind())
-		if before == nil || after == nil || !isOfKind {
+		if before == nil || after == nil || !isForKind(entry, after.Kind()) {
 			continue
 		}
-		pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(path), `\*`, `[^\]]*`) + "$")
+		pattern := patternOf(entry)
 		differences := len(ChangedFields(before, after))
 		before, _ = without(map[string]any(before), nil, pattern).(map[string]any)
 		after, _ = without(map[string]any(after), nil, pattern).(map[string]any)

@@ -88,7 +88,7 @@ type Fetch struct {
 	Login          source.Login
 	// Withheld, if it has a cause, says why no request may be made.
 	Withheld model.Skip
-	// Unfetchable is what a failure means for a Bucket that has no keys.
+	// Unfetchable is what a failure means for a Bucket whose keys are not in Git.
 	Unfetchable model.Skip
 }
 

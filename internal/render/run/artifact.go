@@ -70,7 +70,7 @@ func (r *Runner) fetch(ctx context.Context, f job.Fetch) (*source.Tree, error) {
 		return r.charts.Chart(ctx, f.Spec, f.Login, f.Chart, f.Version)
 	case manifest.Bucket:
 		tree, err := bucket.Fetch(ctx, r.Fetcher, f.Bucket, f.Login)
-		if credentials := bucket.Credentials(f.Bucket, f.Login); err != nil && !credentials.HasKeys() {
+		if err != nil && f.Login.Username == "" { // any keys of the user's may be for something else
 			return nil, f.Unfetchable
 		}
 		return tree, err

@@ -39,6 +39,9 @@ func (c *Checkout) Upstream(ctx context.Context) (Upstream, error) {
 		return upstream, err
 	}
 	branches := []string{"main", "master", "trunk"}
+	if c.StatedDefault != "" {
+		branches = slices.Insert(branches, 0, c.StatedDefault)
+	}
 	for _, record := range records(settings) {
 		key, value, _ := strings.Cut(record, "\n")
 		if name, ok := strings.CutPrefix(key, "remote."); ok {

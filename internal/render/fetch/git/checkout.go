@@ -27,6 +27,8 @@ type Checkout struct {
 	InGit bool
 	// Offline keeps a partial clone from asking its remote for the files that it lacks.
 	Offline bool
+	// StatedDefault is the default branch as CI names it, or "".
+	StatedDefault string
 
 	git       gitDir
 	prefix    string // the checkout's place in the repository that holds it as a submodule
