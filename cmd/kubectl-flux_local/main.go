@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"syscall"
 
@@ -24,7 +25,10 @@ func run() int {
 	var ballast []byte
 	defer runtime.KeepAlive(&ballast)
 	tuneMemory := func() {
-		ballast = make([]byte, 64<<20)
+		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+			ballast = make([]byte, 256<<20)
+			debug.SetGCPercent(25) // so the heap may grow by 64 MiB and a quarter of what is live
+		}
 		useHugePages()
 	}
 

@@ -12,13 +12,15 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
-// Review renders each side once and whole, and gives that to the diff, the checks and the effects.
+// Review renders each side once, and gives that to the diff, the checks and the effects.
 // With a fleet, the result also says which other clusters a merge of it must have.
 func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Options, settings TestSettings, fleet *Fleet) (review.Result, error) {
 	e.askHelmVersion(ctx, settings.rendered())
@@ -26,12 +28,15 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	if err != nil {
 		return review.Result{}, err
 	}
-	e.kit.Background.Go(e.schemas.Load) // while flux runs
-	whole := reach.Scope{Selection: settings.rendered(), Whole: true, Change: reach.Change{Before: baseline.Side.Files(), After: e.settings.Work.Files()}}
-	if _, err := tools.Map(e.kit, clusters, func(cluster *render.Sides) (*reach.Reach, error) { return settle(ctx, cluster, whole) }); err != nil {
-		return review.Result{}, err
+	e.kit.Background.Go(schema.Preload) // while flux runs
+	scope := reach.Scope{Selection: settings.rendered(), Change: reach.Change{Before: baseline.Side.Files(), After: e.settings.Work.Files()}}
+	asksOfAll := e.settings.Rehearse || settings.Kyverno || settings.Policies != nil
+	scope.Whole = e.settings.Full || asksOfAll || scope.Change.IsEmpty() // a run on the default branch is there to fill the cache
+	result, outcome, err := e.review(ctx, clusters, scope, baseline, options, settings)
+	if err == nil && !result.IsQuiet() && leavesUnitsOut(clusters) { // those may explain a finding, or change its words
+		scope.Whole = true
+		result, outcome, err = e.review(ctx, clusters, scope, baseline, options, settings)
 	}
-	result, outcome, err := e.review(ctx, clusters, baseline, options, settings)
 	if err == nil {
 		result.Clusters, err = e.coverage(ctx, baseline, clusters, fleet)
 	}
@@ -40,9 +45,37 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 	return screenedBy(ctx, e, screenOfChange(outcome), news, result, err)
 }
 
-func (e *Engine) review(ctx context.Context, clusters []*render.Sides, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {
+// Fewer releases than this cost little, and rendering them completes the counts of a result.
+const worthLeavingOut = 10
+
+// settleForReview renders a cluster whole, unless the change is contained there.
+func settleForReview(ctx context.Context, cluster *render.Sides, scope reach.Scope) (*reach.Reach, error) {
+	if !scope.Whole {
+		part := scope
+		part.ForChecks, part.InCharts, part.IsGate = true, true, true
+		r, err := settle(ctx, cluster, part)
+		if err != nil {
+			return nil, err
+		}
+		if len(r.Latest().Select((*model.Unit).IsPending)) >= worthLeavingOut && review.IsContained(pairing.Of(r.Comparison())) {
+			return r, nil
+		}
+	}
+	scope.Whole = true
+	return settle(ctx, cluster, scope)
+}
+
+func leavesUnitsOut(clusters []*render.Sides) bool {
+	_, news := bothSidesOf(clusters)
+	return slices.ContainsFunc(model.UnitsOf(snapshotsOf(news)), (*model.Unit).IsPending)
+}
+
+func (e *Engine) review(ctx context.Context, clusters []*render.Sides, scope reach.Scope, baseline Baseline, options diff.Options, settings TestSettings) (review.Result, Diff, error) {
+	if _, err := tools.Map(e.kit, clusters, func(cluster *render.Sides) (*reach.Reach, error) { return settleForReview(ctx, cluster, scope) }); err != nil {
+		return review.Result{}, Diff{}, err
+	}
 	options.Abridge = true
-	options.NamesUnmatched = true
+	options.NamesUnmatched = !leavesUnitsOut(clusters)
 	outcome, err := e.diff(ctx, clusters, baseline, options)
 	if err != nil {
 		return review.Result{}, outcome, err

@@ -17,6 +17,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/schemastore"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/rehearsal"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
@@ -39,7 +40,7 @@ type TestSettings struct {
 
 // Test runs the checks. It renders every unit, whichever are selected, since any may hold what another needs.
 func (e *Engine) Test(ctx context.Context, settings TestSettings) (Listed[check.Result], error) {
-	e.kit.Background.Go(e.schemas.Load)
+	e.kit.Background.Go(schema.Preload)
 	rehearser, stop, err := e.rehearser(ctx)
 	if err != nil {
 		return Listed[check.Result]{}, err

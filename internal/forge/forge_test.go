@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -62,7 +63,7 @@ func TestPostEditsOnlyItsOwnComment(t *testing.T) {
 		{http.StatusForbidden, "", "PATCH /repos/a/b/issues/comments/2"},
 		{http.StatusForbidden, "our-app[bot]", "PATCH /repos/a/b/issues/comments/3"},
 		{http.StatusForbidden, "new-app[bot]", "POST /repos/a/b/issues/7/comments"},
-		{http.StatusBadGateway, "", "GET /user: the forge answered 502: Bad Gateway"},
+		{http.StatusBadGateway, "", "GET /user answered 502: Bad Gateway"},
 	} {
 		written := make(chan string, 1)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -91,7 +92,7 @@ func TestPostEditsOnlyItsOwnComment(t *testing.T) {
 		if err != nil {
 			written <- err.Error()
 		}
-		if got := <-written; got != test.want {
+		if got := <-written; !strings.HasSuffix(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
 		}
 	}

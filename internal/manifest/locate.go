@@ -11,11 +11,13 @@ import (
 // whose values differ from Kubernetes' own, so it gives out nothing but lines and text as written.
 type Positions struct {
 	documents []*yaml.Node
+	// wide has the place of each key, for the maps that are too large to search.
+	wide map[*yaml.Node]map[string]int
 }
 
 // Locate reads the positions in a YAML stream, as far as it can be parsed.
 func Locate(data []byte) Positions {
-	var positions Positions
+	positions := Positions{wide: map[*yaml.Node]map[string]int{}}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var document yaml.Node
@@ -24,10 +26,23 @@ func Locate(data []byte) Positions {
 		}
 		for _, root := range document.Content {
 			positions.documents = append(positions.documents, root)
-			if _, items := child(root, "items"); items != nil {
+			positions.index(root)
+			if _, items := positions.child(root, "items"); items != nil {
 				positions.documents = append(positions.documents, items.Content...)
 			}
 		}
+	}
+}
+
+func (p Positions) index(node *yaml.Node) {
+	if node.Kind == yaml.MappingNode && len(node.Content) > 200 {
+		p.wide[node] = map[string]int{}
+		for i := len(node.Content) - 2; i >= 0; i -= 2 {
+			p.wide[node][node.Content[i].Value] = i
+		}
+	}
+	for _, inner := range node.Content {
+		p.index(inner)
 	}
 }
 
@@ -41,7 +56,7 @@ func (p Positions) Line(id ID, field ...string) (line int, whole bool) {
 		if differs(id.Kind, "kind") || differs(id.Name, "metadata", "name") || differs(id.Namespace, "metadata", "namespace") {
 			continue
 		}
-		if _, at, depth := descend(document, field); depth > deepest {
+		if _, at, depth := p.descend(document, field); depth > deepest {
 			line, deepest = at, depth
 		}
 	}
@@ -58,16 +73,16 @@ func (p Positions) Written(field ...string) string {
 
 // TextAt is the scalar at a field of a parsed document, or "".
 func TextAt(document *yaml.Node, field ...string) string {
-	if node, _, depth := descend(document, field); depth == len(field) {
+	if node, _, depth := (Positions{}).descend(document, field); depth == len(field) {
 		return node.Value
 	}
 	return ""
 }
 
-func descend(node *yaml.Node, field []string) (last *yaml.Node, line, depth int) {
+func (p Positions) descend(node *yaml.Node, field []string) (last *yaml.Node, line, depth int) {
 	line = node.Line
 	for _, step := range field {
-		key, value := child(node, step)
+		key, value := p.child(node, step)
 		if value == nil {
 			break
 		}
@@ -77,7 +92,7 @@ func descend(node *yaml.Node, field []string) (last *yaml.Node, line, depth int)
 	return node, line, depth
 }
 
-func child(node *yaml.Node, step string) (key, value *yaml.Node) {
+func (p Positions) child(node *yaml.Node, step string) (key, value *yaml.Node) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
@@ -86,7 +101,7 @@ func child(node *yaml.Node, step string) (key, value *yaml.Node) {
 	if isIndex && node.Kind == yaml.SequenceNode {
 		return node.Content[index], node.Content[index]
 	}
-	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+	for i := p.wide[node][step]; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
 		if node.Content[i].Value == step {
 			return node.Content[i], node.Content[i+1]
 		}

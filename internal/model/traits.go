@@ -25,6 +25,8 @@ type Traits struct {
 	Lookup bool
 	// EmitsUnits is true if it names Flux's own kinds.
 	EmitsUnits bool
+	// HasPolicies is true if it names the kinds of Kyverno or Gatekeeper.
+	HasPolicies bool
 }
 
 // APIPattern is a name such as "apps/v1" or "apps/v1/Deployment". With a final "*" it is the start of one.
@@ -55,6 +57,7 @@ func (t Traits) Or(other Traits) Traits {
 	return Traits{
 		Asks: lists.Union(t.Asks, other.Asks), Defines: lists.Union(t.Defines, other.Defines), Names: lists.Union(t.Names, other.Names),
 		KubeVersion: t.KubeVersion || other.KubeVersion, Lookup: t.Lookup || other.Lookup, EmitsUnits: t.EmitsUnits || other.EmitsUnits,
+		HasPolicies: t.HasPolicies || other.HasPolicies,
 	}
 }
 
@@ -70,7 +73,7 @@ func (t Traits) MayDefine(asks []APIPattern) bool {
 
 // UnknownTraits are those of a text that cannot be read.
 func UnknownTraits() Traits {
-	return Traits{Asks: []APIPattern{AnyAPI}, Defines: []APIPattern{AnyAPI}, KubeVersion: true, Lookup: true, EmitsUnits: true}
+	return Traits{Asks: []APIPattern{AnyAPI}, Defines: []APIPattern{AnyAPI}, KubeVersion: true, Lookup: true, EmitsUnits: true, HasPolicies: true}
 }
 
 // The patterns are compiled on first use, to keep start-up short.
@@ -105,6 +108,7 @@ func TraitsOf(text []byte) Traits {
 		found.Names = namesIn(text)
 	}
 	found.EmitsUnits = mentions(manifest.KustomizeGroup+"/v") || mentions(manifest.HelmGroup+"/v") || mentions(manifest.OperatorGroup+"/v")
+	found.HasPolicies = mentions("kyverno.io/v") || mentions("gatekeeper.sh/v")
 	return found
 }
 

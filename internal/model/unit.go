@@ -170,6 +170,9 @@ func (u *Unit) IsRelease() bool { return u.Is(manifest.HelmRelease) }
 // IsPlanned reports whether the unit has its key.
 func (u *Unit) IsPlanned() bool { return u.Key != cache.Key{} }
 
+// IsPending holds for a unit that nothing has asked for.
+func (u *Unit) IsPending() bool { return u.State == Pending }
+
 // Unrendered reports whether the unit was skipped or failed.
 func (u *Unit) Unrendered() bool { return u.State == Skipped || u.State == Failed }
 

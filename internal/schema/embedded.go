@@ -22,29 +22,33 @@ var (
 	crdArchive []byte
 )
 
-// archive is a compressed JSON object, whose entries are decoded only when they are asked for.
-type archive struct {
-	once    sync.Once
-	entries map[string]json.RawMessage
+// Each archive is unpacked on first use, and its entries are decoded only when they are asked for.
+var (
+	kubernetesEntries = sync.OnceValue(func() map[string]json.RawMessage { return unpack(kubernetesArchive) })
+	crdEntries        = sync.OnceValue(func() map[string]json.RawMessage { return unpack(crdArchive) })
+)
+
+// Preload unpacks the embedded schemas ahead of their first use.
+func Preload() {
+	kubernetesEntries()
+	crdEntries()
 }
 
-func (a *archive) load(compressed []byte) map[string]json.RawMessage {
-	a.once.Do(func() {
-		unzipped, err := gzip.NewReader(bytes.NewReader(compressed))
-		if err == nil {
-			err = json.NewDecoder(unzipped).Decode(&a.entries)
-		}
-		if err != nil {
-			panic(fmt.Sprintf("the embedded schemas are corrupt: %v", err))
-		}
-	})
-	return a.entries
+func unpack(compressed []byte) (entries map[string]json.RawMessage) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(compressed))
+	if err == nil {
+		err = json.NewDecoder(unzipped).Decode(&entries)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("the embedded schemas are corrupt: %v", err))
+	}
+	return entries
 }
 
 // definition is nil for a name that Kubernetes does not have.
 func (c *Catalog) definition(name string) *Definition {
 	definition, _ := c.definitions.Do(name, func() (definition *Definition, err error) {
-		if err = json.Unmarshal(c.kubernetes.load(kubernetesArchive)[name], &definition); err == nil {
+		if err = json.Unmarshal(kubernetesEntries()[name], &definition); err == nil {
 			definition.rule = ruleFor(name)
 		}
 		return definition, err
@@ -62,7 +66,7 @@ func (c *Catalog) ShippedCRD(id manifest.ID) manifest.Object {
 		return nil
 	}
 	crd, _ := c.shipped.Do(manifest.ID{Group: id.Group, Kind: id.Kind}, func() (crd manifest.Object, err error) {
-		err = manifest.FromJSON(c.crds.load(crdArchive)[id.Group+"/"+id.Kind], &crd)
+		err = manifest.FromJSON(crdEntries()[id.Group+"/"+id.Kind], &crd)
 		return crd, err
 	})
 	return crd

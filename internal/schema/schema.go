@@ -16,17 +16,10 @@ import (
 
 // Catalog reads and compiles each schema on first use. The zero value is ready, and it is safe for concurrent use.
 type Catalog struct {
-	kubernetes, crds archive
-	definitions      cache.Memo[string, *Definition]
-	shipped          cache.Memo[manifest.ID, manifest.Object]
+	definitions cache.Memo[string, *Definition]
+	shipped     cache.Memo[manifest.ID, manifest.Object]
 	// compiled goes by the address of a schema, which never changes.
 	compiled cache.Memo[any, *customSchema]
-}
-
-// Load unpacks the embedded schemas, which otherwise happens on first use.
-func (c *Catalog) Load() {
-	c.kubernetes.load(kubernetesArchive)
-	c.crds.load(crdArchive)
 }
 
 // Sources are the schemas of an object's kind that are not embedded. Either may be nil.

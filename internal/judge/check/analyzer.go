@@ -60,6 +60,7 @@ type Input struct {
 type Pass struct {
 	Input
 	positions     map[string]manifest.Positions
+	lines         map[string][]string
 	withoutSchema []string
 	notices       []string
 	policyLines   []string

@@ -12,7 +12,7 @@ import (
 )
 
 func newPass(input Input, known *inventories) *Pass {
-	return &Pass{Input: input, positions: map[string]manifest.Positions{}, inventories: known}
+	return &Pass{Input: input, positions: map[string]manifest.Positions{}, lines: map[string][]string{}, inventories: known}
 }
 
 // Questions lists the other renders that the analyzers need of a cluster, and do not have yet.
@@ -152,7 +152,7 @@ func outcomes(input Input, findings []Finding) []Unit {
 	units := []Unit{}
 	for _, cluster := range input.Snapshots {
 		for _, u := range cluster.Select(input.Selection.Concerns) {
-			if !input.Selection.Has(u) && !u.Unrendered() {
+			if u.IsPending() || !input.Selection.Has(u) && !u.Unrendered() {
 				continue
 			}
 			state := u.State

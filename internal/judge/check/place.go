@@ -23,6 +23,14 @@ func (c Cluster) Text(file string) string {
 	return string(manifest.UTF8(data))
 }
 
+// Lines are those of a file's text. The caller must not change them.
+func (c Cluster) Lines(file string) []string {
+	if _, known := c.lines[file]; !known {
+		c.lines[file] = strings.Split(c.Text(file), "\n")
+	}
+	return c.lines[file]
+}
+
 // Positions knows the line of each field in a file.
 func (c Cluster) Positions(file string) manifest.Positions {
 	if _, known := c.positions[file]; !known {
@@ -38,7 +46,7 @@ func (c Cluster) LineOf(file, text string) int {
 
 // LineWhere returns the first line outside a comment for which holds is true, or 0.
 func (c Cluster) LineWhere(file string, holds func(line string) bool) int {
-	return 1 + slices.IndexFunc(strings.Split(c.Text(file), "\n"), func(line string) bool {
+	return 1 + slices.IndexFunc(c.Lines(file), func(line string) bool {
 		return !strings.HasPrefix(strings.TrimSpace(line), "#") && holds(line)
 	})
 }

@@ -58,7 +58,7 @@ func (v *Inventory) AbsenceOf(name Name, except ...*model.Unit) Absence {
 			isThere := name.Namespace == "" || name.Namespace == cmp.Or(target, u.ID.Namespace)
 			if isThere && !isUnit {
 				doubt(source, false)
-				found.Explained = found.Explained || isNamedAfter(name.Name, u.ID.Name) || setsName(u, name.Name)
+				found.Explained = found.Explained || MayName(u, name.Name)
 			}
 		case u.Survey != nil && !u.MayEmit() && !u.Survey.Incomplete:
 			if u.Survey.CouldSupply(manifest.ID{Kind: name.Kind, Namespace: name.Namespace, Name: name.Name}) {
@@ -84,9 +84,9 @@ func (v *Inventory) AbsenceOf(name Name, except ...*model.Unit) Absence {
 
 func isNamedAfter(name, other string) bool { return strings.Contains("-"+name+"-", "-"+other+"-") }
 
-// setsName reports whether a release's values could give an object this name.
-func setsName(release *model.Unit, name string) bool {
-	sets := isNamedAfter(name, release.Manifest.ReleaseName())
+// MayName reports whether a release's name or values could give an object this name.
+func MayName(release *model.Unit, name string) bool {
+	sets := isNamedAfter(name, release.ID.Name) || isNamedAfter(name, release.Manifest.ReleaseName())
 	manifest.MapLeaves(release.Manifest.Get("spec", "values"), func(path []string, leaf any) any {
 		if text, _ := leaf.(string); len(path) > 0 && strings.Contains(strings.ToLower(path[len(path)-1]), "name") {
 			sets = sets || isNamedAfter(name, text)

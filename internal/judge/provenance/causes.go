@@ -41,6 +41,9 @@ func NewCauses(sides model.Sides) *Causes {
 	return &Causes{Sides: sides, edits: map[string][]edit{}, inputs: map[manifest.ID][]edit{}, texts: map[textKey]text{}}
 }
 
+// maxComparisons bounds the narrowing for one object, which holds each of its fields against each edit.
+const maxComparisons = 1_000_000
+
 // Field is a value that changes in an object, as text.
 type Field struct{ Path, Before, After string }
 
@@ -55,6 +58,9 @@ func (c *Causes) Of(before, after Version, fields []Field) (found []Edit, certai
 		candidates = c.behind(u.ID)
 	case len(own) > 0 && !u.IsRelease():
 		candidates = own
+	}
+	if len(fields)*len(candidates) > maxComparisons {
+		return distinct(candidates), false
 	}
 	var explaining []edit
 	certain = true
@@ -119,12 +125,12 @@ func (c *Causes) allEditsIn(file string) []edit {
 func (c *Causes) inDocument(before, after Version) []edit {
 	var found []edit
 	for side, version := range map[*model.Snapshot]Version{c.Before: before, c.After: after} {
-		if version.Origin == nil || len(c.editsIn(version.Origin.File)) == 0 || paths.IsKustomizationFile(version.Origin.File) {
+		if version.Origin == nil || len(c.allEditsIn(version.Origin.File)) == 0 || paths.IsKustomizationFile(version.Origin.File) {
 			continue
 		}
 		first, last := c.linesOfObject(side, *version.Origin)
-		for _, e := range c.editsIn(version.Origin.File) {
-			if line := e.start(side == c.Before); line >= first && line <= last {
+		for _, e := range c.allEditsIn(version.Origin.File) {
+			if line := e.start(side == c.Before); line >= first && line <= last && !e.cosmetic {
 				found = append(found, e)
 			}
 		}

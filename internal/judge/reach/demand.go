@@ -28,7 +28,7 @@ func (r *Reach) demandBuilds(demand model.Demand) bool {
 			isMet = isMet && !pair.Either(func(u *model.Unit) bool { return !u.IsPlanned() })
 		case !pair.IsRelease() && r.needsBuild(pair, leaving):
 			demand.Build[pair.ID] = true
-			isMet = isMet && !pair.Either(isPending)
+			isMet = isMet && !pair.Either((*model.Unit).IsPending)
 		}
 	}
 	return isMet
@@ -36,9 +36,9 @@ func (r *Reach) demandBuilds(demand model.Demand) bool {
 
 // demandCharts has what is read or rendered on one side be so on the other, or what it supplies would seem to come or go.
 func (r *Reach) demandCharts(demand model.Demand) bool {
-	isUnread := func(u *model.Unit) bool { return isPending(u) && !u.Chart.IsRead }
+	isUnread := func(u *model.Unit) bool { return u.IsPending() && !u.Chart.IsRead }
 	isTouched := func(u *model.Unit) bool { return !isUnread(u) }
-	isRendered := func(u *model.Unit) bool { return u.Chart.IsRead && !isPending(u) }
+	isRendered := func(u *model.Unit) bool { return u.Chart.IsRead && !u.IsPending() }
 	isMet := true
 	for _, pair := range r.pairs {
 		if !demand.Plan[pair.ID] {
@@ -50,19 +50,19 @@ func (r *Reach) demandCharts(demand model.Demand) bool {
 		}
 		if r.rendersAll || pair.Either(isRendered) {
 			demandRender(demand, pair)
-			isMet = isMet && !pair.Either(isPending)
+			isMet = isMet && !pair.Either((*model.Unit).IsPending)
 		}
 	}
 	return isMet
 }
 
 func (r *Reach) demandRenders(demand model.Demand) bool {
-	mayEmitUnits := func(u *model.Unit) bool { return u.Chart.EmitsUnits }
+	isOfNote := func(u *model.Unit) bool { return u.Chart.EmitsUnits || r.scope.ForChecks && u.Chart.HasPolicies }
 	isMet := true
 	for _, pair := range r.pairs {
-		if demand.Plan[pair.ID] && (r.reached[pair.ID] || r.looksInCharts() && pair.Either(mayEmitUnits)) {
+		if demand.Plan[pair.ID] && (r.reached[pair.ID] || r.looksInCharts() && pair.Either(isOfNote)) {
 			demandRender(demand, pair)
-			isMet = isMet && !pair.Either(isPending)
+			isMet = isMet && !pair.Either((*model.Unit).IsPending)
 		}
 	}
 	return isMet
@@ -91,12 +91,12 @@ func (r *Reach) looksInCharts() bool {
 }
 
 func (r *Reach) needsBuild(pair model.Pair, leaving model.Sought) bool {
-	if r.rendersAll || len(r.scope.Unread) > 0 || r.reached[pair.ID] || r.scope.Stale.leadsTo(pair.ID) {
+	if r.rendersAll || r.scope.ForChecks || len(r.scope.Unread) > 0 || r.reached[pair.ID] || r.scope.Stale.leadsTo(pair.ID) {
 		return true
 	}
 	return pair.Either(func(u *model.Unit) bool {
 		// One that is built on one side must be built on the other, or its releases would seem to come or go.
-		if !isPending(u) {
+		if !u.IsPending() {
 			return true
 		}
 		mayTakeOver := u.Survey != nil && u.Survey.CouldSupplyAny(leaving)
@@ -108,7 +108,7 @@ func (r *Reach) needsBuild(pair model.Pair, leaving model.Sought) bool {
 func (r *Reach) leaving() []manifest.ID {
 	var ids []manifest.ID
 	for _, pair := range r.pairs {
-		if !r.reached[pair.ID] || pair.Either(isPending) {
+		if !r.reached[pair.ID] || pair.Either((*model.Unit).IsPending) {
 			continue
 		}
 		for id, versions := range versionsOf(pair) {

@@ -18,6 +18,11 @@ type Change struct{ Before, After model.Files }
 
 func (c Change) touches(name string) bool { return c.Before.Sum(name) != c.After.Sum(name) }
 
+// IsEmpty holds if no file differs.
+func (c Change) IsEmpty() bool {
+	return !slices.ContainsFunc(slices.Concat(c.Before.Names(), c.After.Names()), c.touches)
+}
+
 // within lists the changed files that these paths cover.
 func (c Change) within(paths model.Paths) []string {
 	if len(paths) == 0 {

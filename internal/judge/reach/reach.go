@@ -18,6 +18,8 @@ type Scope struct {
 	ByOutput bool
 	// Whole makes every unit too, and goes by keys alone.
 	Whole bool
+	// ForChecks builds every Kustomization. With InCharts, it also renders the charts that may hold policies.
+	ForChecks bool
 	// InCharts reads every chart, and renders those that may emit units.
 	InCharts bool
 	// IsGate also looks in charts for the objects that units can do without.
@@ -101,8 +103,6 @@ func (r *Reach) changesCancelOut(pair model.Pair) bool {
 }
 
 func (r *Reach) selects(u *model.Unit) bool { return r.scope.Selection.Has(u) && r.covers(u) }
-
-func isPending(u *model.Unit) bool { return u.State == model.Pending }
 
 type versions struct{ before, after manifest.Object }
 

@@ -38,7 +38,7 @@ func (r *Reach) reachToReleases(races *lifecycle.Races) releaseReach {
 		}
 		isUnrendered := pair.Either((*model.Unit).Unrendered)
 		found.everywhere = found.everywhere || isUnrendered && !pair.IsRelease()
-		if pair.Either(isPending) {
+		if pair.Either((*model.Unit).IsPending) {
 			continue
 		}
 		for id, versions := range versionsOf(pair) {

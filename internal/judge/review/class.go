@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
@@ -38,13 +40,15 @@ func (c Class) Or(other Class) Class {
 
 // step is a text that gives way to another.
 type step struct {
-	from, to string
-	class    Class
+	to    string
+	class Class
 }
 
 type classifier struct {
 	*pairing.Pairing
-	steps []step
+	// steps go by the text that gives way. lengths has the lengths of those texts, the longest first.
+	steps   map[string][]step
+	lengths []int
 	// inputs are the objects that units read their values or variables from.
 	inputs model.IDs
 	// renamed has the new name of each generated object whose hash changes. That object has a class of its own.
@@ -57,7 +61,7 @@ func ClassOf(paired *pairing.Pairing, cluster diff.Cluster) Class {
 	if !paired.HasBoth() || len(paired.Obstacles) > 0 || slices.ContainsFunc(cluster.AllRisks(), leaves) {
 		return Structure
 	}
-	c := &classifier{Pairing: paired, inputs: model.IDs{}, renamed: map[string]string{}}
+	c := &classifier{Pairing: paired, steps: map[string][]step{}, inputs: model.IDs{}, renamed: map[string]string{}}
 	c.findSteps()
 	class := None
 	for _, match := range paired.Matches {
@@ -70,8 +74,9 @@ func ClassOf(paired *pairing.Pairing, cluster diff.Cluster) Class {
 
 func (c *classifier) findSteps() {
 	add := func(from, to string, class Class) {
-		if s := (step{from, to, class}); from != to && from != "" && !slices.Contains(c.steps, s) {
-			c.steps = append(c.steps, s)
+		if s := (step{to, class}); from != to && from != "" && !slices.Contains(c.steps[from], s) {
+			c.steps[from] = append(c.steps[from], s)
+			c.lengths = append(c.lengths, len(from))
 		}
 	}
 	for _, pair := range c.Compared {
@@ -96,17 +101,20 @@ func (c *classifier) findSteps() {
 			add(strings.TrimPrefix(images[0].Digest, "sha256:"), strings.TrimPrefix(images[1].Digest, "sha256:"), Digests)
 		}
 	}
-	slices.SortStableFunc(c.steps, func(a, b step) int { return len(b.from) - len(a.from) })
+	c.lengths = lists.Set(c.lengths)
+	slices.Reverse(c.lengths)
 }
 
 // changedImages has an object's images before and after, by field.
 func changedImages(match pairing.Match) map[string][2]manifest.ImageRef {
 	changed := map[string][2]manifest.ImageRef{}
-	was := match.Before.Object.Images()
+	was := map[string]manifest.ImageUse{}
+	for _, use := range slices.Backward(match.Before.Object.Images()) {
+		was[use.Field] = use
+	}
 	for _, use := range match.After.Object.Images() {
-		at := slices.IndexFunc(was, func(old manifest.ImageUse) bool { return old.Field == use.Field })
-		if at >= 0 && was[at] != use {
-			changed[use.Field] = [2]manifest.ImageRef{manifest.ParseImage(was[at].Reference), manifest.ParseImage(use.Reference)}
+		if old, had := was[use.Field]; had && old != use {
+			changed[use.Field] = [2]manifest.ImageRef{manifest.ParseImage(old.Reference), manifest.ParseImage(use.Reference)}
 		}
 	}
 	return changed
@@ -201,11 +209,10 @@ func (c *classifier) takesNewChart(id manifest.ID) bool {
 func (c *classifier) ofText(was, is string) Class {
 	class := None
 	for was != is {
-		at := slices.IndexFunc(c.steps, func(s step) bool { return strings.HasPrefix(was, s.from) && strings.HasPrefix(is, s.to) })
-		switch {
-		case at >= 0:
-			class = class.Or(c.steps[at].class)
-			was, is = was[len(c.steps[at].from):], is[len(c.steps[at].to):]
+		switch length, s := c.stepAt(was, is); {
+		case length > 0:
+			class = class.Or(s.class)
+			was, is = was[length:], is[len(s.to):]
 		case was != "" && is != "" && was[0] == is[0]:
 			was, is = was[1:], is[1:]
 		default:
@@ -213,4 +220,17 @@ func (c *classifier) ofText(was, is string) Class {
 		}
 	}
 	return class
+}
+
+// stepAt finds the longest step with which both texts start. Its length is 0 if there is none.
+func (c *classifier) stepAt(was, is string) (length int, found step) {
+	for _, length := range c.lengths {
+		length = min(length, len(was))
+		for _, s := range c.steps[was[:length]] {
+			if strings.HasPrefix(is, s.to) {
+				return length, s
+			}
+		}
+	}
+	return 0, step{}
 }

@@ -3,7 +3,7 @@ package review
 import "testing"
 
 func TestTextsMayDifferOnlyBySteps(t *testing.T) {
-	c := &classifier{steps: []step{{"1.0", "1.1", Versions}, {"aaa", "bbb", Digests}}}
+	c := &classifier{steps: map[string][]step{"1.0": {{"1.1", Versions}}, "aaa": {{"bbb", Digests}}}, lengths: []int{3}}
 	for texts, want := range map[[2]string]Class{
 		{"x", "x"}:                           None,
 		{"1.0@aaa", "1.0@bbb"}:               Digests,

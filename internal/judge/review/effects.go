@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"reflect"
-	"slices"
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
@@ -64,11 +63,17 @@ type Settings struct {
 	StripAttrs []string
 }
 
+type sameEffect struct {
+	object       manifest.ID
+	kind, reason string
+}
+
 // effects is the work on one comparison.
 type effects struct {
 	*lifecycle.Judge
 	settings Settings
 	found    []Effect
+	isFound  map[sameEffect]bool
 	// restarted has the workloads whose pods are new after the change.
 	restarted model.IDs
 	// was and is take stock of the two sides on first use.
@@ -76,9 +81,9 @@ type effects struct {
 	privileges []privilege
 }
 
-// EffectsOf needs both sides whole, since a unit that does not change may read what does.
+// EffectsOf needs both sides whole unless the change IsContained, since a unit that does not change may read what does.
 func EffectsOf(paired *pairing.Pairing, settings Settings) []Effect {
-	e := &effects{Judge: lifecycle.NewJudge(paired), settings: settings, restarted: model.IDs{}}
+	e := &effects{Judge: lifecycle.NewJudge(paired), settings: settings, isFound: map[sameEffect]bool{}, restarted: model.IDs{}}
 	if e.After == nil {
 		return nil
 	}
@@ -120,10 +125,8 @@ func (e *effects) lands(match pairing.Match) bool {
 func (e *effects) add(effect Effect) {
 	effect.Cluster = e.Name
 	effect.Object = e.Scopes.Identify(effect.Object)
-	isSame := func(other Effect) bool {
-		return other.Object == effect.Object && other.Type == effect.Type && other.Reason == effect.Reason
-	}
-	if !slices.ContainsFunc(e.found, isSame) {
+	if key := (sameEffect{effect.Object, effect.Type, effect.Reason}); !e.isFound[key] {
+		e.isFound[key] = true
 		e.found = append(e.found, effect)
 	}
 }

@@ -29,6 +29,9 @@ type Result struct {
 	Clusters     Coverage  `json:"clusters" mask:"-"`
 }
 
+// IsQuiet holds if the change brings no finding and fixes none.
+func (r Result) IsQuiet() bool { return len(r.Test.Findings)+r.Test.Fixed == 0 }
+
 // Image is what a registry says of one.
 type Image = model.ImageFacts
 

@@ -83,11 +83,7 @@ func (t *trial) try(group []suspect, base []manifest.Object) {
 	if len(t.asked) >= maxRenders {
 		return
 	}
-	edits := manifest.Object{}
-	for _, s := range group {
-		edits = edits.With(manifest.MapLeaves(s.value, changed), s.path...)
-	}
-	switch answer, known := t.render(edits); {
+	switch answer, known := t.render(editsOf(group)); {
 	case !known:
 	case answer.Reply == model.Renders && reflect.DeepEqual(model.Plain(answer.Objects), base):
 		t.dead = append(t.dead, group...)
@@ -95,6 +91,22 @@ func (t *trial) try(group []suspect, base []manifest.Object) {
 		t.try(group[:len(group)/2], base)
 		t.try(group[len(group)/2:], base)
 	}
+}
+
+// editsOf gives each suspect another value.
+func editsOf(group []suspect) manifest.Object {
+	edits := manifest.Object{}
+	for _, s := range group {
+		parent, last := edits, len(s.path)-1
+		for _, key := range s.path[:last] {
+			if parent[key] == nil {
+				parent[key] = map[string]any{}
+			}
+			parent = parent.Map(key)
+		}
+		parent[s.path[last]] = manifest.MapLeaves(s.value, changed)
+	}
+	return edits
 }
 
 func changed(_ []string, leaf any) any {
@@ -127,14 +139,14 @@ func (a *analyzer) run(c check.Cluster) []check.Finding {
 
 // holdsAnchor covers a value that is there to be used elsewhere in its file.
 func holdsAnchor(c check.Cluster, at check.Place) bool {
-	lines := strings.Split(c.Text(at.File), "\n")
+	lines := c.Lines(at.File)
 	return at.Line > 0 && at.Line <= len(lines) && strings.Contains(lines[at.Line-1], ": &")
 }
 
 // isGivenToMany covers a patch that gives one value to several charts, of which only some may know it.
 func isGivenToMany(c check.Cluster, u *model.Unit, s suspect, at check.Place) bool {
-	isInOwnFile := at.File == u.File && c.LineOf(at.File, s.path[len(s.path)-1]) > 0
-	return !isInOwnFile && slices.ContainsFunc(c.Units, func(other *model.Unit) bool {
+	othersHaveIt := slices.ContainsFunc(c.Units, func(other *model.Unit) bool {
 		return other.IsRelease() && other.Chart.Name != u.Chart.Name && reflect.DeepEqual(other.Manifest.Map("spec", "values").Get(s.path...), s.value)
 	})
+	return othersHaveIt && (at.File != u.File || c.LineOf(at.File, s.path[len(s.path)-1]) == 0)
 }

@@ -2,6 +2,7 @@ package deadvalue
 
 import (
 	"cmp"
+	"index/suffixarray"
 	"slices"
 	"strings"
 	"sync"
@@ -24,17 +25,17 @@ type suspect struct {
 type finder struct {
 	*model.Vocabulary
 	values manifest.Object
-	// output is all the text of the release's objects.
-	output   func() string
-	names    func() map[string]int
-	suspects []suspect
+	// outputHas searches all the text of the release's objects.
+	outputHas func(string) bool
+	names     func() map[string]int
+	suspects  []suspect
 }
 
 func suspectsOf(c check.Cluster, u *model.Unit) []suspect {
 	if u.Chart.Vocabulary == nil || u.Guessed {
 		return nil
 	}
-	f := &finder{Vocabulary: u.Chart.Vocabulary, values: u.Chart.Values, output: sync.OnceValue(func() string { return textOf(u.Objects) })}
+	f := &finder{Vocabulary: u.Chart.Vocabulary, values: u.Chart.Values, outputHas: searchOf(u.Objects)}
 	f.names = sync.OnceValue(func() map[string]int { return countNames(f.values, map[string]int{}) })
 	own := u.Manifest.Map("spec", "values")
 	if !u.Tainted && !sharesValues(c, u) {
@@ -51,6 +52,19 @@ func sharesValues(c check.Cluster, u *model.Unit) bool {
 			return shares && other != u
 		})
 	})
+}
+
+// searchOf builds an index only once there have been enough searches to pay for it.
+func searchOf(objects []model.Object) func(string) bool {
+	text := sync.OnceValue(func() string { return textOf(objects) })
+	index := sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text())) })
+	searches := 0
+	return func(part string) bool {
+		if searches++; searches < 200 || part == "" {
+			return strings.Contains(text(), part)
+		}
+		return len(index().Lookup([]byte(part), 1)) > 0
+	}
 }
 
 func textOf(objects []model.Object) string {
@@ -114,7 +128,7 @@ func (f *finder) visit(fields manifest.Object, path []string, isNamed bool) {
 
 // isUsedAsName holds for a key that the values have in another place too, as with a controller and its mounts.
 func (f *finder) isUsedAsName(key string) bool {
-	return f.names()[key] > 1 && strings.Contains(f.output(), key)
+	return f.names()[key] > 1 && f.outputHas(key)
 }
 
 // otherName looks among the names that the values themselves give.
@@ -175,14 +189,14 @@ func (f *finder) namesFields(fields manifest.Object) bool {
 
 // shows reports whether a value seems to be passed through. No template names its key, so the output has that from the values.
 func (f *finder) shows(key string, value any) bool {
-	if !strings.Contains(f.output(), key) {
+	if !f.outputHas(key) {
 		return false
 	}
 	hasText, shown := false, false
 	manifest.MapLeaves(value, func(_ []string, leaf any) any {
 		if text, isText := leaf.(string); isText {
 			hasText = true
-			shown = shown || strings.Contains(f.output(), text) || strings.Contains(text, "{{")
+			shown = shown || f.outputHas(text) || strings.Contains(text, "{{")
 		}
 		return leaf
 	})
@@ -192,7 +206,7 @@ func (f *finder) shows(key string, value any) bool {
 func (f *finder) isInUse(fields manifest.Object, path []string) bool {
 	return len(path) == 0 || slices.ContainsFunc(manifest.SortedKeys(fields), func(key string) bool {
 		text, _ := fields[key].(string)
-		isShown := len(text) > 5 && f.Words[key] && strings.Contains(f.output(), text)
+		isShown := len(text) > 5 && f.Words[key] && f.outputHas(text)
 		return key == "enabled" || isShown
 	})
 }
