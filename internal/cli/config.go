@@ -122,7 +122,7 @@ func (a *app) applySetting(key string, value any, tree *source.Tree, root string
 	}
 	for i, text := range texts {
 		_, dir, _ := strings.Cut(text, "=")
-		if key == "policy" && text != "" {
+		if key == "policy" {
 			dir = text
 		}
 		if key == "path" {

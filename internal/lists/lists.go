@@ -3,6 +3,7 @@ package lists
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 )
 
@@ -27,4 +28,12 @@ func Union[S ~[]E, E cmp.Ordered](sorted, other S) S {
 // Set lists the items in order, each once.
 func Set[S ~[]E, E cmp.Ordered](items S) S {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+// Extended has the items of a list, and then those of another that it lacks.
+func Extended[S ~[]T, T any](known, more S) S {
+	isKnown := func(item T) bool {
+		return slices.ContainsFunc(known, func(other T) bool { return reflect.DeepEqual(item, other) })
+	}
+	return append(slices.Clip(known), Without(more, isKnown)...)
 }

@@ -30,8 +30,13 @@ func (s *Snapshot) KindsNamed(name string) func(manifest.ID) bool {
 		}
 	}
 	return func(id manifest.ID) bool {
-		kind := strings.ToLower(id.Kind)
-		isSpelt := slices.Contains([]string{kind, kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, name)
+		isSpelt := slices.Contains(ResourceNames(id.Kind), name)
 		return (isSpelt || slices.Contains(kinds, id.Kind)) && strings.HasPrefix(id.Group, group)
 	}
+}
+
+// ResourceNames are a kind in small letters, and each plural that it may have.
+func ResourceNames(kind string) []string {
+	kind = strings.ToLower(kind)
+	return []string{kind, kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
@@ -90,7 +89,7 @@ func (c Cluster) Notice(lines ...string) {
 
 // SayOfPolicies says what was evaluated, and what was not.
 func (c Cluster) SayOfPolicies(lines ...string) {
-	c.policyLines = append(c.policyLines, lists.Without(lines, func(line string) bool { return slices.Contains(c.policyLines, line) })...)
+	c.policyLines = lists.Extended(c.policyLines, lines)
 }
 
 // Cluster is one cluster in a pass.

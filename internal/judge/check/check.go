@@ -93,7 +93,7 @@ func Merge(parts []Result) Result {
 		all.Units = append(all.Units, part.Units...)
 		all.Notices = append(all.Notices, part.Notices...)
 		all.KindsWithoutSchema = append(all.KindsWithoutSchema, part.KindsWithoutSchema...)
-		all.Policies = append(all.Policies, lists.Without(part.Policies, func(line string) bool { return slices.Contains(all.Policies, line) })...)
+		all.Policies = lists.Extended(all.Policies, part.Policies)
 		all.Silenced += part.Silenced
 		all.Old += part.Old
 		all.Fixed += part.Fixed

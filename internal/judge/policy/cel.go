@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // This file turns a policy in CEL into one of Kyverno's own kind, with the same expressions.
@@ -26,8 +27,7 @@ func resourcesOf(objects []manifest.Object, crds []manifest.Object) []resource {
 	byName := map[string]resource{"v1/Pod": {"v1", "Pod", []string{"pods"}, true}} // a workload makes those
 	for _, object := range objects {
 		id := object.ID()
-		lower := strings.ToLower(id.Kind)
-		names := []string{lower, lower + "s", lower + "es", strings.TrimSuffix(lower, "y") + "ies", plurals[manifest.ID{Group: id.Group, Kind: id.Kind}]}
+		names := append(model.ResourceNames(id.Kind), plurals[manifest.ID{Group: id.Group, Kind: id.Kind}])
 		byName[object.APIVersion()+"/"+id.Kind] = resource{object.APIVersion(), id.Kind, names, id.Namespace != ""}
 	}
 	var resources []resource

@@ -121,7 +121,8 @@ func newPlan(cluster *model.Snapshot, policies []manifest.Object, isOfCI bool) *
 		}
 	}
 	exceptions := lists.Filter(policies, func(o manifest.Object) bool { return IsException(o) && p.isUsable(o) })
-	p.addRun(classic, exceptions, lists.Filter(objects, func(object manifest.Object) bool { return mayMatch(kindsOf(classic...), object.ID()) }))
+	classicKinds := kindsOf(classic...)
+	p.addRun(classic, exceptions, lists.Filter(objects, func(object manifest.Object) bool { return mayMatch(classicKinds, object.ID()) }))
 	if len(native) > 0 {
 		builtIn := lists.Filter(objects, func(object manifest.Object) bool {
 			return manifest.IsKubernetesGroup(object.ID().Group) && mayMatch(nativeKinds, object.ID())

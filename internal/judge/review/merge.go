@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 )
 
 // Coverage says which clusters a result stands for, so that a merge can tell when a job's result is missing.
@@ -33,14 +33,14 @@ func Merge(parts []Result, isWanted func(cluster string) bool) Result {
 	for _, part := range parts {
 		all.Diff.Baseline = part.Diff.Baseline
 		all.Diff.BaselineFault = cmp.Or(all.Diff.BaselineFault, part.Diff.BaselineFault)
-		all.Diff.Clusters = appendNew(all.Diff.Clusters, part.Diff.Clusters)
-		all.Diff.Notices = appendNew(all.Diff.Notices, part.Diff.Notices)
-		all.Effects = appendNew(all.Effects, part.Effects)
-		all.Causes = appendNew(all.Causes, part.Causes)
-		all.StillFailing = appendNew(all.StillFailing, part.StillFailing)
+		all.Diff.Clusters = lists.Extended(all.Diff.Clusters, part.Diff.Clusters)
+		all.Diff.Notices = lists.Extended(all.Diff.Notices, part.Diff.Notices)
+		all.Effects = lists.Extended(all.Effects, part.Effects)
+		all.Causes = lists.Extended(all.Causes, part.Causes)
+		all.StillFailing = lists.Extended(all.StillFailing, part.StillFailing)
 		all.Class = all.Class.Or(part.Class)
 		all.Upgrades = append(all.Upgrades, part.Upgrades...)
-		all.Images = appendNew(all.Images, part.Images)
+		all.Images = lists.Extended(all.Images, part.Images)
 		tests = append(tests, part.Test)
 	}
 	all.Upgrades = upgrade.Merge(all.Upgrades)
@@ -55,10 +55,10 @@ func Merge(parts []Result, isWanted func(cluster string) bool) Result {
 func mergeCoverage(parts []Result, isWanted func(cluster string) bool) Coverage {
 	all := Coverage{Expected: []string{}, Covered: []string{}}
 	for _, part := range parts {
-		all.Expected = appendNew(all.Expected, part.Clusters.Expected)
-		all.Covered = appendNew(all.Covered, part.Clusters.Covered)
+		all.Expected = lists.Extended(all.Expected, part.Clusters.Expected)
+		all.Covered = lists.Extended(all.Covered, part.Clusters.Covered)
 		for _, cluster := range part.Diff.Clusters {
-			all.Covered = appendNew(all.Covered, []string{cluster.Name})
+			all.Covered = lists.Extended(all.Covered, []string{cluster.Name})
 		}
 	}
 	slices.Sort(all.Expected)
@@ -69,15 +69,4 @@ func mergeCoverage(parts []Result, isWanted func(cluster string) bool) Coverage 
 		}
 	}
 	return all
-}
-
-// appendNew holds the items only against those that the list had, since no result repeats itself.
-func appendNew[T any](list, more []T) []T {
-	had := list
-	for _, item := range more {
-		if !slices.ContainsFunc(had, func(other T) bool { return reflect.DeepEqual(item, other) }) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // This file finds the admission policies that a change may loosen. Two rules cannot be compared in general, so only plain tightening passes.
@@ -21,7 +20,7 @@ func (e *effects) findLooserPolicy(match pairing.Match) {
 	if match.After != nil {
 		is = match.After.Object
 	}
-	if policy.IsException(is) && len(factsOf(is.Map("spec")).Apart(factsOf(was.Map("spec")))) > 0 && !onlyNarrows(was, is) {
+	if policy.IsException(is) && len(values.FactsOfFields(is.Map("spec")).Apart(values.FactsOfFields(was.Map("spec")))) > 0 && !onlyNarrows(was, is) {
 		e.addPrivilege(match.After, "gains ", grantsFor(breaksIn, "an exception from ", policy.Excepted(is)...))
 	}
 	before, after := policy.Enforced(was), policy.Enforced(is)
@@ -37,13 +36,9 @@ func (e *effects) findLooserPolicy(match pairing.Match) {
 	e.addPrivilege(match.Latest(), "may refuse less under ", grantsFor(breaksIn, "", edited...))
 }
 
-func factsOf(fields manifest.Object) values.Facts {
-	return values.FactsOf(model.Object{Object: manifest.Object{"rule": map[string]any(fields)}})
-}
-
 // onlyNarrows holds for an exception that drops some items of its lists, and nothing else.
 func onlyNarrows(was, is manifest.Object) bool {
-	old, now := factsOf(was.Map("spec")), factsOf(is.Map("spec"))
+	old, now := values.FactsOfFields(was.Map("spec")), values.FactsOfFields(is.Map("spec"))
 	return was != nil && len(now.Minus(old)) == 0 && len(inNewFields(old.Minus(now), now)) == 0
 }
 
@@ -65,7 +60,7 @@ func mayLoosen(was, is manifest.Object) bool {
 	isProse := under("message", "validationactions")
 	letsPass := under("exclude", "preconditions", "celpreconditions", "matchconditions", "anypattern", "failureactionoverrides", "validationfailureactionoverrides", "all[")
 	selects := under("match.", "matchconstraints", "matchresources")
-	old, now := factsOf(was), factsOf(is)
+	old, now := values.FactsOfFields(was), values.FactsOfFields(is)
 	lost := old.Minus(now).Where(func(fact values.Fact) bool {
 		isAction := strings.HasSuffix(strings.ToLower(fact.Field), "failureaction")
 		return !isAction && !isProse(fact) && !under("exclude")(fact)

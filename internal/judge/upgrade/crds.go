@@ -54,8 +54,7 @@ func lossesOf(change schema.Change, crd *pairing.Item, cluster *model.Snapshot) 
 				point.Instances = append(point.Instances, instance.ID())
 			}
 		}
-		usedNames := schema.NamesOf(used)
-		point.Fields = slices.Concat(usedNames, lists.Without(schema.NamesOf(fields), func(name string) bool { return slices.Contains(usedNames, name) }))
+		point.Fields = lists.Extended(schema.NamesOf(used), schema.NamesOf(fields))
 		point.Text = fmt.Sprintf("%s %s %s, which touches %s", crd.ID.Name, verb, phrase.FirstNames(point.Fields, 2), inWords(point.Instances))
 		points = append(points, point)
 	}

@@ -107,7 +107,7 @@ func Merge(upgrades []Upgrade) []Upgrade {
 			all = append(all, next)
 			all[at].Releases, all[at].Points = nil, []Point{}
 		}
-		all[at].Releases = withReleases(all[at].Releases, next.Releases)
+		all[at].Releases = lists.Extended(all[at].Releases, next.Releases)
 		for _, point := range next.Points {
 			all[at].Points = withPoint(all[at].Points, point)
 		}
@@ -126,10 +126,6 @@ func withPoint(points []Point, point Point) []Point {
 	if at < 0 {
 		return append(points, point)
 	}
-	points[at].Releases = withReleases(points[at].Releases, point.Releases)
+	points[at].Releases = lists.Extended(points[at].Releases, point.Releases)
 	return points
-}
-
-func withReleases(known, more []Release) []Release {
-	return slices.Concat(known, lists.Without(more, func(release Release) bool { return slices.Contains(known, release) }))
 }

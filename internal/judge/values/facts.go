@@ -43,6 +43,13 @@ func FactsOf(objects ...model.Object) Facts {
 	return facts
 }
 
+// FactsOfFields are those of any map, under no identity.
+func FactsOfFields(fields manifest.Object) Facts {
+	facts := Facts{}
+	facts.add(manifest.ID{}, "fields", map[string]any(fields))
+	return facts
+}
+
 func (f Facts) add(id manifest.ID, field string, value any) {
 	switch value := value.(type) {
 	case map[string]any:

@@ -97,11 +97,18 @@ func looksLikeVersion(text string) bool {
 	return hasMinor && err == nil && !strings.ContainsAny(text, "+@")
 }
 
-// Encode gives edits as the Values of a question.
+// Encode gives edits as the Values of a question. None may lie below another.
 func Encode(edits []Value) string {
 	all := manifest.Object{}
 	for _, edit := range edits {
-		all = all.With(edit.Value, edit.Path...)
+		parent := all
+		for _, key := range edit.Path[:len(edit.Path)-1] {
+			if parent.Map(key) == nil {
+				parent[key] = map[string]any{}
+			}
+			parent = parent.Map(key)
+		}
+		parent[edit.Name()] = edit.Value
 	}
 	return string(manifest.Encode(all))
 }

@@ -76,17 +76,14 @@ type leaf struct {
 
 // isKept reports whether an edited object still has the leaf's value, if only at another position of a list.
 func (l leaf) isKept(object, edited manifest.Object) bool {
-	factsOf := func(fields manifest.Object) values.Facts { // under one identity, since an edit may change that
-		return values.FactsOf(model.Object{Object: manifest.Object{"fields": map[string]any(fields)}})
-	}
 	without := object.MapLeaves(func(path []string, value any) any {
 		if slices.Equal(path, l.path) {
 			return nil
 		}
 		return value
 	})
-	all := factsOf(object)
-	return len(all.Minus(factsOf(edited)).Among(all.Minus(factsOf(without)))) == 0
+	all := values.FactsOfFields(object) // an edit may change its identity
+	return len(all.Minus(values.FactsOfFields(edited)).Among(all.Minus(values.FactsOfFields(without)))) == 0
 }
 
 func leavesOf(value any, path []string, at *manifest.Field) []leaf {

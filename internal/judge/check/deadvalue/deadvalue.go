@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
@@ -61,7 +62,7 @@ func (a *analyzer) search(c check.Cluster, u *model.Unit) *trial {
 	}
 	base := model.Answer{Reply: model.Renders, Objects: u.Objects}
 	if u.Chart.Volatile {
-		base, _ = t.render(manifest.Object{})
+		base, _ = t.render(nil)
 	}
 	if base.Reply == model.Renders {
 		t.try(suspects, model.Plain(base.Objects))
@@ -69,8 +70,8 @@ func (a *analyzer) search(c check.Cluster, u *model.Unit) *trial {
 	return t
 }
 
-func (t *trial) render(edits manifest.Object) (answer model.Answer, known bool) {
-	question := model.Question{Unit: t.unit.ID, Values: string(manifest.Encode(edits))}
+func (t *trial) render(edits []values.Value) (answer model.Answer, known bool) {
+	question := model.Question{Unit: t.unit.ID, Values: values.Encode(edits)}
 	if t.unit.Chart.Volatile {
 		question.WhatIf = model.Frozen
 	}
@@ -83,7 +84,11 @@ func (t *trial) try(group []suspect, base []manifest.Object) {
 	if len(t.asked) >= maxRenders {
 		return
 	}
-	switch answer, known := t.render(editsOf(group)); {
+	var edits []values.Value
+	for _, s := range group {
+		edits = append(edits, values.Value{Path: s.path, Value: manifest.MapLeaves(s.value, changed)})
+	}
+	switch answer, known := t.render(edits); {
 	case !known:
 	case answer.Reply == model.Renders && reflect.DeepEqual(model.Plain(answer.Objects), base):
 		t.dead = append(t.dead, group...)
@@ -91,22 +96,6 @@ func (t *trial) try(group []suspect, base []manifest.Object) {
 		t.try(group[:len(group)/2], base)
 		t.try(group[len(group)/2:], base)
 	}
-}
-
-// editsOf gives each suspect another value.
-func editsOf(group []suspect) manifest.Object {
-	edits := manifest.Object{}
-	for _, s := range group {
-		parent, last := edits, len(s.path)-1
-		for _, key := range s.path[:last] {
-			if parent[key] == nil {
-				parent[key] = map[string]any{}
-			}
-			parent = parent.Map(key)
-		}
-		parent[s.path[last]] = manifest.MapLeaves(s.value, changed)
-	}
-	return edits
 }
 
 func changed(_ []string, leaf any) any {
