@@ -32,6 +32,8 @@ type Chart struct {
 
 	files    map[string]*source.File
 	metadata manifest.Object
+	// isPackaged is true if it came from an archive, to which Helm applies no ignore rules.
+	isPackaged bool
 	// sum is the hash of the files, once Load has finished with them.
 	sum cache.Key
 }
@@ -49,7 +51,7 @@ func packagedChart(tree *source.Tree, isDirectory bool) (*Chart, error) {
 	}
 	chart, err := readChart(tree, dir)
 	if err == nil && !isDirectory {
-		delete(chart.files, ".helmignore") // Helm applies it to a directory, but not to an archive
+		chart.isPackaged = true
 	}
 	return chart, err
 }
@@ -178,4 +180,12 @@ func (c *Chart) checkTag(tag string) error {
 		return fmt.Errorf("the tag %s does not match the version %s of chart %s", tag, c.Version, c.Name)
 	}
 	return nil
+}
+
+// Origin returns the path in this repository of one of the chart's files, or "".
+func (c *Chart) Origin(name string) string {
+	if file := c.files[name]; file != nil {
+		return file.Origin
+	}
+	return ""
 }

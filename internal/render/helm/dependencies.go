@@ -121,15 +121,52 @@ func (c *Chart) presentDependencies() []any {
 		isNamed := func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), name) }
 		holdsIt := func(entry fs.DirEntry) bool {
 			inner := subchartAt(tree, "charts/"+entry.Name())
-			if inner == nil || !inner.Has(chartFile) {
-				return false
-			}
-			metadata, _ := inner.File(chartFile).DecodeMap() // helm reports a broken one
-			return metadata.Text("name") == name
+			return inner != nil && fieldsOf(inner, chartFile).Text("name") == name
 		}
 		if slices.ContainsFunc(entries, isNamed) || slices.ContainsFunc(entries, holdsIt) {
 			kept = append(kept, map[string]any(dependency))
 		}
 	}
 	return kept
+}
+
+// subchartAt reads an entry of charts/. It is nil for a file that is no chart.
+func subchartAt(tree *source.Tree, name string) *source.Tree {
+	if tree.IsDir(name) {
+		return tree.Sub(name)
+	}
+	data, _ := tree.ReadFile(name)
+	unpacked, err := source.Unpack(data)
+	if err != nil {
+		return nil
+	}
+	chart, err := packagedChart(unpacked, false)
+	if err != nil {
+		return nil
+	}
+	return source.NewTree(chart.files)
+}
+
+// fieldsOf is empty for a file of a chart that is missing or broken, which helm reports.
+func fieldsOf(chart *source.Tree, name string) manifest.Object {
+	if !chart.Has(name) {
+		return nil
+	}
+	fields, _ := chart.File(name).DecodeMap()
+	return fields
+}
+
+func dependenciesIn(chart *source.Tree) []manifest.Object {
+	return slices.Concat(fieldsOf(chart, chartFile).Maps("dependencies"), fieldsOf(chart, "requirements.yaml").Maps("dependencies"))
+}
+
+// keysOf lists the keys under which a subchart may get its values.
+func keysOf(name string, dependencies []manifest.Object) []string {
+	keys := []string{name}
+	for _, dependency := range dependencies {
+		if dependency.Text("name") == name && dependency.Text("alias") != "" {
+			keys = append(keys, dependency.Text("alias"))
+		}
+	}
+	return keys
 }

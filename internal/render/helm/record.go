@@ -27,9 +27,9 @@ type recordedFile struct {
 }
 
 // recordSize is 0 for a record that is far below the limit, since the best compression takes long.
-func recordSize(files map[string]*source.File, values map[string]any, stdout []byte) int {
+func recordSize(files map[string]*source.File, values map[string]any, parts []part) int {
 	const farBelow = manifest.MaxDataSize * 9 / 10
-	r := record{Config: values, Manifest: withoutCRDsDir(stdout)}
+	r := record{Config: values, Manifest: withoutCRDsDir(parts)}
 	size := len(r.Manifest)
 	for _, name := range manifest.SortedKeys(files) {
 		if data, err := files[name].Read(); err == nil && name != valuesFile && !strings.HasPrefix(name, "charts/") {
@@ -51,12 +51,12 @@ func recordSize(files map[string]*source.File, values map[string]any, stdout []b
 	return packedSize(text, gzip.BestCompression)
 }
 
-func withoutCRDsDir(stdout []byte) string {
+func withoutCRDsDir(parts []part) string {
 	var kept strings.Builder
-	for part := range bytes.SplitSeq(append([]byte("\n"), stdout...), []byte(sourceMark)) {
-		header, _, _ := bytes.Cut(part, []byte("\n"))
-		if _, template, _ := strings.Cut(string(header), "/"); !manifest.InCRDsDir(template) {
-			kept.Write(part)
+	for _, p := range parts {
+		if !manifest.InCRDsDir(p.template) {
+			kept.WriteString(p.template)
+			kept.Write(p.text)
 		}
 	}
 	return kept.String()

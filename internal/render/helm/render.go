@@ -15,7 +15,7 @@ import (
 // Render templates the chart, then does what helm-controller does to the result.
 func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (output job.Rendered, err error) {
 	for _, variant := range variantsFor(spec.Chance) {
-		if output, err = h.render(ctx, release{Render: spec, chart: chart, variant: variant}); err == nil {
+		if output, err = h.render(ctx, h.releaseOf(ctx, spec, chart, variant)); err == nil {
 			break
 		}
 	}
@@ -25,17 +25,29 @@ func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (o
 	return output, err
 }
 
-func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) {
-	values := manifest.Encode(r.Values.Map)
-	chart := h.traitsOfChart(r.chart).or(textTraits(values))
-	output := job.Rendered{Volatile: chart.Chance, ByAction: chart.Action && !h.Settings.IsUpgrade}
-	if chart.OutsideSchema && h.validates(r) {
-		r.schemas = h.schemasOf(ctx, r.chart)
+// FirstCommand is the job that Render starts with.
+func (h *Renderer) FirstCommand(ctx context.Context, spec job.Render, chart *Chart) Template {
+	return h.command(h.releaseOf(ctx, spec, chart, variantsFor(spec.Chance)[0]))
+}
+
+func (h *Renderer) releaseOf(ctx context.Context, spec job.Render, chart *Chart, variant variant) release {
+	r := release{Render: spec, chart: chart, values: manifest.Encode(spec.Values.Map), variant: variant}
+	ofChart, ofValues := h.traitsOfChart(chart), textTraits(r.values)
+	r.traits = ofChart.or(ofValues)
+	if r.traits.OutsideSchema && h.validates(r) {
+		r.schemas = h.schemasOf(ctx, chart)
 	}
-	result, err := h.template(ctx, r, values)
-	if err != nil && r.Upgrade && chart.Lookup {
+	isRealInstall := !r.Upgrade && !h.Settings.IsUpgrade && !r.Unvalidated && variant == asWritten
+	r.hasTripwires = isRealInstall && ofChart.Action && !ofValues.Action
+	return r
+}
+
+func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) {
+	result, err := h.template(ctx, r)
+	output := job.Rendered{Volatile: r.traits.Chance, ByAction: r.traits.Action && !h.Settings.IsUpgrade && !result.IgnoresAction}
+	if err != nil && r.Upgrade && r.traits.Lookup {
 		output.Notes = append(output.Notes, model.Note{Kind: model.UpgradeUnchecked, Detail: withoutPlace(err.Error())})
-		result, err = h.templateWithoutCluster(ctx, r, values)
+		result, err = h.templateWithoutCluster(ctx, r)
 	}
 	if err != nil {
 		return output, err
@@ -77,9 +89,9 @@ func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) 
 
 // templateWithoutCluster is for a chart that refuses an upgrade because it cannot look up what the install made, such as a password.
 // In a cluster it finds that, so its checks are left out. If it still fails, that says nothing about Flux.
-func (h *Renderer) templateWithoutCluster(ctx context.Context, r release, values []byte) (Templated, error) {
+func (h *Renderer) templateWithoutCluster(ctx context.Context, r release) (Templated, error) {
 	r.withoutChecks = true
-	result, err := h.template(ctx, r, values)
+	result, err := h.template(ctx, r)
 	if _, isRefusal := errors.AsType[*manifest.FileError](err); isRefusal {
 		return result, model.Skip{Cause: model.ChartNeedsCluster, Name: r.chart.Name, Detail: err.Error()}
 	}

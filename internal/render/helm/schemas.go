@@ -31,10 +31,10 @@ const (
 
 // schemas is what helm needs in order to validate a chart's values with no network. The zero value is for a chart that needs nothing.
 type schemas struct {
-	// chart has the chart's files, with any subchart that has such a schema unpacked.
+	// chart has the chart's files, with any subchart that has such a schema unpacked. Its schemas refer to copiesURL.
 	chart map[string]*source.File
-	// texts has the chart's own schemas and the copies, by their paths in helm's directory.
-	texts map[string][]byte
+	// copies has what they refer to, by its name there.
+	copies map[string][]byte
 	// unfetched says why each missing copy is missing. That matters only if the values lead helm to it.
 	unfetched  map[string]error
 	readsFiles bool
@@ -43,29 +43,26 @@ type schemas struct {
 
 func (h *Renderer) schemasOf(ctx context.Context, chart *Chart) schemas {
 	found, _ := h.schemas.Do(chart.sum, func() (schemas, error) {
-		s := schemas{chart: h.unpacked(chart.files, 0), texts: map[string][]byte{}, unfetched: map[string]error{}}
+		s := schemas{chart: h.unpacked(chart.files, 0), copies: map[string][]byte{}, unfetched: map[string]error{}}
 		var urls []string
 		for name, file := range s.chart {
 			if data, err := file.Read(); err == nil && path.Base(name) == schemaFile {
-				urls = append(urls, s.add("chart/"+name, localise(data, ""))...)
+				local := localise(data, "")
+				s.chart[name] = source.NewFile(local.text)
+				s.readsFiles = s.readsFiles || local.readsFiles
+				urls = append(urls, local.urls...)
 			}
 			s.readsFiles = s.readsFiles || isSubchartArchive(name) && h.traitsOf(map[string]*source.File{name: file}, 0).OutsideSchema
 		}
 		h.fetchCopies(ctx, &s, urls)
 		sums := map[string]cache.Key{}
-		for name, text := range s.texts {
+		for name, text := range s.copies {
 			sums[name] = cache.Sum(text)
 		}
 		s.sum = cache.KeyOf("schemas", sums)
 		return s, nil
 	})
 	return found
-}
-
-func (s *schemas) add(name string, local localSchema) (urls []string) {
-	s.texts[name] = local.text
-	s.readsFiles = s.readsFiles || local.readsFiles
-	return local.urls
 }
 
 // fetchCopies also fetches what the copies refer to.
@@ -89,7 +86,10 @@ func (h *Renderer) fetchCopies(ctx context.Context, s *schemas, urls []string) {
 				s.unfetched[copyName(address)] = errs[i]
 				continue
 			}
-			urls = append(urls, s.add(path.Join(copiesDir, copyName(address)), localise(texts[i], address))...)
+			local := localise(texts[i], address)
+			s.copies[copyName(address)] = local.text
+			s.readsFiles = s.readsFiles || local.readsFiles
+			urls = append(urls, local.urls...)
 		}
 	}
 }
@@ -117,14 +117,31 @@ func (h *Renderer) unpacked(files map[string]*source.File, depth int) map[string
 	return all
 }
 
-// write puts the schemas into helm's directory, over the chart's own.
-func (s schemas) write(dir *tempfs.Dir) error {
-	copies := url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir.Path(), copiesDir)) + "/"}
+// stage writes the copies, and returns the files with their schemas pointed at those.
+func (s schemas) stage(dir *tempfs.Dir, files map[string]*source.File) (map[string]*source.File, error) {
+	if s.chart == nil {
+		return files, nil
+	}
+	files = maps.Clone(files)
+	for name, file := range files {
+		if data, err := file.Read(); err == nil && path.Base(name) == schemaFile {
+			files[name] = source.NewFile(pointedInto(dir, data))
+		}
+	}
+	return files, writeCopies(dir, s.copies)
+}
+
+func writeCopies(dir *tempfs.Dir, copies map[string][]byte) error {
 	var errs []error
-	for name, text := range s.texts {
-		errs = append(errs, dir.WriteFile(name, bytes.ReplaceAll(text, []byte(copiesURL), []byte(copies.String())), 0o600))
+	for name, text := range copies {
+		errs = append(errs, dir.WriteFile(path.Join(copiesDir, name), pointedInto(dir, text), 0o600))
 	}
 	return errors.Join(errs...)
+}
+
+func pointedInto(dir *tempfs.Dir, schema []byte) []byte {
+	copies := url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir.Path(), copiesDir)) + "/"}
+	return bytes.ReplaceAll(schema, []byte(copiesURL), []byte(copies.String()))
 }
 
 // missedIn says why a copy is missing that helm's message names, or returns "".

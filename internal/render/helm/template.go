@@ -2,12 +2,11 @@
 package helm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -31,11 +30,16 @@ type Settings struct {
 // release is one render of a chart.
 type release struct {
 	job.Render
-	chart   *Chart
+	chart  *Chart
+	values []byte
+	// traits are those of both.
+	traits  traits
 	schemas schemas
 	variant variant
 	// withoutChecks turns the chart's calls of fail and required into nothing.
 	withoutChecks bool
+	// hasTripwires makes the render fail where it asks whether it is an install.
+	hasTripwires bool
 }
 
 // Renderer renders releases. Set its exported fields before the first use. It is safe for concurrent use.
@@ -50,6 +54,8 @@ type Renderer struct {
 	traits       cache.Memo[fileKind, traits]
 	schemas      cache.Memo[cache.Key, schemas]
 	vocabularies cache.Memo[cache.Key, *model.Vocabulary]
+	validators   cache.Memo[cache.Key, []validator]
+	largeParts   cache.Memo[cache.Key, []document]
 }
 
 // Templated is what helm printed.
@@ -59,13 +65,8 @@ type Templated struct {
 	Unvalidated bool
 	Unfetched   string
 	RecordSize  int
-}
-
-type document struct {
-	Object   manifest.Object
-	Template string // its path in the chart
-	// Fault is what Helm lets pass but kustomize, and so helm-controller, does not.
-	Fault string `json:",omitempty"`
+	// IgnoresAction is true if the chart can ask whether it is an install, and did not with these values.
+	IgnoresAction bool
 }
 
 func (r release) namespace() string { return cmp.Or(r.Spec.TargetNamespace, r.ID.Namespace) }
@@ -112,134 +113,93 @@ func (h *Renderer) flags(r release) []string {
 // Template is one helm command. Its value is a Templated.
 type Template struct {
 	release
-	name   string
-	values []byte
-	flags  []string
+	name  string
+	flags []string
 }
 
 // Key holds across runs too, beside the identity of the tools.
 func (t Template) Key() cache.Key {
-	return cache.KeyOf("release", t.chart.sum, t.schemas.sum, cache.Sum(t.values), t.name, t.flags,
-		t.variant, t.withoutChecks, t.Values.Incomplete, t.Values.Tainted, fmt.Sprint(t.schemas.unfetched))
+	return cache.KeyOf("release", t.chart.sum, t.chart.isPackaged, t.schemas.sum, cache.Sum(t.values), t.name, t.flags,
+		t.variant, t.withoutChecks, t.hasTripwires, t.Unvalidated, t.Values.Incomplete, t.Values.Tainted, fmt.Sprint(t.schemas.unfetched))
 }
 
-func (h *Renderer) template(ctx context.Context, r release, values []byte) (Templated, error) {
+func (h *Renderer) command(r release) Template {
 	name := manifest.ReleaseNameOf(r.ID, r.Spec.ReleaseName, r.Spec.TargetNamespace)
-	return job.Do[Templated](ctx, h.Runner, Template{release: r, name: name, values: values, flags: h.flags(r)})
+	return Template{release: r, name: name, flags: h.flags(r)}
+}
+
+func (h *Renderer) template(ctx context.Context, r release) (Templated, error) {
+	return job.Do[Templated](ctx, h.Runner, h.command(r))
 }
 
 // Template runs helm in a private directory.
-func (h *Renderer) Template(ctx context.Context, t Template) (output Templated, err error) {
-	r := t.release
-	dir, err := h.Kit.Workspace.NewDir()
+func (h *Renderer) Template(ctx context.Context, t Template) (Templated, error) {
+	output, parts, err := h.run(ctx, t, t.files())
 	if err != nil {
 		return output, err
 	}
+	return h.read(t, output, parts)
+}
+
+// run tries the chart with tripwires first. If it gets past them all, its output is that of the chart as written.
+func (h *Renderer) run(ctx context.Context, t Template, files map[string]*source.File) (Templated, []part, error) {
+	if t.hasTripwires {
+		if wired, isComplete := h.withTripwires(files); isComplete {
+			output, parts, err := h.runOn(ctx, t, wired)
+			if err == nil || !isOwnRefusal(err) {
+				output.IgnoresAction = true
+				return output, parts, err
+			}
+		}
+	}
+	return h.runOn(ctx, t, files)
+}
+
+func (h *Renderer) runOn(ctx context.Context, t Template, files map[string]*source.File) (output Templated, parts []part, err error) {
+	dir, err := h.Kit.Workspace.NewDir()
+	if err != nil {
+		return output, nil, err
+	}
 	defer dir.Remove()
-	tree := source.NewTree(r.files())
-	if err := errors.Join(dir.Copy("chart", tree, tree.Names()...), dir.WriteFile(valuesFile, t.values, 0o600), r.schemas.write(dir)); err != nil {
-		return output, err
+	chart, err := t.stage(dir, files)
+	if err != nil {
+		return output, nil, err
 	}
 	run := func(extra ...string) (runner.Result, error) {
-		args := append(append([]string{"template", "--values=" + valuesFile}, t.flags...), extra...)
-		return h.Kit.Helm.Render(ctx, dir.Path(), append(args, "--", t.name, "./chart"))
+		args := slices.Concat([]string{"template", "--values=" + valuesFile}, t.flags, extra, []string{"--", t.name, chart})
+		return h.Kit.Helm.Render(ctx, dir.Path(), args)
 	}
 	result, err := run()
 	stderr := string(result.Stderr)
 	isRefused := err != nil && strings.Contains(stderr, refusedBySchema)
 	if err != nil {
-		output.Unfetched = r.schemas.missedIn(stderr)
+		output.Unfetched = t.schemas.missedIn(stderr)
 	}
-	output.Unvalidated = output.Unfetched == "" && isRefused && mayBeBlamed(r.Values, stderr)
+	output.Unvalidated = output.Unfetched == "" && isRefused && mayBeBlamed(t.Values, stderr)
 	if output.Unvalidated || output.Unfetched != "" {
 		result, err = run(skipValidation)
 	}
 	if exit, ok := errors.AsType[*runner.ExitError](err); ok && exit.Stderr != "" {
-		return output, r.explain(strings.ReplaceAll(exit.Stderr, dir.Path()+"/", ""))
-	} else if err != nil {
-		return output, err
+		err = t.explain(strings.ReplaceAll(exit.Stderr, dir.Path()+"/", ""))
 	}
-	output.RecordSize = recordSize(r.chart.files, r.Values.Map, result.Stdout)
-	output.Documents, err = splitOutput(result.Stdout)
+	return output, partsOf(result.Stdout), err
+}
+
+// isOwnRefusal holds for what explain makes of helm's message.
+func isOwnRefusal(err error) bool {
+	_, isPlaced := errors.AsType[*manifest.FileError](err)
+	_, isSkip := errors.AsType[model.Skip](err)
+	return isPlaced || isSkip
+}
+
+// read completes the output with what helm printed.
+func (h *Renderer) read(t Template, output Templated, parts []part) (_ Templated, err error) {
+	if !t.Unvalidated { // such values are never installed
+		output.RecordSize = recordSize(t.chart.files, t.Values.Map, parts)
+	}
+	output.Documents, err = h.documentsOf(parts)
 	return output, err
 }
 
 // mayBeBlamed reports whether a schema may have refused only what was guessed.
 func mayBeBlamed(v job.Values, stderr string) bool { return v.Incomplete || blamesStandIn(v, stderr) }
-
-func (r release) files() map[string]*source.File {
-	files := maps.Clone(r.chart.files)
-	if r.schemas.chart != nil {
-		files = maps.Clone(r.schemas.chart)
-		maps.DeleteFunc(files, func(name string, _ *source.File) bool { return r.schemas.texts["chart/"+name] != nil })
-	}
-	if kept := r.chart.presentDependencies(); len(kept) < len(r.chart.metadata.List("dependencies")) {
-		metadata, _ := files[chartFile].DecodeMap() // it was read with the chart
-		files[chartFile] = source.NewFile(manifest.Encode(metadata.With(kept, "dependencies")))
-	}
-	isRewritten := r.variant != asWritten || r.withoutChecks
-	for name, file := range files {
-		switch data, err := file.Read(); {
-		case err != nil: // staging the chart reports it
-		case manifest.InCRDsDir(name) && bytes.Contains(data, []byte("---\n# Source: ")):
-			// Helm prints such a file as it is, and its comments would pass for Helm's own.
-			files[name] = source.NewFile(bytes.ReplaceAll(data, []byte("---\n# Source: "), []byte("---\n# source: ")))
-		case isRewritten && strings.Contains("/"+name, "/templates/"):
-			files[name] = source.NewFile(rewriteCalls(data, r.rewrite))
-		}
-	}
-	return files
-}
-
-// rewrite is what a word of a template becomes for this render.
-func (r release) rewrite(word string) string {
-	switch {
-	case r.withoutChecks && word == "fail":
-		return "and ``"
-	case r.withoutChecks && word == "required": // and gives its last argument
-		return "and"
-	case r.variant == asWritten:
-		return word
-	}
-	return r.variant.rewrite(word)
-}
-
-// Origin returns the path in this repository of one of the chart's files, or "".
-func (c *Chart) Origin(name string) string {
-	if file := c.files[name]; file != nil {
-		return file.Origin
-	}
-	return ""
-}
-
-// sourceMark starts the output of each template.
-const sourceMark = "\n---\n# Source: "
-
-// splitOutput reads helm's output one template at a time.
-func splitOutput(stdout []byte) ([]document, error) {
-	var documents []document
-	for i, part := range bytes.Split(append([]byte("\n"), stdout...), []byte(sourceMark)) {
-		header, text, _ := bytes.Cut(part, []byte("\n"))
-		_, template, _ := strings.Cut(string(header), "/")
-		if i == 0 {
-			continue
-		}
-		text = append(bytes.Clone(text), '\n')
-		fault := ""
-		parsed, err := manifest.StrictDocuments(text)
-		if err != nil {
-			if !bytes.Contains(text, []byte("<<:")) { // strict decoding also refuses a legal override of a merge key
-				fault = err.Error()
-			}
-			parsed, err = manifest.Documents(text)
-		}
-		objects, objectsErr := manifest.Objects(parsed)
-		if err = cmp.Or(err, objectsErr); err != nil {
-			return nil, fmt.Errorf("the output of %s: %s", template, err.Error())
-		}
-		for _, object := range objects {
-			documents = append(documents, document{object, template, fault})
-		}
-	}
-	return documents, nil
-}

@@ -20,7 +20,7 @@ func FuzzSplitOutput(f *testing.F) {
 	f.Add("kind: A\nscript: |\n  ---\n  # Source: not/one\n")
 	f.Add("kind: A\nkind: B\n---\n{kind: List, items: [{kind: C}]}")
 	f.Fuzz(func(t *testing.T, text string) {
-		documents, err := splitOutput([]byte("---\n# Source: c/templates/a.yaml\n" + text + "\n---\n# Source: c/crds/z.yaml\nkind: Last\n"))
+		documents, err := new(Renderer).documentsOf(partsOf([]byte("---\n# Source: c/templates/a.yaml\n" + text + "\n---\n# Source: c/crds/z.yaml\nkind: Last\n")))
 		if last := len(documents) - 1; err == nil && (last < 0 || documents[last].Object.Kind() != "Last" || documents[last].Template != "crds/z.yaml") {
 			t.Errorf("got %v", documents)
 		}

@@ -79,7 +79,7 @@ func (h *Renderer) traitsOfFile(base string, file *source.File, depth int) trait
 
 func textTraits(data []byte) traits {
 	mentions := func(word string) bool { return bytes.Contains(data, []byte(word)) }
-	found := traits{Traits: model.TraitsOf(data), Action: mentions("IsInstall") || mentions("IsUpgrade")}
+	found := traits{Traits: model.TraitsOf(data), Action: mentionsAction(data)}
 	if mentions("{{") {
 		readsClock := mentions("now") && !bytes.Equal(rewriteCalls(data, shiftClock), data)
 		found.Chance = readsClock || slices.ContainsFunc([]string{

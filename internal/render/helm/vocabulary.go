@@ -2,7 +2,6 @@ package helm
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -40,7 +39,7 @@ func readVocabulary(v *model.Vocabulary, tree *source.Tree, depth int) (defaults
 			v.Read(string(data))
 		}
 	}
-	dependencies := slices.Concat(metadata.Maps("dependencies"), decode("requirements.yaml").Maps("dependencies"))
+	dependencies := dependenciesIn(tree)
 	for _, dependency := range dependencies {
 		for condition := range strings.SplitSeq(dependency.Text("condition"), ",") {
 			v.Read("{{ .Values." + strings.TrimSpace(condition) + " }}")
@@ -56,32 +55,10 @@ func readVocabulary(v *model.Vocabulary, tree *source.Tree, depth int) (defaults
 		if about["type"] == "library" { // its templates run on this chart's values
 			defaults = manifest.Merge(own, defaults)
 		}
-		keys := []string{about.Text("name")}
-		for _, dependency := range dependencies {
-			if dependency.Text("name") == keys[0] && dependency.Text("alias") != "" {
-				keys = append(keys, dependency.Text("alias"))
-			}
-		}
-		for _, key := range keys {
+		for _, key := range keysOf(about.Text("name"), dependencies) {
 			v.Subcharts = append(v.Subcharts, key)
 			defaults = defaults.With(manifest.Merge(own, defaults.Map(key)), key)
 		}
 	}
 	return defaults, metadata
-}
-
-func subchartAt(tree *source.Tree, name string) *source.Tree {
-	if tree.IsDir(name) {
-		return tree.Sub(name)
-	}
-	data, _ := tree.ReadFile(name)
-	unpacked, err := source.Unpack(data)
-	if err != nil {
-		return nil
-	}
-	chart, err := packagedChart(unpacked, false)
-	if err != nil {
-		return nil
-	}
-	return source.NewTree(chart.files)
 }

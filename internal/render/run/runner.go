@@ -62,7 +62,7 @@ type Shortcut func(r *Runner, next Stage) Stage
 
 // Shortcuts lists them all, in the order in which a job meets them.
 func Shortcuts() []Shortcut {
-	return []Shortcut{OriginsByName, Once, Stored, SchemasApart, SubstitutionAlone, EmptySchema, Batched}
+	return []Shortcut{OriginsByName, Once, Stored, ValidatedTogether, SchemasApart, SubstitutionAlone, EmptySchema, Batched}
 }
 
 // New returns the plain runner, inside these shortcuts.

@@ -1,0 +1,65 @@
+package helm
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// This file tells whether a render depends on its being an install. Many charts ask only in a branch that few values reach.
+
+// tripwire fails a render that reaches it. It has both kinds of quotes, so it is a syntax error inside any string.
+const tripwire = "(fail (print `action` \"asked\"))"
+
+func mentionsAction(text []byte) bool {
+	return bytes.Contains(text, []byte("IsInstall")) || bytes.Contains(text, []byte("IsUpgrade"))
+}
+
+// withTripwires puts one wherever a template asks. isComplete is false if the chart may also ask in another way.
+func (h *Renderer) withTripwires(files map[string]*source.File) (wired map[string]*source.File, isComplete bool) {
+	wired = maps.Clone(files)
+	for name, file := range files {
+		data, _ := file.Read() // staging the chart reports it
+		mayMention := mentionsAction(data) || path.Ext(name) == ".tgz"
+		if !mayMention || !h.traitsOf(map[string]*source.File{name: file}, 0).Action {
+			continue
+		}
+		switch own := inOwnChart(name); {
+		case strings.HasPrefix(own, "templates/"):
+			data = rewriteCalls(data, trip)
+			wired[name] = source.NewFile(data)
+		case own == valuesFile: // a comment there is never run
+			values, err := file.DecodeMap()
+			if err == nil {
+				data = manifest.Encode(values)
+			}
+		default:
+			return nil, false
+		}
+		if mentionsAction(data) {
+			return nil, false
+		}
+	}
+	return wired, true
+}
+
+func trip(word string) string {
+	isField := word[0] == '.' || word[0] == '$'
+	if isField && (strings.HasSuffix(word, ".IsInstall") || strings.HasSuffix(word, ".IsUpgrade")) {
+		return tripwire
+	}
+	return word
+}
+
+// inOwnChart is a file's path in the chart or subchart that it belongs to.
+func inOwnChart(name string) string {
+	steps := strings.SplitN(name, "/", 3)
+	if len(steps) == 3 && steps[0] == "charts" {
+		return inOwnChart(steps[2])
+	}
+	return name
+}
