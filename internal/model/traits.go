@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 
@@ -85,7 +86,7 @@ var (
 	otherUse = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\.Capabilities(?:\.KubeVersion|\.HelmVersion|\.TillerVersion)?|"Capabilities"`)
 	})
-	lookupCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\{\{-?|[(=|]|\b(?:if|with|range))\s*lookup\s`) })
+	startsCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\{\{-?|[(=|]|\b(?:if|with|range))$`) })
 	apiName    = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?:\A|[\s"'])((?:[a-z0-9-]+\.)+[a-z]+/v\d\w*(?:/[A-Z]\w*)?)(?:[\s"',]|\z)`)
 	})
@@ -99,7 +100,7 @@ func TraitsOf(text []byte) Traits {
 	var found Traits
 	if mentions("{{") {
 		found = questionsIn(text)
-		found.Lookup = mentions("lookup") && lookupCall().Match(text)
+		found.Lookup = callsLookup(text)
 	}
 	if mentions(manifest.CRD) {
 		found.Defines = groupsIn(text)
@@ -112,10 +113,29 @@ func TraitsOf(text []byte) Traits {
 	return found
 }
 
+// callsLookup looks only at what surrounds the word, since a CRD may have it too, and megabytes besides.
+func callsLookup(text []byte) bool {
+	const longestStart = len(" range")
+	pieces := bytes.Split(text, []byte("lookup"))
+	for i, after := range pieces[1:] {
+		before := bytes.TrimRightFunc(pieces[i], unicode.IsSpace)
+		isWholeWord := len(after) > 0 && unicode.IsSpace(rune(after[0]))
+		if isWholeWord && startsCall().Match(before[max(0, len(before)-longestStart):]) {
+			return true
+		}
+	}
+	return false
+}
+
 // TraitsOfValues covers the templates and the manifests that a chart may take from its values.
 func TraitsOfValues(values map[string]any) Traits {
 	var found Traits
-	manifest.EachString(values, func(text string) { found = found.Or(TraitsOf([]byte(text))) })
+	manifest.EachString(values, func(text string) {
+		// Most are short and plain, and this runs for each step of each release.
+		if strings.Contains(text, "{{") || strings.Contains(text, "/v") || strings.Contains(text, manifest.CRD) {
+			found = found.Or(TraitsOf([]byte(text)))
+		}
+	})
 	return found
 }
 

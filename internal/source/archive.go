@@ -3,13 +3,14 @@ package source
 import (
 	"archive/tar"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,7 @@ const quickestLanguage = "fr_FR.none"
 
 // renderEnv is the environment for flux and helm in a private directory: no
 // cluster, no plugins, no Git, and none of the user's settings that would change the output.
-func renderEnv(dir string) []string {
+func (t *Tool) renderEnv(dir string) []string {
 	dropped := []string{"HELM_", "KUBERNETES_", "KUSTOMIZE_", "FLUX_SYSTEM_", "GODEBUG=", "ZONEINFO=", "LC_ALL=", "LC_MESSAGES="}
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return slices.ContainsFunc(dropped, func(start string) bool { return strings.HasPrefix(variable, start) })
@@ -24,7 +25,7 @@ func renderEnv(dir string) []string {
 	env = append(env, "HELM_PLUGINS="+unused, "HELM_CONFIG_HOME="+unused, "HELM_CACHE_HOME="+unused, "HELM_DATA_HOME="+unused)
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		// Most builds end before they would need a collection.
-		env = append(env, "GOGC=400", "GOMEMLIMIT=384MiB")
+		env = append(env, "GOGC="+cmp.Or(t.gcPercent, "400"), "GOMEMLIMIT=384MiB")
 	}
 	return env
 }

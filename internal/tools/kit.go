@@ -59,7 +59,7 @@ type Kit struct {
 func NewKit(options Options) *Kit {
 	kit := &Kit{Options: options, self: sync.OnceValue(ownIdentity), startedEmpty: options.Results.IsEmpty(store.Renders)}
 	kit.Flux = &Tool{Name: "flux", chosen: options.FluxBin, versionArgs: []string{"--version"}}
-	kit.Helm = &Tool{Name: "helm", chosen: options.HelmBin, versionArgs: []string{"version", "--short"}}
+	kit.Helm = &Tool{Name: "helm", chosen: options.HelmBin, versionArgs: []string{"version", "--short"}, gcPercent: "1600"}
 	kit.Git = &Tool{Name: "git", versionArgs: []string{"--version"}}
 	kit.Etcd = &Tool{Name: "etcd", versionArgs: []string{"--version"}, rehearses: true}
 	kit.APIServer = &Tool{Name: "kube-apiserver", versionArgs: []string{"--version"}, rehearses: true}

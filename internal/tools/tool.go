@@ -36,6 +36,8 @@ type Tool struct {
 	chosen      string
 	versionArgs []string
 	rehearses   bool
+	// gcPercent is its GOGC, if that is not the usual one.
+	gcPercent string
 
 	located, identified sync.Once
 	path, version       string
@@ -86,7 +88,7 @@ func (t *Tool) Run(ctx context.Context, command runner.Command) (runner.Result, 
 // Render is Run for flux or helm in a private directory. Only their own refusal of the input comes back as a runner.ExitError.
 func (t *Tool) Render(ctx context.Context, dir string, args []string) (runner.Result, error) {
 	t.kit.startRendering()
-	result, err := t.Run(ctx, runner.Command{Args: args, Dir: dir, Env: renderEnv(dir)})
+	result, err := t.Run(ctx, runner.Command{Args: args, Dir: dir, Env: t.renderEnv(dir)})
 	exit, exited := errors.AsType[*runner.ExitError](err)
 	switch {
 	case exited && !isRefusal(exit):
@@ -138,7 +140,7 @@ func (t *Tool) identify(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer dir.Remove()
-	result, err := t.Run(ctx, runner.Command{Args: t.versionArgs, Dir: dir.Path(), Env: renderEnv(dir.Path())})
+	result, err := t.Run(ctx, runner.Command{Args: t.versionArgs, Dir: dir.Path(), Env: t.renderEnv(dir.Path())})
 	if err != nil {
 		return "", fmt.Errorf("%s %w: %w", t.Name, ErrMissing, err)
 	}

@@ -5,7 +5,10 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"io"
 	"strings"
+
+	quickgzip "github.com/klauspost/compress/gzip"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -45,10 +48,12 @@ func recordSize(files map[string]*source.File, values map[string]any, parts []pa
 		r.Defaults, _ = files[valuesFile].DecodeMap() // helm has read it
 	}
 	text, _ := json.Marshal(r)
-	if packedSize(text, gzip.BestSpeed) < farBelow {
+	// This packs less well than Helm does, in a fraction of the time.
+	const quickLevel = 4
+	if packedSize(text, func(w io.Writer) (io.WriteCloser, error) { return quickgzip.NewWriterLevel(w, quickLevel) }) < farBelow {
 		return 0
 	}
-	return packedSize(text, gzip.BestCompression)
+	return packedSize(text, func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriterLevel(w, gzip.BestCompression) })
 }
 
 func withoutCRDsDir(parts []part) string {
@@ -62,9 +67,9 @@ func withoutCRDsDir(parts []part) string {
 	return kept.String()
 }
 
-func packedSize(text []byte, level int) int {
+func packedSize(text []byte, newWriter func(io.Writer) (io.WriteCloser, error)) int {
 	var packed bytes.Buffer
-	zipped, _ := gzip.NewWriterLevel(&packed, level) // the level is valid, and a buffer takes all
+	zipped, _ := newWriter(&packed) // the level is valid, and a buffer takes all
 	_, _ = zipped.Write(text)
 	_ = zipped.Close()
 	return base64.StdEncoding.EncodedLen(packed.Len())
