@@ -79,13 +79,6 @@ func UnknownTraits() Traits {
 
 // The patterns are compiled on first use, to keep start-up short.
 var (
-	// Its groups are the name of ".Has", the format of a printf there, and the name of "has NAME .Capabilities.APIVersions".
-	apiQuestion = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\.Capabilities\.APIVersions\.Has\s+(?:"([^"\\]*)"|\(printf\s+"([^"%\\]*))|\bhas\s+"([^"\\]*)"\s+[$\w.]*\.Capabilities\.APIVersions`)
-	})
-	otherUse = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\.Capabilities(?:\.KubeVersion|\.HelmVersion|\.TillerVersion)?|"Capabilities"`)
-	})
 	startsCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\{\{-?|[(=|]|\b(?:if|with|range))$`) })
 	apiName    = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?:\A|[\s"'])((?:[a-z0-9-]+\.)+[a-z]+/v\d\w*(?:/[A-Z]\w*)?)(?:[\s"',]|\z)`)
@@ -130,38 +123,7 @@ func callsLookup(text []byte) bool {
 // TraitsOfValues covers the templates and the manifests that a chart may take from its values.
 func TraitsOfValues(values map[string]any) Traits {
 	var found Traits
-	manifest.EachString(values, func(text string) {
-		// Most are short and plain, and this runs for each step of each release.
-		if strings.Contains(text, "{{") || strings.Contains(text, "/v") || strings.Contains(text, manifest.CRD) {
-			found = found.Or(TraitsOf([]byte(text)))
-		}
-	})
-	return found
-}
-
-// questionsIn takes any use of .Capabilities that it does not understand to ask for everything.
-func questionsIn(text []byte) Traits {
-	var found Traits
-	for line := range bytes.Lines(text) {
-		if !bytes.Contains(line, []byte("Capabilities")) {
-			continue
-		}
-		for _, match := range apiQuestion().FindAllSubmatch(line, -1) {
-			ask := APIPattern(slices.Concat(match[1], match[3]))
-			if match[2] != nil {
-				ask = APIPattern(match[2]) + "*"
-			}
-			found.Asks = lists.Union(found.Asks, []APIPattern{ask})
-		}
-		rest := apiQuestion().ReplaceAll(line, nil)
-		for _, use := range otherUse().FindAll(rest, -1) {
-			isWhole := !bytes.HasSuffix(use, []byte("Version"))
-			found.KubeVersion = found.KubeVersion || isWhole || bytes.HasSuffix(use, []byte("KubeVersion"))
-			if isWhole {
-				found.Asks = lists.Union(found.Asks, []APIPattern{AnyAPI})
-			}
-		}
-	}
+	manifest.EachString(values, func(text string) { found = found.Or(TraitsOf([]byte(text))) })
 	return found
 }
 

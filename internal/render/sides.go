@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -162,13 +163,14 @@ func (s *Sides) Covers(dir string) bool {
 // Make meets a demand on both sides. The selected releases that it comes upon are planned too.
 func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.Selection) error {
 	var extraBefore, extraAfter model.ExtraAPIs
+	search := walk.SearchIfNeeded
 	on := func(side *Walk, apis *job.APIs, extra model.ExtraAPIs) func() error {
 		return func() error {
 			return side.finish(ctx, walk.Demand{
 				Build: among(demand.Build),
 				Plan:  func(u *model.Unit) bool { return demand.Plan[u.ID] || selection.Has(u) },
 				Read:  among(demand.Read), Render: among(demand.Render),
-				APIs: apis, ExtraAPIs: extra, Installed: demand.Installed,
+				APIs: apis, ExtraAPIs: extra, Installed: demand.Installed, Search: search,
 			})
 		}
 	}
@@ -179,10 +181,14 @@ func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.S
 		}
 		sides := model.Sides{Before: s.before.Snapshot(), After: s.after.Snapshot()}
 		was, is := sides.ExtraAPIs(sides.Before), sides.ExtraAPIs(sides.After)
-		if maps.EqualFunc(was, extraBefore, slices.Equal) && maps.EqualFunc(is, extraAfter, slices.Equal) {
-			return s.answer(ctx, demand.Questions)
+		if !maps.EqualFunc(was, extraBefore, slices.Equal) || !maps.EqualFunc(is, extraAfter, slices.Equal) {
+			extraBefore, extraAfter = was, is
+			continue
 		}
-		extraBefore, extraAfter = was, is
+		if err := s.answer(ctx, demand.Questions); !errors.Is(err, walk.ErrAwaitsCharts) {
+			return err
+		}
+		search = walk.SearchAfterAll
 	}
 	return fmt.Errorf("%s: %w: charts still find new APIs after %d rounds", s.name, manifest.ErrLimit, reconcile.MaxDepth)
 }

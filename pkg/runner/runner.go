@@ -144,7 +144,7 @@ func (r *Runner) Run(ctx context.Context, command Command) (Result, error) {
 	}
 	status := r.supervise(ctx, r.prepare(program, command, stdout, stderr))
 
-	result := Result{Stdout: stdout.data, Stderr: stderr.data}
+	result := Result{Stdout: stdout.data.Bytes(), Stderr: stderr.data.Bytes()}
 	switch {
 	case ctx.Err() != nil: // first, since a stopped child may exit 0
 		return result, context.Cause(ctx)
@@ -155,7 +155,7 @@ func (r *Runner) Run(ctx context.Context, command Command) (Result, error) {
 	case status.Error != nil:
 		return result, fmt.Errorf("%s: %w", name, status.Error)
 	case status.Exit != 0 || !status.Complete:
-		return result, &ExitError{Program: name, Code: status.Exit, Stderr: string(stderr.data)}
+		return result, &ExitError{Program: name, Code: status.Exit, Stderr: stderr.data.String()}
 	}
 	return result, nil
 }
@@ -218,7 +218,7 @@ func killGroup(process *cmd.Cmd) {
 }
 
 type cappedBuffer struct {
-	data     []byte
+	data     bytes.Buffer
 	room     int
 	overflow func()
 }
@@ -228,6 +228,5 @@ func (b *cappedBuffer) Write(p []byte) (int, error) {
 		b.overflow()
 		return 0, ErrOutputLimit
 	}
-	b.data = append(b.data, p...)
-	return len(p), nil
+	return b.data.Write(p)
 }

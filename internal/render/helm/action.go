@@ -25,14 +25,14 @@ func (h *Renderer) withTripwires(files map[string]*source.File) (wired map[strin
 	for name, file := range files {
 		data, _ := file.Read() // staging the chart reports it
 		mayMention := mentionsAction(data) || path.Ext(name) == ".tgz"
-		if !mayMention || !h.traitsOf(map[string]*source.File{name: file}, 0).Action {
+		if !mayMention || !h.traitsOfOne(name, file).Action {
 			continue
 		}
-		switch own := inOwnChart(name); {
-		case strings.HasPrefix(own, "templates/"):
+		switch {
+		case isTemplate(name):
 			data = rewriteCalls(data, trip)
 			wired[name] = source.NewFile(data)
-		case own == valuesFile: // a comment there is never run
+		case inOwnChart(name) == valuesFile: // a comment there is never run
 			values, err := file.DecodeMap()
 			if err == nil {
 				data = manifest.Encode(values)
@@ -53,13 +53,4 @@ func trip(word string) string {
 		return tripwire
 	}
 	return word
-}
-
-// inOwnChart is a file's path in the chart or subchart that it belongs to.
-func inOwnChart(name string) string {
-	steps := strings.SplitN(name, "/", 3)
-	if len(steps) == 3 && steps[0] == "charts" {
-		return inOwnChart(steps[2])
-	}
-	return name
 }

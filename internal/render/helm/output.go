@@ -33,7 +33,12 @@ type document struct {
 
 func partsOf(stdout []byte) []part {
 	var parts []part
-	for _, marked := range bytes.Split(append([]byte("\n"), stdout...), []byte(sourceMark))[1:] {
+	pieces := bytes.Split(stdout, []byte(sourceMark))
+	first, isMarked := bytes.CutPrefix(pieces[0], []byte(sourceMark[1:]))
+	if pieces[0] = first; !isMarked {
+		pieces = pieces[1:]
+	}
+	for _, marked := range pieces {
 		header, text, _ := bytes.Cut(marked, []byte("\n"))
 		_, template, _ := strings.Cut(string(header), "/")
 		parts = append(parts, part{template, text})

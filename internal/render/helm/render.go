@@ -43,7 +43,19 @@ func (h *Renderer) releaseOf(ctx context.Context, spec job.Render, chart *Chart,
 }
 
 func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) {
-	result, err := h.template(ctx, r)
+	if len(r.Open) == 0 {
+		result, err := h.template(ctx, r)
+		return h.finish(ctx, r, result, err)
+	}
+	result, isSettled := h.probe(ctx, r)
+	if !isSettled {
+		return job.Rendered{NeedsAnswers: true}, nil
+	}
+	return h.finish(ctx, r, result, nil)
+}
+
+// finish takes what came of helm.
+func (h *Renderer) finish(ctx context.Context, r release, result Templated, err error) (job.Rendered, error) {
 	output := job.Rendered{Volatile: r.traits.Chance, ByAction: r.traits.Action && !h.Settings.IsUpgrade && !result.IgnoresAction}
 	if err != nil && r.Upgrade && r.traits.Lookup {
 		output.Notes = append(output.Notes, model.Note{Kind: model.UpgradeUnchecked, Detail: withoutPlace(err.Error())})

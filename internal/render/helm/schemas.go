@@ -52,7 +52,7 @@ func (h *Renderer) schemasOf(ctx context.Context, chart *Chart) schemas {
 				s.readsFiles = s.readsFiles || local.readsFiles
 				urls = append(urls, local.urls...)
 			}
-			s.readsFiles = s.readsFiles || isSubchartArchive(name) && h.traitsOf(map[string]*source.File{name: file}, 0).OutsideSchema
+			s.readsFiles = s.readsFiles || isSubchartArchive(name) && h.traitsOfOne(name, file).OutsideSchema
 		}
 		h.fetchCopies(ctx, &s, urls)
 		sums := map[string]cache.Key{}
@@ -102,7 +102,7 @@ func isSubchartArchive(name string) bool {
 func (h *Renderer) unpacked(files map[string]*source.File, depth int) map[string]*source.File {
 	all := maps.Clone(files)
 	for name, file := range files {
-		if !isSubchartArchive(name) || depth == deepestArchive || !h.traitsOf(map[string]*source.File{name: file}, 0).OutsideSchema {
+		if !isSubchartArchive(name) || depth == deepestArchive || !h.traitsOfOne(name, file).OutsideSchema {
 			continue
 		}
 		subchart, err := unpackChart(file)

@@ -37,6 +37,9 @@ func (r release) files() map[string]*source.File {
 			files[name] = source.NewFile(rewriteCalls(data, r.rewrite))
 		}
 	}
+	if r.guard != "" {
+		addGuard(files, r.guard)
+	}
 	return files
 }
 

@@ -40,6 +40,8 @@ type release struct {
 	withoutChecks bool
 	// hasTripwires makes the render fail where it asks whether it is an install.
 	hasTripwires bool
+	// guard, if set, is a template that stops the render at an open question.
+	guard string
 }
 
 // Renderer renders releases. Set its exported fields before the first use. It is safe for concurrent use.
@@ -67,6 +69,8 @@ type Templated struct {
 	RecordSize  int
 	// IgnoresAction is true if the chart can ask whether it is an install, and did not with these values.
 	IgnoresAction bool
+	// AskedFor is the API at which a guard stopped it. It then has no documents.
+	AskedFor string
 }
 
 func (r release) namespace() string { return cmp.Or(r.Spec.TargetNamespace, r.ID.Namespace) }
@@ -120,7 +124,7 @@ type Template struct {
 // Key holds across runs too, beside the identity of the tools.
 func (t Template) Key() cache.Key {
 	return cache.KeyOf("release", t.chart.sum, t.chart.isPackaged, t.schemas.sum, cache.Sum(t.values), t.name, t.flags,
-		t.variant, t.withoutChecks, t.hasTripwires, t.Unvalidated, t.Values.Incomplete, t.Values.Tainted, fmt.Sprint(t.schemas.unfetched))
+		t.variant, t.withoutChecks, t.hasTripwires, t.guard, t.Unvalidated, t.Values.Incomplete, t.Values.Tainted, fmt.Sprint(t.schemas.unfetched))
 }
 
 func (h *Renderer) command(r release) Template {
@@ -171,6 +175,9 @@ func (h *Renderer) runOn(ctx context.Context, t Template, files map[string]*sour
 	}
 	result, err := run()
 	stderr := string(result.Stderr)
+	if err != nil && t.guard != "" && askedFor(stderr) != "" {
+		return Templated{AskedFor: askedFor(stderr)}, nil, nil
+	}
 	isRefused := err != nil && strings.Contains(stderr, refusedBySchema)
 	if err != nil {
 		output.Unfetched = t.schemas.missedIn(stderr)

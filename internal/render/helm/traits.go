@@ -59,6 +59,10 @@ func (h *Renderer) traitsOf(files map[string]*source.File, depth int) traits {
 	return all
 }
 
+func (h *Renderer) traitsOfOne(name string, file *source.File) traits {
+	return h.traitsOf(map[string]*source.File{name: file}, 0)
+}
+
 func (h *Renderer) traitsOfFile(base string, file *source.File, depth int) traits {
 	data, _ := file.Read() // staging the chart reports it
 	switch {

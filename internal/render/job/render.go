@@ -61,6 +61,8 @@ type Render struct {
 	// KubeVersion and APIVersions are as much of the cluster as the chart may ask for.
 	KubeVersion string
 	APIVersions []string
+	// Open are its questions that a chart which has not been read may answer. The render then tries whether the answers matter.
+	Open []model.APIPattern
 	// APIs gives the scopes of kinds.
 	APIs *APIs
 	// PostRenderStrategy applies if the spec names none.
@@ -95,7 +97,7 @@ const (
 
 // Key implements Spec.
 func (r Render) Key() cache.Key {
-	return cache.KeyOf("render", r.ID, r.Spec, r.Values, r.Chart.Key(), r.KubeVersion, r.APIVersions, r.APIs.scopesSum,
+	return cache.KeyOf("render", r.ID, r.Spec, r.Values, r.Chart.Key(), r.KubeVersion, r.APIVersions, r.Open, r.APIs.scopesSum,
 		r.PostRenderStrategy, r.WithVocabulary, r.Mode)
 }
 
@@ -136,6 +138,9 @@ func (a *APIs) Equal(other *APIs) bool {
 
 // Rendered is what helm-controller would apply for a release. Only Objects is missing after a failure.
 type Rendered struct {
+	// NeedsAnswers is true if those to the Open questions may matter. It then has nothing else.
+	NeedsAnswers bool
+
 	Objects []model.Object
 	// RecordSize is as in model.Chart.
 	RecordSize int

@@ -23,6 +23,10 @@ func (r *reconciler) askCluster(render *job.Render, trial Trial) {
 		ofCharts := r.get(Input{Kind: ChartAPIs, ID: u.ID})
 		served = slices.Concat(served, ofCharts.Names)
 		own = lists.Filter(ofCharts.Own, model.Traits{Asks: u.Chart.Unsettled}.AsksFor)
+		// A render with other chance or made-up values only shows what to mask.
+		if ofCharts.Unknown && trial.Chance == job.RealChance && !trial.Unvalidated {
+			render.Open = u.Chart.Unsettled
+		}
 	}
 	u.Chart.Unserved = lists.Without(apis.Named(u.Chart.Unsettled, u.Chart.Names), func(name string) bool { return slices.Contains(served, name) })
 	if trial.AllServed {

@@ -145,6 +145,10 @@ func (r *reconciler) render(render job.Render, trial Trial) ([]model.Object, err
 		render.Values.Map = manifest.Merge(render.Values.Map, edits)
 	}
 	rendered, err := resultOf[job.Rendered](r, render)
+	if rendered.NeedsAnswers {
+		r.step.AwaitsCharts = true
+		return nil, errPending
+	}
 	r.takeIn(rendered)
 	if err == nil && rendered.Volatile && trial.SuppliesSecret {
 		render.Chance = job.FrozenChance

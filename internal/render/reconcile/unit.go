@@ -18,6 +18,8 @@ type Step struct {
 	Record
 	// Needs are the jobs whose results it lacks. Its outcome is then pending. While its key is zero, they are needed for that.
 	Needs []job.Job
+	// AwaitsCharts is true for a release that is pending until the charts have been searched for the APIs that it asks for.
+	AwaitsCharts bool
 	// Fetches is true if its source is not on this machine.
 	Fetches bool
 	// ChartSource is the chart that a release renders, once that is resolved.

@@ -51,7 +51,7 @@ const (
 // Answer has the fields that its kind of input needs.
 type Answer struct {
 	Objects []Supplied
-	// Unknown says that a unit which could supply what is asked for did not render.
+	// Unknown says that a unit which could supply what is asked for did not render, or has not been looked at.
 	Unknown bool
 	// Side is nil for that of the Setting.
 	Side *source.Side

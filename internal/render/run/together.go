@@ -62,7 +62,7 @@ func (r *Runner) groupsOf(ctx context.Context, tasks []task) (groups []group, ot
 
 func (r *Runner) commandOf(ctx context.Context, spec job.Spec) (command helm.Template, isHelm bool) {
 	render, isRender := spec.(job.Render)
-	if !isRender || render.Unvalidated {
+	if !isRender || render.Unvalidated || len(render.Open) > 0 {
 		command, isHelm = spec.(helm.Template)
 		return command, isHelm
 	}

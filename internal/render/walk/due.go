@@ -48,17 +48,6 @@ func (s State) dueBuilds(demand Demand, apis []model.APIPattern) []*unit {
 	return wanted
 }
 
-// soughtAPIs lists what the releases that are to be rendered ask for, and only another chart could supply.
-func (s State) soughtAPIs(demand Demand) []model.APIPattern {
-	var sought []model.APIPattern
-	for _, u := range s.ordered {
-		if len(u.Chart.Unsettled) > 0 && (u.isWanted || holds(demand.Render, u)) {
-			sought = append(sought, u.Chart.Unsettled...)
-		}
-	}
-	return lists.Union(nil, sought)
-}
-
 // dueRenders reads charts first. A release that asks for an API then waits for those that could define it.
 func (s State) dueRenders(demand Demand, sought []model.APIPattern) []*unit {
 	forKey, planned := s.waiting(true)

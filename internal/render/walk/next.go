@@ -41,6 +41,7 @@ type Demand struct {
 	// Installed are the releases that exist already. Held has the charts that Flux has for some, in place of those in the files.
 	Installed model.IDs
 	Held      map[manifest.ID]reconcile.Trial
+	Search    Search
 }
 
 func holds(choice func(*model.Unit) bool, u *unit) bool { return choice != nil && choice(&u.Unit) }
@@ -54,6 +55,7 @@ func Next(s State, demand Demand, results []job.Result) (State, []job.Job, error
 	s.setCircumstances(demand)
 	s.receive(results)
 	for range maxRounds {
+		s.reviseSearch(demand)
 		sought := s.soughtAPIs(demand)
 		stale := s.stale(func(u *unit) bool { return !u.IsRelease() })
 		if len(stale) == 0 {

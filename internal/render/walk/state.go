@@ -53,6 +53,7 @@ type circumstances struct {
 	extraAPIs model.ExtraAPIs
 	installed model.IDs
 	held      map[manifest.ID]reconcile.Trial
+	search    Search
 }
 
 // unit is what the walk knows of one unit. A State owns its own copies.

@@ -161,7 +161,8 @@ func (v view) Get(input reconcile.Input) reconcile.Answer {
 		return reconcile.Answer{APIs: v.apis}
 	case reconcile.ChartAPIs:
 		all := model.AllIn(v.units[input.ID].Destination())
-		return reconcile.Answer{Names: slices.Concat(v.chartAPIs[all], v.extraAPIs[all], v.extraAPIs[input.ID]), Own: v.templatedAPIs[input.ID]}
+		names := slices.Concat(v.chartAPIs[all], v.extraAPIs[all], v.extraAPIs[input.ID])
+		return reconcile.Answer{Names: names, Own: v.templatedAPIs[input.ID], Unknown: v.search == SearchIfNeeded}
 	case reconcile.Circumstances:
 		trial := v.held[input.ID]
 		trial.SuppliesSecret = v.secretSuppliers[input.ID]

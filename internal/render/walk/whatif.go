@@ -87,10 +87,14 @@ func (w Walker) Steps(ctx context.Context, whatIfs []*WhatIf, isEnough func(inde
 			}
 			if steps[i] = reconcile.Unit(whatIf.id, &whatIf.setting, whatIf); isEnough(i, steps[i]) {
 				steps[i].Needs = nil
+				steps[i].AwaitsCharts = false
 			}
 		})
 		var jobs []job.Job
 		for _, step := range steps {
+			if step.AwaitsCharts {
+				return nil, ErrAwaitsCharts
+			}
 			w.Log.Add(step.Secrets...)
 			jobs = append(jobs, step.Needs...)
 		}

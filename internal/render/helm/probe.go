@@ -1,0 +1,151 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
+)
+
+// This file tries whether a render depends on an API that a chart which has not been read may define.
+// A guard stops the render at any such question but one, and that one is tried with both answers.
+
+const (
+	// questionMark is in each question that is understood, once.
+	questionMark = "Capabilities.APIVersions"
+	guardFile    = "templates/_flux-local.tpl"
+	// guardCall has both kinds of quotes, so it is a syntax error inside any string.
+	guardCall = "(include (print `flux-local` \".guard\") %s)"
+	// guard gives back the name that it gets, unless that matches the pattern and is not in the list.
+	guard = `{{- define "flux-local.guard" -}}
+{{- if and (regexMatch %q .) (not (has . (splitList " " %q))) }}{{ fail (print "flux-local: asked for " . ";") }}{{ end }}{{ . }}
+{{- end -}}`
+)
+
+// probe returns the output if no answer can change it. Any fault counts as a change, since an answer may mend it.
+func (h *Renderer) probe(ctx context.Context, r release) (output Templated, isSettled bool) {
+	if r.traits.Chance || !h.canGuard(r) {
+		return output, false
+	}
+	name := string(r.Open[0])
+	if len(r.Open) > 1 || !r.Open[0].IsExact() {
+		first, err := h.template(ctx, r.guarded().unvalidated())
+		if name = first.AskedFor; err != nil {
+			return output, false
+		}
+	}
+	if name == "" {
+		output, err := h.template(ctx, r)
+		return output, err == nil
+	}
+	served := r.guarded(name).unvalidated()
+	served.WithoutCRDs = true
+	served.APIVersions = append(slices.Clip(r.APIVersions), name)
+	var other Templated
+	var err, otherErr error
+	parallel.Both(
+		func() { output, err = h.template(ctx, r.guarded(name)) },
+		func() { other, otherErr = h.template(ctx, served) },
+	)
+	return output, err == nil && otherErr == nil && output.AskedFor+other.AskedFor == "" && isSameOutput(output, other)
+}
+
+// guarded lets through the questions that are settled, and those for these names.
+func (r release) guarded(names ...string) release {
+	var patterns []string
+	for _, ask := range r.Open {
+		start, isStart := strings.CutSuffix(string(ask), "*")
+		pattern := "^" + regexp.QuoteMeta(start)
+		if !isStart {
+			pattern += "$"
+		}
+		patterns = append(patterns, pattern)
+	}
+	r.guard = fmt.Sprintf(guard, strings.Join(patterns, "|"), strings.Join(slices.Concat(r.APIVersions, names), " "))
+	return r
+}
+
+func (r release) unvalidated() release {
+	r.Unvalidated = true
+	r.schemas = schemas{}
+	return r
+}
+
+// askedFor is the name at which the guard stopped helm, or "".
+func askedFor(stderr string) string {
+	match := regexp.MustCompile(`flux-local: asked for ([\w./-]+);`).FindStringSubmatch(stderr)
+	if match == nil {
+		return ""
+	}
+	return match[1]
+}
+
+// isSameOutput ignores crds/, which no answer shapes, and the order, which a chart may take from a map.
+func isSameOutput(a, b Templated) bool {
+	sorted := func(output Templated) []document {
+		templated := lists.Without(output.Documents, func(d document) bool { return manifest.InCRDsDir(d.Template) })
+		return slices.SortedStableFunc(slices.Values(templated), func(a, b document) int { return a.Object.ID().Compare(b.Object.ID()) })
+	}
+	return a.IgnoresAction == b.IgnoresAction && reflect.DeepEqual(sorted(a), sorted(b))
+}
+
+// canGuard holds if every open question stands in a template, in a form that is understood.
+func (h *Renderer) canGuard(r release) bool {
+	if slices.Contains(r.Open, model.AnyAPI) || r.asksOpenly(model.TraitsOfValues(r.Values.Map)) {
+		return false
+	}
+	for name, file := range r.chart.files {
+		data, _ := file.Read() // staging the chart reports it
+		mayAsk := bytes.Contains(data, []byte(questionMark)) || path.Ext(name) == ".tgz"
+		if !mayAsk || !r.asksOpenly(h.traitsOfOne(name, file).Traits) {
+			continue
+		}
+		if _, isComplete := withGuardCalls(data); !isComplete || !isTemplate(name) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r release) asksOpenly(traits model.Traits) bool {
+	return slices.ContainsFunc(traits.Asks, func(ask model.APIPattern) bool { return slices.Contains(r.Open, ask) })
+}
+
+// addGuard changes the files.
+func addGuard(files map[string]*source.File, guard string) {
+	for name, file := range files {
+		if data, _ := file.Read(); isTemplate(name) && bytes.Contains(data, []byte(questionMark)) { // staging the chart reports a fault
+			guarded, _ := withGuardCalls(data) // the rest are settled
+			files[name] = source.NewFile(guarded)
+		}
+	}
+	files[guardFile] = source.NewFile([]byte(guard))
+}
+
+// withGuardCalls passes each question's name through the guard. isComplete is false if one is left, be it only in plain text.
+func withGuardCalls(template []byte) (guarded []byte, isComplete bool) {
+	left := bytes.Count(template, []byte(questionMark))
+	action, _ := templatePatterns()
+	guarded = action.ReplaceAllFunc(template, func(code []byte) []byte {
+		if !bytes.Contains(code, []byte(questionMark)) {
+			return code
+		}
+		for _, at := range slices.Backward(model.ArgumentsIn(code)) {
+			code = slices.Concat(code[:at.Start], fmt.Appendf(nil, guardCall, code[at.Start:at.End]), code[at.End:])
+			left--
+		}
+		return code
+	})
+	return guarded, left == 0
+}
