@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 )
 
@@ -31,6 +33,14 @@ func appendInputs(text []byte, purpose string, inputs []any) []byte {
 			text = strconv.AppendBool(text, input)
 		case []any:
 			text = append(appendInputs(append(text, '('), purpose, input), ')')
+		case json.Number:
+			text = appendText(append(text, 'N'), string(input))
+		case map[string]any:
+			text = append(text, 'M')
+			for _, name := range slices.Sorted(maps.Keys(input)) {
+				text = appendInputs(appendText(text, name), purpose, []any{input[name]})
+			}
+			text = append(text, ')')
 		default:
 			encoded, err := json.Marshal(input)
 			if err != nil {

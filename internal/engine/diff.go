@@ -198,12 +198,17 @@ func isPushedOnMerge(tag string, refs []string) bool {
 
 // settle makes what a cluster's reach demands, until that shows nothing more to be needed.
 func settle(ctx context.Context, cluster *render.Sides, scope reach.Scope) (*reach.Reach, error) {
+	return settleUnless(ctx, cluster, scope, func(*reach.Reach) bool { return false })
+}
+
+// settleUnless stops early, with the reach for which gaveUp holds.
+func settleUnless(ctx context.Context, cluster *render.Sides, scope reach.Scope, gaveUp func(*reach.Reach) bool) (*reach.Reach, error) {
 	const maxRounds = 100
 	var met model.Demand
 	for range maxRounds {
 		r := reach.Of(cluster.Snapshot(), scope)
 		demand := r.Demand()
-		if reflect.DeepEqual(demand, met) {
+		if reflect.DeepEqual(demand, met) || gaveUp(r) {
 			return r, nil
 		}
 		if err := cluster.Make(ctx, demand, scope.Selection); err != nil {

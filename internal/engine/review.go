@@ -53,11 +53,14 @@ func settleForReview(ctx context.Context, cluster *render.Sides, scope reach.Sco
 	if !scope.Whole {
 		part := scope
 		part.ForChecks, part.InCharts, part.IsGate = true, true, true
-		r, err := settle(ctx, cluster, part)
+		// The other releases can then be read from the cache while the changed one renders.
+		cannotBeContained := func(r *reach.Reach) bool { return slices.ContainsFunc(r.Pairs(), model.Pair.ChangesChartVersion) }
+		r, err := settleUnless(ctx, cluster, part, cannotBeContained)
 		if err != nil {
 			return nil, err
 		}
-		if len(r.Latest().Select((*model.Unit).IsPending)) >= worthLeavingOut && review.IsContained(pairing.Of(r.Comparison())) {
+		leavesOutEnough := len(r.Latest().Select((*model.Unit).IsPending)) >= worthLeavingOut
+		if leavesOutEnough && !cannotBeContained(r) && review.IsContained(pairing.Of(r.Comparison())) {
 			return r, nil
 		}
 	}

@@ -23,14 +23,17 @@ func ReleaseNameOf(id ID, releaseName, targetNamespace string) string {
 	return name
 }
 
-// InCRDsDir reports whether a template is a file of crds/, in the chart or a subchart.
-func InCRDsDir(template string) bool {
-	steps := strings.Split(template, "/")
-	for len(steps) > 2 && steps[0] == "charts" {
-		steps = steps[2:]
+// InOwnChart is a file's path in the chart or subchart that it belongs to.
+func InOwnChart(name string) string {
+	steps := strings.SplitN(name, "/", 3)
+	if len(steps) == 3 && steps[0] == "charts" {
+		return InOwnChart(steps[2])
 	}
-	return steps[0] == "crds"
+	return name
 }
+
+// InCRDsDir reports whether a template is a file of crds/, in the chart or a subchart.
+func InCRDsDir(template string) bool { return strings.HasPrefix(InOwnChart(template), "crds/") }
 
 // IsHook reports whether Helm runs the object as a hook, outside the release's inventory.
 func (o Object) IsHook() bool { return o.Text("metadata", "annotations", "helm.sh/hook") != "" }

@@ -144,6 +144,11 @@ func (p Pair) Resumes() bool {
 	return p.HasBoth() && p.Before.Manifest.Suspended() && !p.After.Manifest.Suspended()
 }
 
+// ChangesChartVersion reports whether the unit exists on both sides, with different versions of a chart.
+func (p Pair) ChangesChartVersion() bool {
+	return p.HasBoth() && p.Before.Chart.Version != p.After.Chart.Version
+}
+
 // IsLeftAlone holds for a release for which only its cluster changes. Flux does not upgrade it for that.
 func (p Pair) IsLeftAlone() bool {
 	return p.HasBoth() && p.Before.Chart.IsRead && p.Before.Chart.Own == p.After.Chart.Own

@@ -166,7 +166,7 @@ func (c *classifier) ofField(it *pairing.Item, field diff.Field) Class {
 	_, label, isLabel := strings.Cut(field.Path, "metadata.labels.")
 	_, annotation, isAnnotation := strings.Cut(field.Path, "metadata.annotations.")
 	was, is := manifest.Scalar(field.Before), manifest.Scalar(field.After)
-	isBumped := c.takesNewChart(it.Unit.ID)
+	isBumped := c.Pair(it.Unit.ID).ChangesChartVersion()
 	switch {
 	case it.ID.IsUnit() && under("spec.images[") && strings.HasSuffix(field.Path, "].digest"):
 		return Digests
@@ -198,11 +198,6 @@ func (c *classifier) ofNewDigest(it *pairing.Item, field diff.Field) Class {
 
 func isVersionLabel(name string) bool {
 	return slices.Contains([]string{"chart", "helm.sh/chart", "app.kubernetes.io/version"}, name)
-}
-
-func (c *classifier) takesNewChart(id manifest.ID) bool {
-	pair := c.Pair(id)
-	return pair.HasBoth() && pair.Before.Chart.Version != pair.After.Chart.Version
 }
 
 // ofText reads two texts side by side, and lets them differ only by the steps that the change takes elsewhere.

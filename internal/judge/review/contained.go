@@ -31,7 +31,7 @@ func IsContained(paired *pairing.Pairing) bool {
 }
 
 func changesShape(pair model.Pair) bool {
-	return !pair.HasBoth() || pair.Before.Chart.Version != pair.After.Chart.Version || !slices.Equal(pair.Before.Files, pair.After.Files)
+	return !pair.HasBoth() || pair.ChangesChartVersion() || !slices.Equal(pair.Before.Files, pair.After.Files)
 }
 
 // mayHaveTwin looks for a release that may apply the same workload, since the two would now undo each other.

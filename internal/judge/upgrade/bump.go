@@ -1,8 +1,11 @@
 package upgrade
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
@@ -13,15 +16,18 @@ import (
 
 // This file renders a release again, on either of its charts.
 
-// maxRenders bounds the search for one release. The account says so if that cuts it short.
+// maxRenders bounds each search for one release. The account says so if that cuts it short.
 const maxRenders = 48
 
 // bump is the work on one release.
 type bump struct {
 	old, new *side
-	files    check.Cluster
+	cluster  *model.Snapshot
 	render   Render
-	renders  int
+
+	// The rest belongs to one search.
+	files   check.Cluster
+	renders int
 	// isCutShort is true once a render was left out, or was not possible here.
 	isCutShort bool
 	err        error
@@ -37,7 +43,7 @@ type side struct {
 }
 
 func newBump(sides model.Sides, pair model.Pair, render Render) *bump {
-	b := &bump{old: sideOf(sides, pair.Before, true), new: sideOf(sides, pair.After, false), files: check.Alone(sides.After), render: render}
+	b := &bump{old: sideOf(sides, pair.Before, true), new: sideOf(sides, pair.After, false), cluster: sides.After, render: render}
 	// No value shapes a file of crds/, but one may switch on the subchart that has it.
 	withoutCRDs := slices.Equal(b.old.plainCRDs(), b.new.plainCRDs())
 	for _, s := range []*side{b.old, b.new} {
@@ -79,6 +85,22 @@ func (s *side) factsOf(objects []model.Object) values.Facts {
 		_, label, _ := strings.Cut(fact.Field, "metadata.labels.")
 		return !slices.Contains([]string{"chart", "helm.sh/chart", "version", "app.kubernetes.io/version"}, label)
 	})
+}
+
+// search runs the searches side by side, each with its own count of renders.
+func (b *bump) search(searches ...func(*bump) []Point) ([]Point, error) {
+	own := make([]bump, len(searches))
+	found := make([][]Point, len(searches))
+	parallel.Each(len(searches), searches, func(i int, search func(*bump) []Point) {
+		own[i] = *b
+		own[i].files = check.Alone(b.cluster)
+		found[i] = search(&own[i])
+	})
+	for _, done := range own {
+		b.isCutShort = b.isCutShort || done.isCutShort
+		b.err = cmp.Or(b.err, done.err)
+	}
+	return append(slices.Concat(found...), b.limits()...), b.err
 }
 
 // trial is a side with some values edited.

@@ -67,7 +67,7 @@ type Point struct {
 	Releases []Release `json:"releases"`
 }
 
-// Render answers questions about one release, in their order.
+// Render answers questions about one release, in their order. Calls may come at once.
 type Render func([]model.Question) ([]model.Answer, error)
 
 // Bumped lists the shown releases that take another version of their chart.
@@ -86,7 +86,8 @@ func Bumped(paired *pairing.Pairing) []model.Pair {
 func Of(paired *pairing.Pairing, pair model.Pair, render Render) (Upgrade, error) {
 	was, is := pair.Before.Chart, pair.After.Chart
 	b := newBump(paired.Sides, pair, render)
-	points := slices.Concat(chartNotes(was.About, is.About), crdPoints(paired, pair.ID), b.unreadValues(), b.pins(), b.defaults(), b.limits())
+	tried, err := b.search((*bump).unreadValues, (*bump).pins, (*bump).defaults)
+	points := slices.Concat(chartNotes(was.About, is.About), crdPoints(paired, pair.ID), tried)
 	releases := []Release{{paired.Name, pair.ID}}
 	for i := range points {
 		points[i].Releases = releases
@@ -94,7 +95,7 @@ func Of(paired *pairing.Pairing, pair model.Pair, render Render) (Upgrade, error
 	return Upgrade{
 		Chart: is.Name, From: was.Version, To: is.Version, AppFrom: was.About.AppVersion, AppTo: is.About.AppVersion,
 		Releases: releases, Points: points,
-	}, b.err
+	}, err
 }
 
 // Merge makes one account of those of the same step.

@@ -32,7 +32,7 @@ func (h *Renderer) withTripwires(files map[string]*source.File) (wired map[strin
 		case isTemplate(name):
 			data = rewriteCalls(data, trip)
 			wired[name] = source.NewFile(data)
-		case inOwnChart(name) == valuesFile: // a comment there is never run
+		case manifest.InOwnChart(name) == valuesFile: // a comment there is never run
 			values, err := file.DecodeMap()
 			if err == nil {
 				data = manifest.Encode(values)

@@ -190,13 +190,4 @@ func (c *Chart) Origin(name string) string {
 	return ""
 }
 
-// inOwnChart is a file's path in the chart or subchart that it belongs to.
-func inOwnChart(name string) string {
-	steps := strings.SplitN(name, "/", 3)
-	if len(steps) == 3 && steps[0] == "charts" {
-		return inOwnChart(steps[2])
-	}
-	return name
-}
-
-func isTemplate(name string) bool { return strings.HasPrefix(inOwnChart(name), "templates/") }
+func isTemplate(name string) bool { return strings.HasPrefix(manifest.InOwnChart(name), "templates/") }

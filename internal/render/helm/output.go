@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -46,16 +47,66 @@ func partsOf(stdout []byte) []part {
 	return parts
 }
 
-// documentsOf reads a large part once in a run, since most are the same in every render of a chart.
-func (h *Renderer) documentsOf(parts []part) ([]document, error) {
+// parsed is the documents of a part. Large ones, such as CRDs, are mostly the same in every render of a chart and often in
+// its next version. So they are read once, and stored apart under the hash of their text.
+type parsed struct {
+	Small []document `json:",omitempty"`
+	Hash  string     `json:",omitempty"`
+	large []document
+}
+
+func (t Templated) documents() []document {
+	var all []document
+	for _, p := range t.Parts {
+		all = append(append(all, p.Small...), p.large...)
+	}
+	return all
+}
+
+func (h *Renderer) parse(parts []part) ([]parsed, error) {
 	const large = 16 << 10
-	all, err := parallel.Map(runtime.GOMAXPROCS(0), parts, func(p part) ([]document, error) {
+	return parallel.Map(runtime.GOMAXPROCS(0), parts, func(p part) (parsed, error) {
 		if len(p.text) < large {
-			return p.documents()
+			small, err := p.documents()
+			return parsed{Small: small}, err
 		}
-		return h.largeParts.Do(cache.KeyOf("part", p.template, cache.Sum(p.text)), p.documents)
+		hash := cache.Fingerprint(p.template + "\n" + string(p.text))
+		documents, err := h.recall(hash)
+		if err != nil {
+			documents, err = h.parsedParts.Do(hash, func() ([]document, error) { return h.parseAndStore(p, hash) })
+		}
+		return parsed{Hash: hash, large: documents}, err
 	})
-	return slices.Concat(all...), err
+}
+
+func (h *Renderer) parseAndStore(p part, hash string) ([]document, error) {
+	documents, err := p.documents()
+	if err == nil {
+		h.Kit.Background.Go(func() { h.Kit.Remember(h.partKey(hash), documents) })
+	}
+	return documents, err
+}
+
+func (h *Renderer) partKey(hash string) cache.Key { return h.Kit.OwnKey(cache.KeyOf("part", hash)) }
+
+func (h *Renderer) recall(hash string) ([]document, error) {
+	return h.storedParts.Do(hash, func() (documents []document, err error) {
+		if !h.Kit.Recall(h.partKey(hash), &documents) {
+			return nil, errors.New("the cache lacks a part of the output")
+		}
+		return documents, nil
+	})
+}
+
+// Decode reads a stored Templated, and the parts that it refers to.
+func (h *Renderer) Decode(data []byte) (output Templated, err error) {
+	err = manifest.FromJSON(data, &output)
+	for i, p := range output.Parts {
+		if p.Hash != "" && err == nil {
+			output.Parts[i].large, err = h.recall(p.Hash)
+		}
+	}
+	return output, err
 }
 
 func (p part) documents() ([]document, error) {

@@ -94,7 +94,7 @@ func askedFor(stderr string) string {
 // isSameOutput ignores crds/, which no answer shapes, and the order, which a chart may take from a map.
 func isSameOutput(a, b Templated) bool {
 	sorted := func(output Templated) []document {
-		templated := lists.Without(output.Documents, func(d document) bool { return manifest.InCRDsDir(d.Template) })
+		templated := lists.Without(output.documents(), func(d document) bool { return manifest.InCRDsDir(d.Template) })
 		return slices.SortedStableFunc(slices.Values(templated), func(a, b document) int { return a.Object.ID().Compare(b.Object.ID()) })
 	}
 	return a.IgnoresAction == b.IgnoresAction && reflect.DeepEqual(sorted(a), sorted(b))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
@@ -14,13 +15,19 @@ import (
 
 // Render templates the chart, then does what helm-controller does to the result.
 func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (output job.Rendered, err error) {
+	var reading sync.WaitGroup
+	var vocabulary *model.Vocabulary
+	if spec.WithVocabulary {
+		reading.Go(func() { vocabulary = h.vocabulary(chart) })
+	}
 	for _, variant := range variantsFor(spec.Chance) {
 		if output, err = h.render(ctx, h.releaseOf(ctx, spec, chart, variant)); err == nil {
 			break
 		}
 	}
-	if err == nil && spec.WithVocabulary {
-		output.Vocabulary = h.vocabulary(chart)
+	reading.Wait()
+	if err == nil {
+		output.Vocabulary = vocabulary
 	}
 	return output, err
 }
@@ -64,7 +71,7 @@ func (h *Renderer) finish(ctx context.Context, r release, result Templated, err 
 	if err != nil {
 		return output, err
 	}
-	crds, stream, hooks := sortDocuments(result.Documents)
+	crds, stream, hooks := sortDocuments(result.documents())
 	switch strategy := cmp.Or(r.Spec.PostRenderStrategy, r.PostRenderStrategy); strategy {
 	case "combined":
 		stream, err = h.postRender(ctx, r, slices.Concat(stream, hooks))

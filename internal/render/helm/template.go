@@ -53,16 +53,16 @@ type Renderer struct {
 	// Fetcher gets what a chart's schemas refer to.
 	Fetcher *fetch.Client
 
-	traits       cache.Memo[fileKind, traits]
-	schemas      cache.Memo[cache.Key, schemas]
-	vocabularies cache.Memo[cache.Key, *model.Vocabulary]
-	validators   cache.Memo[cache.Key, []validator]
-	largeParts   cache.Memo[cache.Key, []document]
+	traits                   cache.Memo[fileKind, traits]
+	schemas                  cache.Memo[cache.Key, schemas]
+	vocabularies             cache.Memo[cache.Key, *model.Vocabulary]
+	validators               cache.Memo[cache.Key, []validator]
+	parsedParts, storedParts cache.Memo[string, []document]
 }
 
 // Templated is what helm printed.
 type Templated struct {
-	Documents []document
+	Parts []parsed
 	// Unvalidated is true if the schema refused what was guessed. Unfetched says why it could not be applied at all.
 	Unvalidated bool
 	Unfetched   string
@@ -204,7 +204,7 @@ func (h *Renderer) read(t Template, output Templated, parts []part) (_ Templated
 	if !t.Unvalidated { // such values are never installed
 		output.RecordSize = recordSize(t.chart.files, t.Values.Map, parts)
 	}
-	output.Documents, err = h.documentsOf(parts)
+	output.Parts, err = h.parse(parts)
 	return output, err
 }
 

@@ -20,8 +20,10 @@ func FuzzSplitOutput(f *testing.F) {
 	f.Add("kind: A\nscript: |\n  ---\n  # Source: not/one\n")
 	f.Add("kind: A\nkind: B\n---\n{kind: List, items: [{kind: C}]}")
 	f.Fuzz(func(t *testing.T, text string) {
-		documents, err := new(Renderer).documentsOf(partsOf([]byte("---\n# Source: c/templates/a.yaml\n" + text + "\n---\n# Source: c/crds/z.yaml\nkind: Last\n")))
-		if last := len(documents) - 1; err == nil && (last < 0 || documents[last].Object.Kind() != "Last" || documents[last].Template != "crds/z.yaml") {
+		parts := partsOf([]byte("---\n# Source: c/templates/a.yaml\n" + text + "\n---\n# Source: c/crds/z.yaml\nkind: Last\n"))
+		_, _ = parts[0].documents() // it must not panic
+		documents, err := parts[len(parts)-1].documents()
+		if err != nil || parts[0].template != "templates/a.yaml" || documents[0].Object.Kind() != "Last" || documents[0].Template != "crds/z.yaml" {
 			t.Errorf("got %v", documents)
 		}
 	})

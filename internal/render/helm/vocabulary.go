@@ -24,13 +24,12 @@ func (h *Renderer) vocabulary(chart *Chart) *model.Vocabulary {
 	return vocabulary
 }
 
-// readVocabulary returns a chart's defaults and its Chart.yaml. Helm has rendered the chart, so its files can be read.
+// readVocabulary returns a chart's defaults and its Chart.yaml. Helm reports any file that cannot be read.
 func readVocabulary(v *model.Vocabulary, tree *source.Tree, depth int) (defaults, metadata manifest.Object) {
 	decode := func(name string) manifest.Object {
 		data, _ := tree.ReadFile(name)
 		v.Read(string(data)) // values may be templates
-		fields, _ := manifest.DecodeMap(data)
-		return fields
+		return fieldsOf(tree, name)
 	}
 	defaults, metadata = decode("values.yaml"), decode(chartFile)
 	for _, name := range tree.Names() {

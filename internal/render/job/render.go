@@ -97,8 +97,8 @@ const (
 
 // Key implements Spec.
 func (r Render) Key() cache.Key {
-	return cache.KeyOf("render", r.ID, r.Spec, r.Values, r.Chart.Key(), r.KubeVersion, r.APIVersions, r.Open, r.APIs.scopesSum,
-		r.PostRenderStrategy, r.WithVocabulary, r.Mode)
+	return cache.KeyOf("render", r.ID, r.Spec, r.Values.Map, r.Values.Incomplete, r.Values.Marks, r.Chart.Key(),
+		r.KubeVersion, r.APIVersions, r.Open, r.APIs.scopesSum, r.PostRenderStrategy, r.WithVocabulary, r.Mode)
 }
 
 // Values are what helm-controller would hand to Helm.

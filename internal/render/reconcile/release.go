@@ -27,10 +27,12 @@ func (r *reconciler) release() ([]model.Object, error) {
 	}
 	spec.PostRenderers = r.withLegacyPatches(spec.PostRenderers)
 	values, valuesErr := r.values(spec)
+	inline := spec.Values
+	spec.Values = nil // they are hashed more quickly on their own
 	chart, chartErr := r.chartOfRelease(spec)
 	render := job.Render{ID: u.ID, Spec: spec, Values: values, PostRenderStrategy: r.Flux.PostRenderStrategy(), WithVocabulary: r.Vocabularies}
 	r.resolved = []any{
-		spec, values.Map, values.Incomplete, valuesErr != nil, chart.Identity(), render.PostRenderStrategy,
+		spec, inline, values.Map, values.Incomplete, valuesErr != nil, chart.Identity(), render.PostRenderStrategy,
 		u.Destination(), u.Sealed, u.Mapped, u.Chart.Outside,
 	}
 	if err := cmp.Or(valuesErr, chartErr); err != nil {

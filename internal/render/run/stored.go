@@ -61,17 +61,17 @@ type entry struct {
 func (r *Runner) entryOf(t task) entry {
 	switch spec := t.Spec.(type) {
 	case job.Build:
-		return entry{task: t, unit: spec.Name, tool: r.Kit.Flux, decode: decodeAs[[]manifest.Object]}
+		return entry{task: t, unit: spec.Name, tool: r.Kit.Flux, decode: decodeObjects}
 	case helm.Template:
-		return entry{task: t, unit: spec.ID, tool: r.Kit.Helm, decode: decodeAs[helm.Templated]}
+		return entry{task: t, unit: spec.ID, tool: r.Kit.Helm, decode: func(data []byte) (any, error) { return r.helm.Decode(data) }}
 	}
 	return entry{task: t}
 }
 
-func decodeAs[T any](data []byte) (any, error) {
-	var value T
-	err := manifest.FromJSON(data, &value)
-	return value, err
+func decodeObjects(data []byte) (any, error) {
+	var objects []manifest.Object
+	err := manifest.FromJSON(data, &objects)
+	return objects, err
 }
 
 // storing returns the entry's task, which also stores its result.

@@ -30,9 +30,17 @@ func Analyzer() check.Analyzer {
 	return check.Analyzer{Name: Name, Severity: check.Warning, Doc: doc, Run: check.EachCluster(a.run), Ask: a.ask}
 }
 
-// analyzer finds the suspects of a release once, for all rounds of questions.
+// analyzer finds the suspects of a release once, for all rounds of questions, and for all sides and clusters where it is the same.
 type analyzer struct {
-	suspects cache.Memo[*model.Unit, []suspect]
+	suspects cache.Memo[sameRelease, []suspect]
+}
+
+// sameRelease is all that the suspects depend on.
+type sameRelease struct {
+	id  manifest.ID
+	key cache.Key
+	// onlyInline is true if the values from other objects are not looked at.
+	onlyInline bool
 }
 
 // maxRenders bounds the search for one release. What is not proven by then is not reported.
@@ -56,7 +64,11 @@ type trial struct {
 
 func (a *analyzer) search(c check.Cluster, u *model.Unit) *trial {
 	t := &trial{unit: u, answers: c.Answers[c.Dir]}
-	suspects, _ := a.suspects.Do(u, func() ([]suspect, error) { return suspectsOf(c, u), nil })
+	if u.Chart.Vocabulary == nil || u.Guessed {
+		return t
+	}
+	same := sameRelease{u.ID, u.Key, u.Tainted || sharesValues(c, u)}
+	suspects, _ := a.suspects.Do(same, func() ([]suspect, error) { return suspectsOf(u, same.onlyInline), nil })
 	if len(suspects) == 0 {
 		return t
 	}

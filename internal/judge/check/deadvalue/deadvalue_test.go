@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
@@ -33,7 +32,7 @@ func TestWhichValuesAreWorthARender(t *testing.T) {
 		u.Chart.Values = u.Manifest.Map("spec", "values")
 		u.Objects = modeltest.Objects("@cm web team: shop")
 		got := ""
-		for _, s := range suspectsOf(check.Cluster{Snapshot: snapshot}, u) {
+		for _, s := range suspectsOf(u, false) {
 			got += strings.Join(s.path, ".") + ": " + s.fix
 		}
 		if got != want {

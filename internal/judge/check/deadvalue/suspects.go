@@ -31,15 +31,12 @@ type finder struct {
 	suspects  []suspect
 }
 
-func suspectsOf(c check.Cluster, u *model.Unit) []suspect {
-	if u.Chart.Vocabulary == nil || u.Guessed {
-		return nil
-	}
+func suspectsOf(u *model.Unit, onlyInline bool) []suspect {
 	f := &finder{Vocabulary: u.Chart.Vocabulary, values: u.Chart.Values, outputHas: searchOf(u.Objects)}
 	f.names = sync.OnceValue(func() map[string]int { return countNames(f.values, map[string]int{}) })
-	own := u.Manifest.Map("spec", "values")
-	if !u.Tainted && !sharesValues(c, u) {
-		own = u.Chart.Values
+	own := u.Chart.Values
+	if onlyInline {
+		own = u.Manifest.Map("spec", "values")
 	}
 	f.visit(own, nil, false)
 	return f.suspects
