@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // API is a kind at one version.
@@ -104,7 +105,9 @@ image.toolkit.fluxcd.io/v1beta1 0 7 ImagePolicy ImageRepository ImageUpdateAutom
 image.toolkit.fluxcd.io/v1beta2 0 9 ImagePolicy ImageRepository ImageUpdateAutomation`
 
 // KubernetesAPIs lists the built-in kinds, past and present.
-func KubernetesAPIs() []API { return parseAPIs(kubernetesTable) }
+func KubernetesAPIs() []API { return slices.Clone(kubernetesAPIs()) }
+
+var kubernetesAPIs = sync.OnceValue(func() []API { return parseAPIs(kubernetesTable) })
 
 // FluxAPIs lists Flux's kinds, past and present.
 func FluxAPIs() []API { return parseAPIs(fluxTable) }
@@ -192,7 +195,7 @@ func (s Scopes) Identify(id ID) ID {
 
 // IsKubernetesGroup holds for a group that no CRD can serve: Kubernetes' own, and any name without a dot.
 func IsKubernetesGroup(group string) bool {
-	return !strings.Contains(group, ".") || slices.ContainsFunc(KubernetesAPIs(), func(api API) bool { return GroupOf(api.APIVersion) == group })
+	return !strings.Contains(group, ".") || slices.ContainsFunc(kubernetesAPIs(), func(api API) bool { return GroupOf(api.APIVersion) == group })
 }
 
 // The kinds by which a cluster upgrades its own Kubernetes.

@@ -1,97 +1,139 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
 
-// This file is a shortcut for an empty cache. While flux builds a root, it walks the cluster as if the root came out
-// as its files are written, and so starts the children's builds. The real walk finds those by their keys, or never looks at them.
+// This file is a shortcut for an empty cache. While flux builds a root, it walks the cluster as if that came out as its
+// files are written, and so starts the children's builds. While those leave a process free, it goes on in the same way.
+// The real walk finds such builds by their keys, or never looks at them.
 
 // maxEarly tells a few layers from many apps, whose builds are better left to one batch.
 const maxEarly = 10
 
-func startChildren(ctx context.Context, finder bootstrap.Finder, log *secret.LogFilter, side *source.Side, candidate discover.Root) {
-	guess := &guessingRunner{next: finder.Runner}
-	finder.Runner = guess
-	root, err := finder.Find(ctx, side, candidate, nil)
+// early is what such a walk needs.
+type early struct {
+	finder    bootstrap.Finder
+	log       *secret.LogFilter
+	processes int
+}
+
+// start also starts the builds that read a file for which isChanged holds.
+func (e early) start(ctx context.Context, side *source.Side, candidate discover.Root, isChanged func(string) bool) {
+	guess := &guessingRunner{next: e.finder.Runner, free: e.processes}
+	defer guess.running.Wait()
+	e.finder.Runner = guess
+	root, err := e.finder.Find(ctx, side, candidate, nil)
 	if err != nil {
 		return
 	}
 	guess.root = root.ID
-	walker := walk.Walker{Runner: guess, Log: log}
-	_, _ = walker.Finish(ctx, walk.Start(root), walk.Demand{}) // only the jobs that it starts matter
+	demand := walk.Demand{Build: func(u *model.Unit) bool { return slices.ContainsFunc(u.Files, isChanged) }}
+	_, _ = walk.Walker{Runner: guess, Log: e.log}.Finish(ctx, walk.Start(root), demand) // only the jobs that it starts matter
 }
 
 var errNotGuessed = errors.New("this job is left to the real walk")
 
-// guessingRunner makes up the root's output, runs the first builds that follow, and fails all else.
+// guessingRunner makes up the output of builds, starts the real ones, and fails all other jobs.
 type guessingRunner struct {
 	next job.Runner
 	// root is zero until it is found. Until then, every build is the root's.
-	root manifest.ID
+	root       manifest.ID
+	rootBuilds []job.Job
 	// needsVersion is true if the build of some child depends on the version of Flux.
 	needsVersion bool
-	hasStarted   bool
+	// free counts the processes that its builds leave.
+	free    int
+	running sync.WaitGroup
 }
 
 func (g *guessingRunner) Run(ctx context.Context, jobs []job.Job) []job.Result {
+	surveys := g.surveyLocal(ctx, jobs)
+	builds := lists.Filter(jobs, g.isChildBuild)
+	if g.free -= len(builds); len(builds) > 0 && len(builds) <= maxEarly {
+		g.running.Go(func() { g.next.Run(ctx, builds) })
+		g.next.Run(ctx, g.rootBuilds) // more guesses would take time from those
+	}
 	results := make([]job.Result, len(jobs))
-	var children []job.Job
 	for i, j := range jobs {
 		results[i] = job.Result{Key: j.Key, Err: errNotGuessed}
 		switch spec := j.Spec.(type) {
 		case job.Survey:
-			if spec.Source.Local { // any other source could make a request that Flux never would
-				results[i] = g.next.Run(ctx, jobs[i:i+1])[0]
+			if spec.Source.Local {
+				results[i], surveys = surveys[0], surveys[1:]
 			}
 		case job.FluxVersion:
 			results[i] = g.version(ctx, j)
-		case job.Trace:
-			if !g.isRoot(spec.Build) {
-				children = append(children, j)
-			}
 		case job.Build:
-			if g.isRoot(spec) {
-				results[i].Value, results[i].Err = g.asWritten(spec.Survey)
-			} else {
-				children = append(children, j)
+			if spec.Name == g.root {
+				g.rootBuilds = append(g.rootBuilds, j)
+			}
+			if g.free > 0 {
+				results[i].Value, results[i].Err = g.guess(spec)
 			}
 		}
-	}
-	if len(children) > 0 && !g.hasStarted {
-		g.hasStarted = true
-		g.next.Run(ctx, children)
 	}
 	return results
 }
 
-func (g *guessingRunner) isRoot(build job.Build) bool {
-	return g.root == manifest.ID{} || build.Name == g.root
+// surveyLocal leaves out any other source, which could make a request that Flux never would.
+func (g *guessingRunner) surveyLocal(ctx context.Context, jobs []job.Job) []job.Result {
+	return g.next.Run(ctx, lists.Filter(jobs, func(j job.Job) bool {
+		survey, isSurvey := j.Spec.(job.Survey)
+		return isSurvey && survey.Source.Local
+	}))
 }
 
-func (g *guessingRunner) asWritten(survey *job.Surveyed) ([]manifest.Object, error) {
-	objects := survey.Resources()
-	children := lists.Filter(objects, func(object manifest.Object) bool { return object.Kind() == manifest.Kustomization })
-	isRewritten := len(survey.Patches())+len(survey.Rewrites) > 0
-	if isRewritten || survey.Incomplete || len(children) > maxEarly {
+func (g *guessingRunner) isChildBuild(j job.Job) bool {
+	build, isBuild := j.Spec.(job.Build)
+	if trace, isTrace := j.Spec.(job.Trace); isTrace {
+		build, isBuild = trace.Build, true
+	}
+	return isBuild && g.root != manifest.ID{} && build.Name != g.root
+}
+
+// guess gives up on anything but a merge patch that may change a Kustomization's spec.
+func (g *guessingRunner) guess(build job.Build) ([]manifest.Object, error) {
+	survey := build.Survey
+	if survey.Incomplete || survey.MayRewrite("/kind", "/spec/path", "/spec/sourceRef", "/spec/components") {
 		return nil, errNotGuessed
 	}
-	g.needsVersion = slices.ContainsFunc(children, func(child manifest.Object) bool {
-		return child.Get("spec", "postBuild") != nil || child.Get("spec", "images") != nil
-	})
+	objects := survey.Resources()
+	for i, object := range objects {
+		if object.Kind() != manifest.Kustomization {
+			continue
+		}
+		for _, patch := range survey.Patches() {
+			fields, isMerge := patch.Content.(map[string]any)
+			switch {
+			case patch.Target != nil && !manifest.TargetMatcher(patch.Target)(object):
+			case patch.Target == nil || !isMerge || fields["$patch"] != nil:
+				return nil, errNotGuessed
+			default:
+				object = object.With(manifest.Merge(object.Map("spec"), manifest.Object(fields).Map("spec")), "spec")
+			}
+		}
+		g.needsVersion = g.needsVersion || object.Get("spec", "postBuild") != nil || object.Get("spec", "images") != nil
+		objects[i] = object.With(cmp.Or(object.ID().Namespace, build.Name.Namespace), "metadata", "namespace")
+	}
 	return objects, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk/walktest"
@@ -13,20 +15,30 @@ import (
 
 func TestChildrenStartOnlyOnAFairGuess(t *testing.T) {
 	const layers = "-- apps/a.yaml --\n@ks inner ./inner\n-- inner/a.yaml --\n@ks deeper ./apps\n"
+	const twoApps = "-- apps/a.yaml --\n@ks changed ./changed\n@ks same ./same\n-- changed/a.yaml --\n@cm a b: c\n-- same/a.yaml --\n@cm d e: f\n"
+	patched := func(patch string) string {
+		return "-- clusters/prod/apps.yaml --\n@ks apps ./apps patches: [{target: {kind: Kustomization}, patch: '" + patch + "'}]"
+	}
 	for name, c := range map[string]struct{ files, want string }{
-		"one level":      {layers, "job.Build apps"},
-		"no units below": {"", ""},
-		"a version":      {layers + "-- clusters/prod/apps.yaml --\n@ks apps ./apps postBuild: {substitute: {A: b}}", "job.FluxVersion job.FluxVersion job.Build apps"},
-		"another source": {layers + "-- clusters/prod/apps.yaml --\n@ks apps ./apps sourceRef: {name: far}\n@GitRepository far url: 'https://a.invalid/b'", ""},
-		"a patch":        {layers + "-- clusters/prod/kustomization.yaml --\n{resources: [apps.yaml, flux-system/gotk-sync.yaml], patches: [{patch: '{kind: A}'}]}", ""},
+		"as many as processes": {layers, "apps inner"},
+		"no units below":       {"", ""},
+		"a version":            {layers + "-- clusters/prod/apps.yaml --\n@ks apps ./apps postBuild: {substitute: {A: b}}", "apps inner job.FluxVersion"},
+		"another source":       {layers + "-- clusters/prod/apps.yaml --\n@ks apps ./apps sourceRef: {name: far}\n@GitRepository far url: 'https://a.invalid/b'", ""},
+		"an unclear patch":     {layers + "-- clusters/prod/kustomization.yaml --\n{resources: [apps.yaml, flux-system/gotk-sync.yaml], patches: [{patch: '{kind: A}'}]}", ""},
+		"a changed file":       {twoApps, "apps changed"},
+		"a patch that merges":  {twoApps + patched("{spec: {path: ./same}}"), "apps"},
+		"a patch that deletes": {twoApps + patched("{$patch: delete}"), "apps"},
 	} {
 		runner := walktest.NewRunner()
-		startChildren(t.Context(), bootstrap.Finder{Runner: runner, Index: &discover.Index{}}, nil, walktest.Side(c.files), discover.Root{Dir: "clusters/prod"})
+		ahead := early{finder: bootstrap.Finder{Runner: runner, Index: &discover.Index{}}, processes: 2}
+		ahead.start(t.Context(), walktest.Side(c.files), discover.Root{Dir: "clusters/prod"}, func(file string) bool { return file == "changed/a.yaml" })
 		var got []string
 		for _, j := range runner.Jobs() {
 			switch spec := j.Spec.(type) {
 			case job.Build:
-				got = append(got, "job.Build "+spec.Name.Name)
+				if spec.Name.Name != "flux-system" {
+					got = append(got, spec.Name.Name)
+				}
 			case job.Survey:
 				if !spec.Source.Local {
 					t.Errorf("%s: a source is fetched", name)
@@ -35,7 +47,7 @@ func TestChildrenStartOnlyOnAFairGuess(t *testing.T) {
 				got = append(got, fmt.Sprintf("%T", spec))
 			}
 		}
-		if strings.Join(got, " ") != c.want {
+		if strings.Join(lists.Set(got), " ") != c.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

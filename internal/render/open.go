@@ -29,14 +29,15 @@ const batchDelay = 25 * time.Millisecond
 
 // Open finds the clusters of a side and walks each. Names, if any, narrow them. Finding none is an error.
 func (r *Renderer) Open(ctx context.Context, side *source.Side, names []string) ([]*Walk, error) {
-	walks, err := r.open(ctx, side, names)
+	walks, err := r.open(ctx, side, side, names)
 	if err == nil && len(walks) == 0 {
 		return nil, r.nothingFound(side, names)
 	}
 	return walks, err
 }
 
-func (r *Renderer) open(ctx context.Context, side *source.Side, names []string) ([]*Walk, error) {
+// open takes the side itself as the other if nothing is compared.
+func (r *Renderer) open(ctx context.Context, side, other *source.Side, names []string) ([]*Walk, error) {
 	candidates, err := r.candidates(side, names)
 	if err != nil {
 		return nil, err
@@ -45,7 +46,9 @@ func (r *Renderer) open(ctx context.Context, side *source.Side, names []string) 
 		r.runner.SetBatchDelay(batchDelay)
 	}
 	if r.startsEarly && len(candidates) == 1 { // several keep the processes busy as it is
-		r.kit.Background.Go(func() { startChildren(ctx, r.finder, r.kit.Secrets, side, candidates[0]) })
+		isChanged := func(name string) bool { return side.Files().Sum(name) != other.Files().Sum(name) }
+		ahead := early{finder: r.finder, log: r.kit.Secrets, processes: r.kit.Runner.Concurrency()}
+		r.kit.Background.Go(func() { ahead.start(ctx, side, candidates[0], isChanged) })
 	}
 	walks, err := tools.Map(r.kit, candidates, func(candidate discover.Root) (*Walk, error) { return r.openOne(ctx, side, candidate, nil) })
 	if err != nil {

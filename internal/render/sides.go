@@ -50,10 +50,10 @@ type forecastKey struct {
 func (r *Renderer) OpenBoth(ctx context.Context, before, after *source.Side, names []string) ([]*Sides, error) {
 	var olds, news []*Walk
 	err := both(func() (err error) {
-		olds, err = r.open(ctx, before, names)
+		olds, err = r.open(ctx, before, after, names)
 		return err
 	}, func() (err error) {
-		news, err = r.open(ctx, after, names)
+		news, err = r.open(ctx, after, before, names)
 		return err
 	})
 	if err != nil {

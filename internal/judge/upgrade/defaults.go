@@ -110,14 +110,19 @@ func undoing(value any, count int) any {
 }
 
 // withoutTwins parts candidates that would print the same, so that a render can tell which one took effect.
+// Tags, which the images of a chart often share, get build metadata instead, since that changes no comparison of versions.
 func (g group) withoutTwins() []group {
 	var groups []group
 	seen := map[[2]string]int{}
 	for _, c := range g.candidates {
 		at := 0
-		if own, undone := c.texts(); own != "" {
+		own, undone := c.texts()
+		if own != "" {
 			at = seen[[2]string{own, undone}]
 			seen[[2]string{own, undone}]++
+		}
+		if _, isText := c.undo.(string); at > 0 && c.Name() == "tag" && isText && undone != "" {
+			c.undo, at = fmt.Sprintf("%s+%d", undone, at), 0
 		}
 		if at == len(groups) {
 			groups = append(groups, g.of(nil))

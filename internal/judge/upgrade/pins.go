@@ -18,7 +18,7 @@ func (b *bump) pins() []Point {
 	var points []Point
 	pinned := imagesIn(b.new.objects)
 	for _, leaf := range values.Leaves(b.new.Chart.Values) {
-		if !b.mayPin(leaf, pinned) {
+		if !b.mayPin(leaf, pinned) || b.new.takesOtherProgram(leaf, pinned) {
 			continue
 		}
 		free := imagesIn(b.try(b.new.unpinning(leaf))[0].objects)
@@ -77,6 +77,15 @@ func (b *bump) mayPin(leaf values.Value, images map[string]string) bool {
 		_, version := manifest.SplitImage(reference)
 		return strings.Contains(version, text) || version != "" && strings.HasSuffix(text, version)
 	})
+}
+
+// takesOtherProgram holds if the repository beside a value ends an image's name, and the chart's own has another end.
+func (s *side) takesOtherProgram(leaf values.Value, images map[string]string) bool {
+	path := append(slices.Clip(leaf.Path[:len(leaf.Path)-1]), "repository")
+	chosen, own := s.Chart.Values.Text(path...), s.Chart.Vocabulary.Defaults.Text(path...)
+	name := manifest.ParseImage(chosen).Name()
+	isInUse := slices.ContainsFunc(slices.Collect(maps.Values(images)), func(image string) bool { return manifest.ParseImage(image).Name() == name })
+	return own != "" && isInUse && manifest.ParseImage(own).Name() != name
 }
 
 // unpinning also restores the chart's repository, since the tags of another program do not compare.

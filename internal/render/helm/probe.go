@@ -38,27 +38,57 @@ func (h *Renderer) probe(ctx context.Context, r release) (output Templated, isSe
 	if r.traits.Chance || !h.canGuard(r) {
 		return output, false
 	}
-	name := string(r.Open[0])
-	if len(r.Open) > 1 || !r.Open[0].IsExact() {
-		first, err := h.template(ctx, r.guarded().unvalidated())
-		if name = first.AskedFor; err != nil {
-			return output, false
-		}
+	output, askedFor, isSettled := h.tryBothAnswers(ctx, r, r.likelyQuestion())
+	if askedFor != "" {
+		output, _, isSettled = h.tryBothAnswers(ctx, r, askedFor)
 	}
+	return output, isSettled
+}
+
+// tryBothAnswers takes "" for no question at all. askedFor is another one, at which the guard stopped it.
+func (h *Renderer) tryBothAnswers(ctx context.Context, r release, name string) (output Templated, askedFor string, isSettled bool) {
 	if name == "" {
-		output, err := h.template(ctx, r)
-		return output, err == nil
+		output, err := h.template(ctx, r.guarded())
+		return output, output.AskedFor, err == nil && output.AskedFor == ""
 	}
-	served := r.guarded(name).unvalidated()
-	served.WithoutCRDs = true
+	served := r.guarded(name)
 	served.APIVersions = append(slices.Clip(r.APIVersions), name)
+	served.Unvalidated, served.WithoutCRDs, served.schemas = true, true, schemas{}
 	var other Templated
 	var err, otherErr error
 	parallel.Both(
 		func() { output, err = h.template(ctx, r.guarded(name)) },
 		func() { other, otherErr = h.template(ctx, served) },
 	)
-	return output, err == nil && otherErr == nil && output.AskedFor+other.AskedFor == "" && isSameOutput(output, other)
+	isComplete := err == nil && otherErr == nil && output.AskedFor+other.AskedFor == ""
+	return output, output.AskedFor, isComplete && isSameOutput(output, other)
+}
+
+// likelyQuestion is a guess that spares a render, or "". A chart that completes a name with a kind mostly quotes that kind just before.
+func (r release) likelyQuestion() string {
+	if len(r.Open) == 1 && r.Open[0].IsExact() {
+		return string(r.Open[0])
+	}
+	for _, ask := range lists.Without(r.Open, model.APIPattern.IsExact) {
+		start := strings.TrimSuffix(string(ask), "*")
+		for _, served := range r.APIVersions {
+			kind := path.Base(served)
+			if !slices.Contains(r.APIVersions, start+kind) && r.chart.hasInOrder(`"`+kind+`"`, `"`+start) {
+				return start + kind
+			}
+		}
+	}
+	return ""
+}
+
+func (c *Chart) hasInOrder(first, second string) bool {
+	for _, file := range c.files {
+		data, _ := file.Read() // staging the chart reports it
+		if before, _, found := bytes.Cut(data, []byte(second)); found && bytes.Contains(before, []byte(first)) {
+			return true
+		}
+	}
+	return false
 }
 
 // guarded lets through the questions that are settled, and those for these names.
@@ -76,14 +106,8 @@ func (r release) guarded(names ...string) release {
 	return r
 }
 
-func (r release) unvalidated() release {
-	r.Unvalidated = true
-	r.schemas = schemas{}
-	return r
-}
-
-// askedFor is the name at which the guard stopped helm, or "".
-func askedFor(stderr string) string {
+// stoppedAt is the name at which the guard stopped helm, or "".
+func stoppedAt(stderr string) string {
 	match := regexp.MustCompile(`flux-local: asked for ([\w./-]+);`).FindStringSubmatch(stderr)
 	if match == nil {
 		return ""

@@ -175,8 +175,8 @@ func (h *Renderer) runOn(ctx context.Context, t Template, files map[string]*sour
 	}
 	result, err := run()
 	stderr := string(result.Stderr)
-	if err != nil && t.guard != "" && askedFor(stderr) != "" {
-		return Templated{AskedFor: askedFor(stderr)}, nil, nil
+	if err != nil && t.guard != "" && stoppedAt(stderr) != "" {
+		return Templated{AskedFor: stoppedAt(stderr)}, nil, nil
 	}
 	isRefused := err != nil && strings.Contains(stderr, refusedBySchema)
 	if err != nil {
