@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
 
@@ -83,33 +84,44 @@ func (e *Engine) review(ctx context.Context, clusters []*render.Sides, scope rea
 	if err != nil {
 		return review.Result{}, outcome, err
 	}
+	var result review.Result
+	var upgrades []upgrade.Upgrade
+	var upgradesErr error
+	var beside sync.WaitGroup
+	beside.Go(func() { upgrades, upgradesErr = e.upgrades(ctx, clusters, outcome.pairings) })
+	beside.Go(func() {
+		result = e.effectsOf(outcome, review.Settings{Table: settings.Table, StripAttrs: options.StripAttrs})
+	})
+	findings, images, err := e.checkChange(ctx, clusters, baseline, settings)
+	beside.Wait()
+	if err := cmp.Or(err, upgradesErr); err != nil {
+		return review.Result{}, outcome, err
+	}
+	upgrade.Advise(findings.Findings, upgrades)
+	result.Upgrades, result.Test, result.Images = upgrades, findings, images
+	return result, outcome, nil
+}
+
+// effectsOf is the part of a result that follows from the diff alone.
+func (e *Engine) effectsOf(outcome Diff, settings review.Settings) review.Result {
 	result := review.Result{
 		Version: review.Version, Class: review.None, Diff: outcome.Result,
 		Effects: []review.Effect{}, Causes: []review.Cause{}, StillFailing: []review.Failing{},
 	}
-	var upgradesErr error
-	parallel.Both(
-		func() { result.Upgrades, upgradesErr = e.upgrades(ctx, clusters, outcome.pairings) },
-		func() { result.Test, result.Images, err = e.checkChange(ctx, clusters, baseline, settings) },
-	)
-	if err := cmp.Or(err, upgradesErr); err != nil {
-		return review.Result{}, outcome, err
-	}
-	upgrade.Advise(result.Test.Findings, result.Upgrades)
-	if baseline.Fault != "" {
+	if outcome.BaselineFault != "" {
 		result.Class = review.Structure
 	}
 	for _, paired := range outcome.pairings {
 		cluster := outcome.Clusters[slices.IndexFunc(outcome.Clusters, func(cluster diff.Cluster) bool { return cluster.Name == paired.Name })]
 		result.Class = result.Class.Or(review.ClassOf(paired, cluster))
-		result.Effects = append(result.Effects, review.EffectsOf(paired, review.Settings{Table: settings.Table, StripAttrs: options.StripAttrs})...)
+		result.Effects = append(result.Effects, review.EffectsOf(paired, settings)...)
 		if !paired.Earlier {
 			result.Effects = append(result.Effects, review.EffectsOnCluster(cluster, paired.Latest())...)
 			result.Causes = append(result.Causes, review.CausesOf(paired, cluster.Changes)...)
 			result.StillFailing = append(result.StillFailing, review.StillFailing(paired.Sides, e.settings.Selection)...)
 		}
 	}
-	return result, outcome, nil
+	return result
 }
 
 // checkChange runs the checks on both sides, and keeps what the change brings.

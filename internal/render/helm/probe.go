@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -66,9 +67,6 @@ func (h *Renderer) tryBothAnswers(ctx context.Context, r release, name string) (
 
 // likelyQuestion is a guess that spares a render, or "". A chart that completes a name with a kind mostly quotes that kind just before.
 func (r release) likelyQuestion() string {
-	if len(r.Open) == 1 && r.Open[0].IsExact() {
-		return string(r.Open[0])
-	}
 	for _, ask := range lists.Without(r.Open, model.APIPattern.IsExact) {
 		start := strings.TrimSuffix(string(ask), "*")
 		for _, served := range r.APIVersions {
@@ -157,6 +155,12 @@ func addGuard(files map[string]*source.File, guard string) {
 	files[guardFile] = source.NewFile([]byte(guard))
 }
 
+// askedFirst matches "if and (QUESTION) FIELD…". With the question last, it is asked only where its answer decides.
+var askedFirst = sync.OnceValue(func() *regexp.Regexp {
+	const question, field = `\(\s*[$\w.]*\.Capabilities\.APIVersions\.Has\s+"[^"]*"\s*\)`, `[$.][\w.]*`
+	return regexp.MustCompile(`^(\{\{-?\s*(?:else\s+)?if\s+and)\s+(` + question + `)((?:\s+` + field + `|\s+\(\s*` + field + `\s*\))+)(\s*-?\}\})$`)
+})
+
 // withGuardCalls passes each question's name through the guard. isComplete is false if one is left, be it only in plain text.
 func withGuardCalls(template []byte) (guarded []byte, isComplete bool) {
 	left := bytes.Count(template, []byte(questionMark))
@@ -165,6 +169,7 @@ func withGuardCalls(template []byte) (guarded []byte, isComplete bool) {
 		if !bytes.Contains(code, []byte(questionMark)) {
 			return code
 		}
+		code = askedFirst().ReplaceAll(code, []byte("$1$3 $2$4"))
 		for _, at := range slices.Backward(model.ArgumentsIn(code)) {
 			code = slices.Concat(code[:at.Start], fmt.Appendf(nil, guardCall, code[at.Start:at.End]), code[at.End:])
 			left--
