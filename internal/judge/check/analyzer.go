@@ -60,6 +60,7 @@ type Pass struct {
 	Input
 	positions     map[string]manifest.Positions
 	lines         map[string][]string
+	isManifest    map[string]bool
 	withoutSchema []string
 	notices       []string
 	policyLines   []string

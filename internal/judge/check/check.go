@@ -12,7 +12,7 @@ import (
 )
 
 func newPass(input Input, known *inventories) *Pass {
-	return &Pass{Input: input, positions: map[string]manifest.Positions{}, lines: map[string][]string{}, inventories: known}
+	return &Pass{Input: input, positions: map[string]manifest.Positions{}, lines: map[string][]string{}, isManifest: map[string]bool{}, inventories: known}
 }
 
 // Questions lists the other renders that the analyzers need of a cluster, and do not have yet.

@@ -119,3 +119,11 @@ func (c Cluster) PlaceOfUnit(u *model.Unit, field ...string) Place {
 	}
 	return c.PlaceOf(owner, *object, field...)
 }
+
+// IsManifest is model.IsManifest, once for all clusters.
+func (c Cluster) IsManifest(name string) bool {
+	if _, isKnown := c.isManifest[name]; !isKnown {
+		c.isManifest[name] = model.IsManifest(c.Files, name)
+	}
+	return c.isManifest[name]
+}

@@ -143,7 +143,7 @@ func namesDirectory(text, name string) bool {
 func isManifest(c check.Cluster, name string) bool {
 	isBootstrap := strings.Contains("/"+name, "/flux-system/gotk-") // another check has those
 	hasExtension := paths.IsYAMLFile(name) || path.Ext(name) == ".json"
-	return hasExtension && !isBootstrap && model.IsManifest(c.Files, name)
+	return hasExtension && !isBootstrap && c.IsManifest(name)
 }
 
 func inComment(text, name string) bool {
