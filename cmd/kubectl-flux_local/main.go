@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"sync"
 	"syscall"
 
@@ -19,6 +21,17 @@ func main() {
 }
 
 func run() int {
+	// Memory that is never touched costs nothing, and spares a short run its first collections.
+	var ballast []byte
+	defer runtime.KeepAlive(&ballast)
+	tuneMemory := func() {
+		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+			ballast = make([]byte, 256<<20)
+			debug.SetGCPercent(25) // so the heap may grow by 64 MiB and a quarter of what is live
+		}
+		useHugePages()
+	}
+
 	// With a handler, a closed stdout is an error that we can clean up after, and not our death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)

@@ -20,13 +20,6 @@ type Catalog struct {
 	shipped     cache.Memo[manifest.ID, manifest.Object]
 	// compiled goes by the address of a schema, which never changes.
 	compiled cache.Memo[any, *customSchema]
-	// validated serves the sides and clusters that have the same object.
-	validated cache.Memo[sameCase, []Violation]
-}
-
-type sameCase struct {
-	schema *customSchema
-	object cache.Key
 }
 
 // Sources are the schemas of an object's kind that are not embedded. Either may be nil.
@@ -51,9 +44,7 @@ func (c *Catalog) Validate(object manifest.Object, sources Sources) (violations 
 	}
 	switch {
 	case custom != nil:
-		same := sameCase{custom, cache.KeyOf("object", map[string]any(object))}
-		found, _ := c.validated.Do(same, func() ([]Violation, error) { return custom.validate(object), nil })
-		v.found = slices.Clone(found)
+		v.found = custom.validate(object)
 	case sources.Fetched != nil:
 		v.found = sources.Fetched.validate(object)
 	default:

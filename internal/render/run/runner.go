@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
@@ -41,6 +43,8 @@ type Runner struct {
 	helm       *helm.Renderer
 	trees      cache.Memo[cache.Key, opened]
 	loaded     cache.Memo[cache.Key, *helm.Chart]
+	// objects are those of stored builds, by the hash of their JSON.
+	objects cache.Memo[cache.Key, manifest.Object]
 	// results are those that Once has handed out, or is about to.
 	results cache.Memo[cache.Key, kept]
 

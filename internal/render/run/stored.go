@@ -1,7 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
@@ -61,16 +65,35 @@ type entry struct {
 func (r *Runner) entryOf(t task) entry {
 	switch spec := t.Spec.(type) {
 	case job.Build:
-		return entry{task: t, unit: spec.Name, tool: r.Kit.Flux, decode: decodeObjects}
+		return entry{task: t, unit: spec.Name, tool: r.Kit.Flux, decode: r.decodeObjects}
 	case helm.Template:
 		return entry{task: t, unit: spec.ID, tool: r.Kit.Helm, decode: func(data []byte) (any, error) { return r.helm.Decode(data) }}
 	}
 	return entry{task: t}
 }
 
-func decodeObjects(data []byte) (any, error) {
+// encodeObjects also returns the objects with one copy of those that are equal, as most are between clusters.
+func (r *Runner) encodeObjects(objects []manifest.Object) (shared []manifest.Object, texts []json.RawMessage) {
+	for _, object := range objects {
+		text, _ := json.Marshal(object) // it is plain data
+		first, _ := r.objects.Do(cache.Sum(text), func() (manifest.Object, error) { return object, nil })
+		shared, texts = append(shared, first), append(texts, text)
+	}
+	return shared, texts
+}
+
+// decodeObjects shares them in the same way.
+func (r *Runner) decodeObjects(data []byte) (any, error) {
+	var texts []json.RawMessage
+	err := json.Unmarshal(data, &texts)
 	var objects []manifest.Object
-	err := manifest.FromJSON(data, &objects)
+	for _, text := range texts {
+		object, objectErr := r.objects.Do(cache.Sum(text), func() (object manifest.Object, err error) {
+			err = manifest.FromJSON(text, &object)
+			return object, err
+		})
+		objects, err = append(objects, object), cmp.Or(err, objectErr)
+	}
 	return objects, err
 }
 
@@ -81,8 +104,12 @@ func (r *Runner) storing(ctx context.Context, e entry) task {
 	}
 	r.Kit.Log.Debug("built", "unit", e.unit, "why", "no result has its key", "key", e.Key.String())
 	return task{e.Job, func(value any, err error) {
+		stored := value
+		if objects, isBuild := value.([]manifest.Object); isBuild {
+			value, stored = r.encodeObjects(objects)
+		}
 		if err == nil {
-			e.tool.Remember(ctx, e.Key, value)
+			e.tool.Remember(ctx, e.Key, stored)
 		}
 		e.done(value, err)
 	}}
