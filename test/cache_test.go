@@ -76,3 +76,21 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	}
 	s.wantNoLitter()
 }
+
+// A large part of a chart's output is an entry of its own, which can be lost alone.
+func TestALostPartIsAMiss(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("text", 10_000)
+	s := newSandbox(t, map[string]string{"charts/echo/templates/large.yaml": "@cm large a: " + large, "apps/web.yaml": "@hr web"})
+	want, cache := s.must(plugin, "build"), s.work+"/cache"
+	wantText(t, want, large)
+	lost := 0
+	for name, entry := range filesIn(cache, cache+"/") {
+		if len(entry) > len(large) && os.Remove(name) == nil {
+			lost++
+		}
+	}
+	if got := s.must(plugin, "build"); got != want || lost != 1 {
+		t.Errorf("after the loss of %d entries:\n%.2000s", lost, got)
+	}
+}

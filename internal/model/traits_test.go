@@ -16,6 +16,8 @@ func TestTraits(t *testing.T) {
 		`{{ .Capabilities.KubeVersion.Minor }}`:                             "{[] [] true false false}",
 		`{{ .Capabilities.HelmVersion }} requiredDropCapabilities: []`:      "{[] [] false false false}",
 		`{{- $s := lookup "v1" "Secret" }}`:                                 "{[] [] false true false}",
+		"{{ with\n  lookup\n  `v1` }}":                                      "{[] [] false true false}",
+		`{{ 1 }} a motif lookup of {{ .lookup }}`:                           "{[] [] false false false}",
 		`{{ include "dns.lookup" . }} # a lookup of names`:                  "{[] [] false false false}",
 		"kind: CustomResourceDefinition\nspec:\n  group: a.io":              "{[] [a.io/*] false false false}",
 		`{"kind": "CustomResourceDefinition", "spec": {"group": "a.io"}}`:   "{[] [a.io/*] false false false}",

@@ -60,6 +60,7 @@ spec:
 @ks layer ./layer
 @ks many ./many postBuild: {substitute: {ZONE: '${ZONE}'}}
 @ks broken ./broken
+@ks strict ./strict
 -- layer/a.yaml --
 @ks apps ./apps ` + forReleases + `
 @ks plain ./plain ` + pick("namePrefix: a-", "nameSuffix: -z") + `
@@ -80,7 +81,7 @@ spec:
 -- charts/echo/templates/a.yaml --
 @deploy web web:1
 -- many/a.yaml --
-` + many.String()}
+` + many.String(), strictReleases()}
 	for i := range clusters {
 		dir := fmt.Sprint("clusters/c", i)
 		texts = append(texts,
@@ -89,6 +90,30 @@ spec:
 				"@ks flux-system "+dir+" postBuild: {substitute: {ZONE: "+pick("west", "east")+fmt.Sprint(i)+"}}")
 	}
 	return walktest.Side(texts...)
+}
+
+// strictReleases share a chart with a large schema. Its templates change its values, and the schemas refuse three of them.
+func strictReleases() string {
+	text := `
+-- charts/strict/Chart.yaml --
+{apiVersion: v2, name: strict, version: 1.0.0, dependencies: [{name: inner, version: 1.0.0, alias: other}]}
+-- charts/strict/values.yaml --
+count: 1
+-- charts/strict/values.schema.json --
+{"required": ["count"], "properties": {"count": {"type": "integer"}}, "description": "` + strings.Repeat("text", 10_000) + `"}
+-- charts/strict/templates/deep/below/a.yaml --
+{{ $was := .Values.count }}{{ $_ := set .Values "count" 1 }}
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: "{{ .Release.Name }}-{{ $was }}"}}
+-- charts/strict/charts/inner/Chart.yaml --
+{apiVersion: v2, name: inner, version: 1.0.0}
+-- charts/strict/charts/inner/values.schema.json --
+{"properties": {"mode": {"$ref": "#/definitions/mode"}}, "definitions": {"mode": {"enum": ["fast"]}}}
+-- strict/a.yaml --
+`
+	for i, values := range []string{"", "count: 2", "count: many", "count: null", "other: {mode: fast}", "other: {mode: slow}"} {
+		text += fmt.Sprintf("@hr strict%d chart: {spec: {chart: ./charts/strict}}, values: {%s}\n", i, values)
+	}
+	return text
 }
 
 type wiring struct {
@@ -138,6 +163,7 @@ func TestEveryShortcutEqualsThePlainRunner(t *testing.T) {
 		"OriginsByName":     {with(run.OriginsByName), `traced unit="Kustomization flux-system/plain"`},
 		"Once":              {with(run.Once), "this run built an equal key"},
 		"Stored":            {with(run.Stored), "the cache has its key"},
+		"ValidatedTogether": {with(run.Once, run.ValidatedTogether), `validated unit="HelmRelease default/strict4"`},
 		"SchemasApart":      {with(run.SchemasApart), "its schemas were built apart"},
 		"SubstitutionAlone": {with(run.Once, run.SubstitutionAlone), "only substitution was left"},
 		"EmptySchema":       {with(run.EmptySchema), "emptySchema=true"},
@@ -152,7 +178,7 @@ func TestEveryShortcutEqualsThePlainRunner(t *testing.T) {
 			t.Parallel()
 			side := fleet(seed, clusters)
 			want, plainLog := renderWith(t, side, wiring{}, nil)
-			if strings.Count(want, " failed: ") != clusters || strings.Count(want, "image:web:2") != clusters {
+			if strings.Count(want, " failed: ") != 4*clusters || strings.Count(want, "image:web:2") != clusters {
 				t.Fatalf("the fleet does not render as it is meant to:\n%.3000s", want)
 			}
 			for name, c := range cases {
