@@ -12,14 +12,14 @@ import (
 
 // This file tells whether a render depends on its being an install. Many charts ask only in a branch that few values reach.
 
-// tripwire fails a render that reaches it. It has both kinds of quotes, so it is a syntax error inside any string.
-const tripwire = "(fail (print `action` \"asked\"))"
+// failingCall stops a render that reaches it. It has both kinds of quotes, so it is a syntax error inside any string.
+const failingCall = "(fail (print `action` \"asked\"))"
 
 func mentionsAction(text []byte) bool {
 	return bytes.Contains(text, []byte("IsInstall")) || bytes.Contains(text, []byte("IsUpgrade"))
 }
 
-// withTripwires puts one wherever a template asks. isComplete is false if the chart may also ask in another way.
+// withTripwires puts that wherever a template asks. isComplete is false if the chart may also ask in another way.
 func (h *Renderer) withTripwires(files map[string]*source.File) (wired map[string]*source.File, isComplete bool) {
 	wired = maps.Clone(files)
 	for name, file := range files {
@@ -50,7 +50,7 @@ func (h *Renderer) withTripwires(files map[string]*source.File) (wired map[strin
 func trip(word string) string {
 	isField := word[0] == '.' || word[0] == '$'
 	if isField && (strings.HasSuffix(word, ".IsInstall") || strings.HasSuffix(word, ".IsUpgrade")) {
-		return tripwire
+		return failingCall
 	}
 	return word
 }
