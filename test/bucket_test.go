@@ -5,12 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 func TestABucketIsReadFromARealServer(t *testing.T) {

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )
 

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/forge"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/directory"

@@ -11,13 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/engine"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/report"
 )

@@ -8,13 +8,12 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )

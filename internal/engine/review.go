@@ -6,16 +6,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"

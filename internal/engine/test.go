@@ -7,11 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"

@@ -13,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 // MaxBytes is what a comment may hold on every forge, less room for its marker. GitHub's limit is 65,536 characters.

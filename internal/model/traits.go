@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk/walktest"

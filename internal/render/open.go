@@ -11,13 +11,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"

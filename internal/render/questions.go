@@ -7,12 +7,11 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/mix"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/mix"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
 )
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"

@@ -8,14 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/gate"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )

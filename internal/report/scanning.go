@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/xeipuuv/gojsonschema"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 

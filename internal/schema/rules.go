@@ -6,11 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"k8s.io/apimachinery/pkg/api/resource"
 	names "k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 )
 

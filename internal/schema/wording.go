@@ -8,12 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	openapi "k8s.io/kube-openapi/pkg/validation/errors"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )

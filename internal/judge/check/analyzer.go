@@ -8,11 +8,10 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/textdiff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // This file has the differences that are not shown.

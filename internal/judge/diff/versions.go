@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"

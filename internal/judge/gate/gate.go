@@ -5,10 +5,9 @@ package gate
 import (
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 )
 
 // The names that --fail-on takes, beside the types of effects.

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 )

@@ -6,10 +6,9 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/substitute"
 )

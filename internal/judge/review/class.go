@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )

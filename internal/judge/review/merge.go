@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 )
 

@@ -1,11 +1,10 @@
 package review
 
 import (
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 )
 
 // This file finds what loosens the rules by which Flux confines its tenants.

@@ -6,9 +6,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 )
 

@@ -3,10 +3,9 @@ package update
 import (
 	"testing"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/modeltest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 )

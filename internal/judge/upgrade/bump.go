@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 )
 
 // This file renders a release again, on either of its charts.

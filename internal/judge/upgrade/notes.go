@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )

@@ -9,7 +9,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/deadvalue"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"

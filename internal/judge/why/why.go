@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/values"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"

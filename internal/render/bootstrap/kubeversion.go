@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
-
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"

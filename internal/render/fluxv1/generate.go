@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"

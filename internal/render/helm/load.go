@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"

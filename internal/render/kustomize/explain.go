@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/runner"
 )

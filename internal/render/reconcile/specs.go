@@ -5,9 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 // Specs remembers the typed views of objects, since each step of a unit reads the same ones again.

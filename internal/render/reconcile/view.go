@@ -4,13 +4,12 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
 // View is a cluster as far as it is known. It never changes, and never blocks.

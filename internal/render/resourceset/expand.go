@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )
 
 // Expand returns the objects of a ResourceSet. Providers are the input providers that it names.

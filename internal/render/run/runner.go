@@ -7,12 +7,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch/helmrepo"

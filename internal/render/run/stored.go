@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"

@@ -7,16 +7,14 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/reconcile"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 )
 
 const (

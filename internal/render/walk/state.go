@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"

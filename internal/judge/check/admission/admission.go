@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/policy"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"

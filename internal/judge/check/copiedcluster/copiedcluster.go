@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/paths"
 )
 

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )

@@ -5,9 +5,8 @@ import (
 	"cmp"
 	_ "embed"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 )

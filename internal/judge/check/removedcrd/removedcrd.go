@@ -6,10 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/inventory"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/lifecycle"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"

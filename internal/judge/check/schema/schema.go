@@ -10,10 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
