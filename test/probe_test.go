@@ -79,6 +79,24 @@ func TestAMixCanCallForTheSearch(t *testing.T) {
 	wantText(t, wantFullDiff(t, s).stdout, "at risk", "PersistentVolumeClaim default/data")
 }
 
+func TestAQuestionMadeOfASecretStaysOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	const template = `{{ $_ := .Capabilities.APIVersions.Has (printf "x.io/v1/%s" (upper .Values.kind)) }}`
+	release := func(note string) string {
+		return "@hr ask chartRef: {kind: OCIRepository, name: ask, namespace: flux-system}, valuesFrom: [{kind: Secret, name: values}], values: {note: " + note + "}"
+	}
+	s := servingCharts(t, withManyLayers(template), map[string]string{
+		"apps/values.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: values, namespace: default}, stringData: {values.yaml: 'kind: swordfish'}}",
+		"apps/ask.yaml":    release("old"),
+	})
+	s.write(map[string]string{"apps/ask.yaml": release("new")})
+	got := wantFullDiff(t, s)
+	wantText(t, got.stdout, "note: new")
+	if strings.Contains(got.stderr, "SWORDFISH") {
+		t.Errorf("the log has the Secret:\n%s", got.stderr)
+	}
+}
+
 // servingCharts commits the files, except that those below charts/ go to a registry.
 func servingCharts(t *testing.T, files, more map[string]string) *sandbox {
 	s := newSandbox(t, nil)
@@ -119,6 +137,8 @@ func TestAnUpgradeIsRenderedOnlyIfTheChartAsks(t *testing.T) {
 		"a branch that is off": {"{{ if .Values.unset }}" + action + "{{ end }}none", "# IsInstall", "none", false},
 		"a branch that is on":  {"{{ if .Values.note }}" + action + "{{ end }}", "", "upgrade", true},
 		"in the defaults":      {"{{ tpl .Values.text . }}", "text: '" + action + "'", "upgrade", true},
+		"in a later document":  {"{{ tpl (.Values.text | default `upgrade`) . }}", "a: b\n---\ntext: '" + action + "'", "upgrade", true},
+		"in the whole release": {`{{ get .Release (print "Is" "Upgrade") }}`, "# IsInstall", "true", true},
 		"by name":              {`{{ index .Release "IsUpgrade" }}`, "", "true", true},
 		"in a string":          {"{{ `{{ .Release.IsInstall }}` }}", "", "{{ .Release.IsInstall }}", true},
 	} {
@@ -135,6 +155,21 @@ func TestAnUpgradeIsRenderedOnlyIfTheChartAsks(t *testing.T) {
 			if strings.Contains(got.stderr, "--is-upgrade") != c.rendersUpgrade {
 				t.Errorf("want an upgrade: %t, in\n%s", c.rendersUpgrade, got.stderr)
 			}
+			wantText(t, s.exec(plugin, "diff", "--full", "--log-level", "debug").stderr, "--is-upgrade")
 		})
+	}
+}
+
+// Helm skips a hidden template only in a directory. tar on macOS leaves such files in an archive.
+func TestAHiddenTemplateInAPackagedChartCounts(t *testing.T) {
+	t.Parallel()
+	s := servingCharts(t, map[string]string{
+		"charts/ask/Chart.yaml":         "{apiVersion: v2, name: ask, version: 1.0.0}",
+		"charts/ask/templates/._a.yaml": "\x00\x05\x16\x07",
+	}, map[string]string{"apps/ask.yaml": "@hr ask chartRef: {kind: OCIRepository, name: ask, namespace: flux-system}"})
+	got := s.exec(plugin, "build")
+	wantText(t, got.stderr, "templates/._a.yaml")
+	if got.status == 0 {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -5,17 +5,15 @@ import (
 	"context"
 	"time"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/kyverno"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/all"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/listing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fetch"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/kyverno"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/run"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret/redact"
@@ -75,6 +73,7 @@ func New(settings Settings) *Engine {
 	} else {
 		shortcuts = run.Shortcuts()
 		settings.Render.StartEarly = true
+		settings.Helm.Tripwires = true
 		settings.Tools.Results = settings.Tools.Store
 	}
 	kit := tools.NewKit(settings.Tools)

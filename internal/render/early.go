@@ -7,17 +7,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
-
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
-
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/bootstrap"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/job"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/walk"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 	"github.com/kubectl-flux-local/kubectl-flux-local/pkg/discover"
 )
@@ -36,7 +34,7 @@ type early struct {
 	processes int
 }
 
-// start also starts the builds that read a file for which isChanged holds.
+// start returns when the builds that it started have ended. Among them are those that read a file for which isChanged holds.
 func (e early) start(ctx context.Context, side *source.Side, candidate discover.Root, isChanged func(string) bool) {
 	guess := &guessingRunner{next: e.finder.Runner, free: e.processes}
 	defer guess.running.Wait()
@@ -70,7 +68,7 @@ func (g *guessingRunner) Run(ctx context.Context, jobs []job.Job) []job.Result {
 	builds := lists.Filter(jobs, g.isChildBuild)
 	if g.free -= len(builds); len(builds) > 0 && len(builds) <= maxEarly {
 		g.running.Go(func() { g.next.Run(ctx, builds) })
-		g.next.Run(ctx, g.rootBuilds) // more guesses would take time from those
+		g.next.Run(ctx, g.rootBuilds) // this waits for the root, since more guesses would take time from it
 	}
 	results := make([]job.Result, len(jobs))
 	for i, j := range jobs {

@@ -93,6 +93,7 @@ spec:
 }
 
 // strictReleases share a chart with a large schema. Its templates change its values, and the schemas refuse three of them.
+// Its only object ends in blank lines, and in one release has the kind that Helm prints first.
 func strictReleases() string {
 	text := `
 -- charts/strict/Chart.yaml --
@@ -103,14 +104,18 @@ count: 1
 {"required": ["count"], "properties": {"count": {"type": "integer"}}, "description": "` + strings.Repeat("text", 10_000) + `"}
 -- charts/strict/templates/deep/below/a.yaml --
 {{ $was := .Values.count }}{{ $_ := set .Values "count" 1 }}
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: "{{ .Release.Name }}-{{ $was }}"}}
+apiVersion: v1
+kind: {{ .Values.kind | default "ConfigMap" }}
+metadata: {name: "{{ .Release.Name }}-{{ $was }}"}
+description: |+
+  text{{ "\n\n\n" }}
 -- charts/strict/charts/inner/Chart.yaml --
 {apiVersion: v2, name: inner, version: 1.0.0}
 -- charts/strict/charts/inner/values.schema.json --
 {"properties": {"mode": {"$ref": "#/definitions/mode"}}, "definitions": {"mode": {"enum": ["fast"]}}}
 -- strict/a.yaml --
 `
-	for i, values := range []string{"", "count: 2", "count: many", "count: null", "other: {mode: fast}", "other: {mode: slow}"} {
+	for i, values := range []string{"", "count: 2", "count: many", "count: null", "other: {mode: fast}", "other: {mode: slow}", "kind: PriorityClass"} {
 		text += fmt.Sprintf("@hr strict%d chart: {spec: {chart: ./charts/strict}}, values: {%s}\n", i, values)
 	}
 	return text

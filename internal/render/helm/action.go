@@ -16,10 +16,21 @@ import (
 const failingCall = "(fail (print `action` \"asked\"))"
 
 func mentionsAction(text []byte) bool {
-	return bytes.Contains(text, []byte("IsInstall")) || bytes.Contains(text, []byte("IsUpgrade"))
+	namesIt := bytes.Contains(text, []byte("IsInstall")) || bytes.Contains(text, []byte("IsUpgrade"))
+	return namesIt || takesWholeRelease(text)
 }
 
-// withTripwires puts that wherever a template asks. isComplete is false if the chart may also ask in another way.
+// takesWholeRelease holds for "toJson .Release" and "$r := .Release", but not for ".Release.Name".
+func takesWholeRelease(text []byte) bool {
+	for _, after := range bytes.Split(text, []byte(".Release"))[1:] {
+		if bytes.IndexAny(after, " \t\r\n)|}") == 0 {
+			return bytes.Contains(text, []byte("{{"))
+		}
+	}
+	return false
+}
+
+// withTripwires puts failingCall wherever a template asks. isComplete is false if the chart may also ask in another way.
 func (h *Renderer) withTripwires(files map[string]*source.File) (wired map[string]*source.File, isComplete bool) {
 	wired = maps.Clone(files)
 	for name, file := range files {
@@ -33,9 +44,8 @@ func (h *Renderer) withTripwires(files map[string]*source.File) (wired map[strin
 			data = rewriteCalls(data, trip)
 			wired[name] = source.NewFile(data)
 		case manifest.InOwnChart(name) == valuesFile: // a comment there is never run
-			values, err := file.DecodeMap()
-			if err == nil {
-				data = manifest.Encode(values)
+			if documents, err := manifest.Documents(data); err == nil { // Helm 4 merges them all
+				data = manifest.Encode(map[string]any{"documents": documents})
 			}
 		default:
 			return nil, false

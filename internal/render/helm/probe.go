@@ -13,7 +13,6 @@ import (
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
-
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
@@ -40,7 +39,9 @@ func (h *Renderer) probe(ctx context.Context, r release) (output Templated, isSe
 		return output, false
 	}
 	output, askedFor, isSettled := h.tryBothAnswers(ctx, r, r.likelyQuestion())
-	if askedFor != "" {
+	// A name that the chart put together may hold part of a Secret, and would stand in helm's arguments.
+	mayBeSecret := r.Values.Tainted && !slices.Contains(r.Open, model.APIPattern(askedFor))
+	if askedFor != "" && !mayBeSecret {
 		output, _, isSettled = h.tryBothAnswers(ctx, r, askedFor)
 	}
 	return output, isSettled
@@ -65,7 +66,8 @@ func (h *Renderer) tryBothAnswers(ctx context.Context, r release, name string) (
 	return output, output.AskedFor, isComplete && isSameOutput(output, other)
 }
 
-// likelyQuestion is a guess that spares a render, or "". A chart that completes a name with a kind mostly quotes that kind just before.
+// likelyQuestion is a guess that spares a render, or "". A template that asks for printf "x.io/v1/%s" $kind
+// mostly quotes that kind earlier in the file.
 func (r release) likelyQuestion() string {
 	for _, ask := range lists.Without(r.Open, model.APIPattern.IsExact) {
 		start := strings.TrimSuffix(string(ask), "*")

@@ -45,7 +45,7 @@ func (h *Renderer) releaseOf(ctx context.Context, spec job.Render, chart *Chart,
 		r.schemas = h.schemasOf(ctx, chart)
 	}
 	isRealInstall := !r.Upgrade && !h.Settings.IsUpgrade && !r.Unvalidated && variant == asWritten
-	r.hasTripwires = isRealInstall && ofChart.Action && !ofValues.Action
+	r.hasTripwires = h.Settings.Tripwires && isRealInstall && ofChart.Action && !ofValues.Action
 	return r
 }
 

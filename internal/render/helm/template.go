@@ -25,6 +25,8 @@ type Settings struct {
 	NoHooks              bool
 	EnableDNS            bool
 	SkipSchemaValidation bool
+	// Tripwires is a shortcut: it spares the render of an upgrade where an install never asks which it is.
+	Tripwires bool
 }
 
 // release is one render of a chart.

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"slices"
@@ -8,8 +9,8 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/tools"
 )
 
 // This file renders many releases of one chart, whose schemas helm would compile again for each.
@@ -18,10 +19,11 @@ import (
 // Starting helm takes about as long as compiling this many bytes of schemas.
 const schemaBytesPerStart = 60_000
 
-// valuesTemplate prints the values before any other template can change them, since Helm runs the deepest first.
 const (
+	// valuesTemplate lies deeper than any real one. Helm runs the deepest first, so no other has changed the values yet.
 	valuesTemplate = "templates/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/values.yaml"
-	printsValues   = "{kind: Values, json: '{{ toJson .Values | b64enc }}'}"
+	// printsValues has the kind that Helm prints first.
+	printsValues = "{kind: PriorityClass, json: '{{ toJson .Values | b64enc }}'}"
 )
 
 // ChartKey is the same for commands that can be rendered together. It is zero for one that validates nothing, or has to be alone.
@@ -51,7 +53,9 @@ func (h *Renderer) GainsTogether(t Template, count int) bool {
 func (h *Renderer) TemplateTogether(ctx context.Context, commands []Template) []*Templated {
 	outputs := make([]*Templated, len(commands))
 	values := make([]manifest.Object, len(commands))
-	tools.Each(h.Kit, commands, func(i int, t Template) { outputs[i], values[i] = h.templateUnchecked(ctx, t) })
+	// With a longer queue than other jobs have, these end first. The others then keep the processes busy during validation.
+	queued := 4 * h.Kit.Runner.Concurrency()
+	parallel.Each(queued, commands, func(i int, t Template) { outputs[i], values[i] = h.templateUnchecked(ctx, t) })
 	refused, err := h.validate(ctx, commands[0], values)
 	if len(refused) > 0 { // the message only picks which to leave out
 		for _, i := range refused {
@@ -77,10 +81,20 @@ func (h *Renderer) templateUnchecked(ctx context.Context, t Template) (*Template
 	}
 	isValues := func(p part) bool { return p.template == valuesTemplate }
 	values := valuesIn(lists.Filter(parts, isValues))
-	if output, err = h.read(t, output, lists.Without(parts, isValues)); err != nil || values == nil {
+	if values == nil || displacesLast(parts, slices.IndexFunc(parts, isValues)) {
+		return nil, nil
+	}
+	if output, err = h.read(t, output, lists.Without(parts, isValues)); err != nil {
 		return nil, nil
 	}
 	return &output, values
+}
+
+// displacesLast reports whether the part at this index took another's place as the last before the hooks.
+// helm trims the blank lines of that one alone, and a block of text may keep them.
+func displacesLast(parts []part, index int) bool {
+	isLast := index == len(parts)-1 || bytes.Contains(parts[index+1].text, []byte("helm.sh/hook"))
+	return isLast && index > 0
 }
 
 // valuesIn is nil unless there is one part, with what printsValues makes.

@@ -79,7 +79,8 @@ func (h *Renderer) validate(ctx context.Context, like Template, values []manifes
 }
 
 // stageValidators writes a chart with a subchart for each schema, so that none can see the ids in another.
-// The values lie in lists, where Helm neither merges nor drops anything. Each release has a list of one, or an empty one.
+// The values lie in lists, where Helm neither merges nor drops anything. Each release has a list of one,
+// or an empty one, so that an index in helm's message is that of the release.
 func stageValidators(dir *tempfs.Dir, validators []validator, values []manifest.Object) error {
 	metadata := func(name string) []byte { return []byte("{apiVersion: v2, name: " + name + ", version: 1.0.0}") }
 	errs := []error{dir.WriteFile("chart/"+chartFile, metadata("validators"), 0o600)}

@@ -138,7 +138,7 @@ func (a *APIs) Equal(other *APIs) bool {
 
 // Rendered is what helm-controller would apply for a release. Only Objects is missing after a failure.
 type Rendered struct {
-	// NeedsAnswers is true if those to the Open questions may matter. It then has nothing else.
+	// NeedsAnswers is true if the answers to the Open questions may matter. It then has nothing else.
 	NeedsAnswers bool
 
 	Objects []model.Object

@@ -12,14 +12,15 @@ import (
 // This file is about the search for the charts that define an API which a release asks for.
 // It builds every Kustomization and fetches every chart, so a few releases first try whether the answer matters to them.
 
-// Search says when that starts. A walk keeps the last in this list that it was given.
+// Search says when the search starts. In one walk it only moves down this list.
 type Search int
 
 // The kinds of Search.
 const (
 	// SearchWhenAsked starts once a release that is to be rendered asks.
 	SearchWhenAsked Search = iota
-	// SearchIfNeeded waits until such a release has shown that the answer may matter. So may a what-if, with ErrAwaitsCharts.
+	// SearchIfNeeded waits until such a release has shown that the answer may matter.
+	// A what-if shows that with ErrAwaitsCharts.
 	SearchIfNeeded
 	// SearchAfterAll is SearchWhenAsked from now on.
 	SearchAfterAll
