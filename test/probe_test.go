@@ -81,7 +81,7 @@ func TestAMixCanCallForTheSearch(t *testing.T) {
 
 func TestAQuestionMadeOfASecretStaysOutOfTheLog(t *testing.T) {
 	t.Parallel()
-	const template = `{{ $_ := .Capabilities.APIVersions.Has (printf "x.io/v1/%s" (upper .Values.kind)) }}`
+	const template = `{{ $kind := replace "o" "0" .Values.kind }}{{ $_ := .Capabilities.APIVersions.Has (printf "x.io/v1/%s" $kind) }}`
 	release := func(note string) string {
 		return "@hr ask chartRef: {kind: OCIRepository, name: ask, namespace: flux-system}, valuesFrom: [{kind: Secret, name: values}], values: {note: " + note + "}"
 	}
@@ -92,7 +92,7 @@ func TestAQuestionMadeOfASecretStaysOutOfTheLog(t *testing.T) {
 	s.write(map[string]string{"apps/ask.yaml": release("new")})
 	got := wantFullDiff(t, s)
 	wantText(t, got.stdout, "note: new")
-	if strings.Contains(got.stderr, "SWORDFISH") {
+	if strings.Contains(got.stderr, "sw0rdfish") {
 		t.Errorf("the log has the Secret:\n%s", got.stderr)
 	}
 }
