@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -114,7 +115,7 @@ func (g *guessingRunner) guess(build job.Build) ([]manifest.Object, error) {
 	if survey.Incomplete || survey.MayRewrite("/kind", "/spec/path", "/spec/sourceRef", "/spec/components") {
 		return nil, errNotGuessed
 	}
-	objects := survey.Resources()
+	objects := placedResources(survey)
 	for i, object := range objects {
 		if object.Kind() != manifest.Kustomization {
 			continue
@@ -133,6 +134,19 @@ func (g *guessingRunner) guess(build job.Build) ([]manifest.Object, error) {
 		objects[i] = object.With(cmp.Or(object.ID().Namespace, build.Name.Namespace), "metadata", "namespace")
 	}
 	return objects, nil
+}
+
+// placedResources gives each generated object the namespace that its kustomization file sets, since a unit may read it there.
+func placedResources(survey *job.Surveyed) []manifest.Object {
+	settings := maps.Collect(survey.Objects(discover.RoleSettings))
+	var objects []manifest.Object
+	for file, object := range survey.Objects(discover.RoleResource) {
+		if namespace := settings[file].Text("namespace"); namespace != "" {
+			object = object.With(namespace, "metadata", "namespace")
+		}
+		objects = append(objects, object)
+	}
+	return objects
 }
 
 // version is made up if it cannot matter, since waiting for it would lose the head start.

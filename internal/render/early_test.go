@@ -51,3 +51,27 @@ func TestChildrenStartOnlyOnAFairGuess(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuessPlacesWhatIsGenerated(t *testing.T) {
+	runner := walktest.NewRunner()
+	side := walktest.Side(`
+-- apps/kustomization.yaml --
+{namespace: team, resources: [a.yaml], configMapGenerator: [{name: versions, literals: [TAG=v2]}]}
+-- apps/a.yaml --
+{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: web, namespace: team}, spec: {path: ./web,
+  sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}, postBuild: {substituteFrom: [{kind: ConfigMap, name: versions}]}}}
+-- web/a.yaml --
+@cm a tag: '${TAG}'
+`)
+	ahead := early{finder: bootstrap.Finder{Runner: runner, Index: &discover.Index{}}, processes: 2}
+	ahead.start(t.Context(), side, discover.Root{Dir: "clusters/prod"}, func(string) bool { return true })
+	tag := ""
+	for _, j := range runner.Jobs() {
+		if build, isBuild := j.Spec.(job.Build); isBuild && build.Name.Name == "web" {
+			tag = build.Variables["TAG"]
+		}
+	}
+	if tag != "v2" {
+		t.Errorf("the build starts with the tag %q", tag)
+	}
+}

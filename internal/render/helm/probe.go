@@ -50,16 +50,17 @@ func (h *Renderer) probe(ctx context.Context, r release) (output Templated, isSe
 // tryBothAnswers takes "" for no question at all. askedFor is another one, at which the guard stopped it.
 func (h *Renderer) tryBothAnswers(ctx context.Context, r release, name string) (output Templated, askedFor string, isSettled bool) {
 	if name == "" {
-		output, err := h.template(ctx, r.guarded())
+		output, err := h.template(ctx, h.withSchemas(ctx, r.guarded()))
 		return output, output.AskedFor, err == nil && output.AskedFor == ""
 	}
 	served := r.guarded(name)
 	served.APIVersions = append(slices.Clip(r.APIVersions), name)
-	served.Unvalidated, served.WithoutCRDs, served.schemas = true, true, schemas{}
+	served.Unvalidated = true // so it runs while the schemas are fetched
+	served.WithoutCRDs = true
 	var other Templated
 	var err, otherErr error
 	parallel.Both(
-		func() { output, err = h.template(ctx, r.guarded(name)) },
+		func() { output, err = h.template(ctx, h.withSchemas(ctx, r.guarded(name))) },
 		func() { other, otherErr = h.template(ctx, served) },
 	)
 	isComplete := err == nil && otherErr == nil && output.AskedFor+other.AskedFor == ""

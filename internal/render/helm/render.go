@@ -21,7 +21,7 @@ func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (o
 		reading.Go(func() { vocabulary = h.vocabulary(chart) })
 	}
 	for _, variant := range variantsFor(spec.Chance) {
-		if output, err = h.render(ctx, h.releaseOf(ctx, spec, chart, variant)); err == nil {
+		if output, err = h.render(ctx, h.releaseOf(spec, chart, variant)); err == nil {
 			break
 		}
 	}
@@ -34,23 +34,29 @@ func (h *Renderer) Render(ctx context.Context, spec job.Render, chart *Chart) (o
 
 // FirstCommand is the job that Render starts with.
 func (h *Renderer) FirstCommand(ctx context.Context, spec job.Render, chart *Chart) Template {
-	return h.command(h.releaseOf(ctx, spec, chart, variantsFor(spec.Chance)[0]))
+	return h.command(h.withSchemas(ctx, h.releaseOf(spec, chart, variantsFor(spec.Chance)[0])))
 }
 
-func (h *Renderer) releaseOf(ctx context.Context, spec job.Render, chart *Chart, variant variant) release {
+func (h *Renderer) releaseOf(spec job.Render, chart *Chart, variant variant) release {
 	r := release{Render: spec, chart: chart, values: manifest.Encode(spec.Values.Map), variant: variant}
 	ofChart, ofValues := h.traitsOfChart(chart), textTraits(r.values)
 	r.traits = ofChart.or(ofValues)
-	if r.traits.OutsideSchema && h.validates(r) {
-		r.schemas = h.schemasOf(ctx, chart)
-	}
 	isRealInstall := !r.Upgrade && !h.Settings.IsUpgrade && !r.Unvalidated && variant == asWritten
 	r.hasTripwires = h.Settings.Tripwires && isRealInstall && ofChart.Action && !ofValues.Action
 	return r
 }
 
+// withSchemas fetches what the chart's schemas refer to, once for each chart.
+func (h *Renderer) withSchemas(ctx context.Context, r release) release {
+	if r.traits.OutsideSchema && h.validates(r) {
+		r.schemas = h.schemasOf(ctx, r.chart)
+	}
+	return r
+}
+
 func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) {
 	if len(r.Open) == 0 {
+		r = h.withSchemas(ctx, r)
 		result, err := h.template(ctx, r)
 		return h.finish(ctx, r, result, err)
 	}
@@ -58,7 +64,7 @@ func (h *Renderer) render(ctx context.Context, r release) (job.Rendered, error) 
 	if !isSettled {
 		return job.Rendered{NeedsAnswers: true}, nil
 	}
-	return h.finish(ctx, r, result, nil)
+	return h.finish(ctx, h.withSchemas(ctx, r), result, nil)
 }
 
 // finish takes what came of helm.

@@ -3,10 +3,13 @@ package helm
 import (
 	"bytes"
 	"path"
+	"runtime"
 	"slices"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/source"
 )
 
@@ -50,10 +53,12 @@ func (h *Renderer) traitsOfChart(c *Chart) traits {
 }
 
 func (h *Renderer) traitsOf(files map[string]*source.File, depth int) traits {
+	ofEach, _ := parallel.Map(runtime.GOMAXPROCS(0), manifest.SortedKeys(files), func(name string) (traits, error) { // none fails
+		kind := fileKind{files[name].Sum(), path.Base(name)}
+		return h.traits.Do(kind, func() (traits, error) { return h.traitsOfFile(kind.base, files[name], depth), nil })
+	})
 	var all traits
-	for name, file := range files {
-		kind := fileKind{file.Sum(), path.Base(name)}
-		found, _ := h.traits.Do(kind, func() (traits, error) { return h.traitsOfFile(kind.base, file, depth), nil })
+	for _, found := range ofEach {
 		all = all.or(found)
 	}
 	return all

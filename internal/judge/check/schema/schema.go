@@ -23,12 +23,14 @@ var doc string
 
 // Analyzer returns the check.
 func Analyzer() check.Analyzer {
-	return check.Analyzer{Name: "schema", Severity: check.Error, Doc: doc, Run: check.EachCluster(run)}
+	shared := &verdicts{}
+	return check.Analyzer{Name: "schema", Severity: check.Error, Doc: doc, Run: check.EachCluster(func(c check.Cluster) []check.Finding { return run(c, shared) })}
 }
 
 // checker is the work on one cluster.
 type checker struct {
 	check.Cluster
+	verdicts    *verdicts
 	sides       model.Sides
 	definitions model.Definitions
 	builtin     []manifest.API
@@ -45,8 +47,8 @@ type subject struct {
 	standIns secret.StandIns
 }
 
-func run(c check.Cluster) []check.Finding {
-	k := checker{Cluster: c, sides: c.Sides(), builtin: slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())}
+func run(c check.Cluster, shared *verdicts) []check.Finding {
+	k := checker{Cluster: c, verdicts: shared, sides: c.Sides(), builtin: slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())}
 	k.definitions = k.sides.Definitions()
 	k.oldDefinitions = sync.OnceValue(model.Sides{After: k.sides.Before}.Definitions)
 	var findings []check.Finding
@@ -96,15 +98,15 @@ func (k checker) under(crd manifest.Object, s subject) []check.Finding {
 		fix := "use one of the versions that it serves: " + strings.Join(served, ", ")
 		return []check.Finding{k.Finding(u, k.PlaceOf(u, s.written, "apiVersion"), fix, "%s: its CRD does not serve %s", id, object.APIVersion()).BySchemaOf(id)}
 	}
-	violations, known := k.Schemas.Validate(object, schema.Sources{CRD: crd, Fetched: k.FetchedSchemas[object.APIVersion()+"/"+object.Kind()]})
-	if !known {
+	found := k.verdicts.of(k.Schemas, object, schema.Sources{CRD: crd, Fetched: k.FetchedSchemas[object.APIVersion()+"/"+object.Kind()]})
+	if !found.hasSchema {
 		k.CountWithoutSchema(id)
 		if fix := unknownAPI(object, k.builtin); fix != "" && !s.standIns.In(object.APIVersion()+object.Kind()) {
 			return []check.Finding{k.Finding(u, k.PlaceOf(u, s.written, "apiVersion"), fix, "%s has no kind %s", object.APIVersion(), object.Kind())}
 		}
 	}
 	var findings []check.Finding
-	for _, violation := range violations {
+	for _, violation := range found.violations {
 		if outcome, counts := k.outcomeOf(s, violation); counts {
 			findings = append(findings, k.findingOf(s, violation, outcome))
 		}
