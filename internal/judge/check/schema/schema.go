@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/phrase"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/secret"
@@ -43,25 +45,36 @@ type subject struct {
 	unit    *model.Unit
 	written model.Object
 	// object has stand-ins for what is encrypted.
-	object   manifest.Object
-	standIns secret.StandIns
+	object     manifest.Object
+	standIns   secret.StandIns
+	definition model.Definition
 }
 
 func run(c check.Cluster, shared *verdicts) []check.Finding {
 	k := checker{Cluster: c, verdicts: shared, sides: c.Sides(), builtin: slices.Concat(manifest.KubernetesAPIs(), manifest.FluxAPIs())}
 	k.definitions = k.sides.Definitions()
 	k.oldDefinitions = sync.OnceValue(model.Sides{After: k.sides.Before}.Definitions)
-	var findings []check.Finding
+	var subjects []subject
 	for u, written := range c.SelectedObjects() {
 		object, encrypted := secret.Readable(written.Object)
-		findings = append(findings, k.findingsOf(subject{u, written, object, u.StandIns.With(encrypted...)})...)
+		subjects = append(subjects, subject{u, written, object, u.StandIns.With(encrypted...), k.definitions.Of(written.ID())})
+	}
+	// Validation takes most of the time, and is all that may run side by side.
+	parallel.Each(runtime.GOMAXPROCS(0), subjects, func(_ int, s subject) { k.verdictUnder(s.definition.CRD, s.object) })
+	var findings []check.Finding
+	for _, s := range subjects {
+		findings = append(findings, k.findingsOf(s)...)
 	}
 	return findings
 }
 
+func (k checker) verdictUnder(crd, object manifest.Object) verdict {
+	return k.verdicts.of(k.Schemas, object, schema.Sources{CRD: crd, Fetched: k.FetchedSchemas[object.APIVersion()+"/"+object.Kind()]})
+}
+
 // findingsOf goes by the CRD that the cluster will have. If that may be either of two, only the newer one makes errors.
 func (k checker) findingsOf(s subject) []check.Finding {
-	definition := k.definitions.Of(s.written.ID())
+	definition := s.definition
 	findings := k.under(definition.CRD, s)
 	if old := k.sides.Before.Unit(s.unit.ID); definition.IsSkipped && (old == nil || old.Object(s.written.ID()) == nil) {
 		owner := definition.Owner
@@ -98,7 +111,7 @@ func (k checker) under(crd manifest.Object, s subject) []check.Finding {
 		fix := "use one of the versions that it serves: " + strings.Join(served, ", ")
 		return []check.Finding{k.Finding(u, k.PlaceOf(u, s.written, "apiVersion"), fix, "%s: its CRD does not serve %s", id, object.APIVersion()).BySchemaOf(id)}
 	}
-	found := k.verdicts.of(k.Schemas, object, schema.Sources{CRD: crd, Fetched: k.FetchedSchemas[object.APIVersion()+"/"+object.Kind()]})
+	found := k.verdictUnder(crd, object)
 	if !found.hasSchema {
 		k.CountWithoutSchema(id)
 		if fix := unknownAPI(object, k.builtin); fix != "" && !s.standIns.In(object.APIVersion()+object.Kind()) {
