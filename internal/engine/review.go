@@ -7,11 +7,13 @@ import (
 	"sync"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check"
+	schemacheck "github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/check/schema"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/diff"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/pairing"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/reach"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/review"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/judge/upgrade"
+	"github.com/kubectl-flux-local/kubectl-flux-local/internal/lists"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/model"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/parallel"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render"
@@ -28,6 +30,10 @@ func (e *Engine) Review(ctx context.Context, baseline Baseline, options diff.Opt
 		return review.Result{}, err
 	}
 	e.kit.Background.Go(schema.Preload) // while flux runs
+	// Several clusters keep the processors busy as it is.
+	if len(clusters) == 1 {
+		clusters[0].OnBaselineRendered(e.validateAhead)
+	}
 	scope := reach.Scope{Selection: settings.rendered(), Change: reach.Change{Before: baseline.Side.Files(), After: e.settings.Work.Files()}}
 	asksOfAll := e.settings.Rehearse || settings.Kyverno || settings.Policies != nil
 	scope.Whole = e.settings.Full || asksOfAll || scope.Change.IsEmpty() // a run on the default branch is there to fill the cache
@@ -65,6 +71,14 @@ func settleForReview(ctx context.Context, cluster *render.Sides, scope reach.Sco
 	}
 	scope.Whole = true
 	return settle(ctx, cluster, scope)
+}
+
+// validateAhead uses the wait for a changed chart, since the baseline mostly comes from the cache.
+// The check remembers each object's verdict, for both sides.
+func (e *Engine) validateAhead(baseline *model.Snapshot) {
+	validators := lists.Filter(e.analyzers, func(a check.Analyzer) bool { return a.Name == schemacheck.Name })
+	input := check.Input{Snapshots: []*model.Snapshot{baseline}, Selection: e.settings.Selection, Schemas: e.schemas}
+	e.kit.Background.Go(func() { check.Run(validators, input) })
 }
 
 func leavesUnitsOut(clusters []*render.Sides) bool {

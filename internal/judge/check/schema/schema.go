@@ -23,10 +23,13 @@ import (
 //go:embed doc.md
 var doc string
 
+// Name is the check's.
+const Name = "schema"
+
 // Analyzer returns the check.
 func Analyzer() check.Analyzer {
 	shared := &verdicts{}
-	return check.Analyzer{Name: "schema", Severity: check.Error, Doc: doc, Run: check.EachCluster(func(c check.Cluster) []check.Finding { return run(c, shared) })}
+	return check.Analyzer{Name: Name, Severity: check.Error, Doc: doc, Run: check.EachCluster(func(c check.Cluster) []check.Finding { return run(c, shared) })}
 }
 
 // checker is the work on one cluster.
