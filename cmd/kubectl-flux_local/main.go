@@ -27,7 +27,7 @@ func run() int {
 	tuneMemory := func() {
 		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 			ballast = make([]byte, 256<<20)
-			debug.SetGCPercent(25) // so the heap may grow by 64 MiB and a quarter of what is live
+			debug.SetGCPercent(18) // so the heap may grow by 46 MiB and about a fifth of what is live
 		}
 		useHugePages()
 	}
