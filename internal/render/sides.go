@@ -36,8 +36,8 @@ type Sides struct {
 	held      map[manifest.ID]reconcile.Trial
 	heldAt    map[manifest.ID]model.HeldChart
 	forecasts cache.Memo[forecastKey, map[manifest.ID]model.Hidden]
-	// onBaseline is nil unless someone waits for the baseline's releases.
-	onBaseline func(*model.Snapshot)
+	// useBaseline is nil unless someone waits for the baseline's releases.
+	useBaseline func(*model.Snapshot)
 }
 
 // forecastKey names one outcome of a unit.
@@ -163,7 +163,14 @@ func (s *Sides) Covers(dir string) bool {
 }
 
 // OnBaselineRendered has Make call use once, as soon as it has rendered releases of the baseline. The other side may still be at work.
-func (s *Sides) OnBaselineRendered(use func(*model.Snapshot)) { s.onBaseline = use }
+func (s *Sides) OnBaselineRendered(use func(*model.Snapshot)) { s.useBaseline = use }
+
+func (s *Sides) handOverBaseline() {
+	if s.useBaseline != nil && s.before != nil {
+		s.useBaseline(s.before.Snapshot())
+		s.useBaseline = nil
+	}
+}
 
 // Make meets a demand on both sides. The selected releases that it comes upon are planned too.
 func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.Selection) error {
@@ -171,22 +178,24 @@ func (s *Sides) Make(ctx context.Context, demand model.Demand, selection model.S
 	search := walk.SearchIfNeeded
 	on := func(side *Walk, apis *job.APIs, extra model.ExtraAPIs) func() error {
 		return func() error {
-			err := side.finish(ctx, walk.Demand{
+			return side.finish(ctx, walk.Demand{
 				Build: among(demand.Build),
 				Plan:  func(u *model.Unit) bool { return demand.Plan[u.ID] || selection.Has(u) },
 				Read:  among(demand.Read), Render: among(demand.Render),
 				APIs: apis, ExtraAPIs: extra, Installed: demand.Installed, Search: search,
 			})
-			if err == nil && side != nil && side == s.before && len(demand.Render) > 0 && s.onBaseline != nil {
-				s.onBaseline(side.Snapshot())
-				s.onBaseline = nil
-			}
-			return err
 		}
+	}
+	onBaseline := func() error {
+		err := on(s.before, s.apisBefore, extraBefore)()
+		if err == nil && len(demand.Render) > 0 {
+			s.handOverBaseline()
+		}
+		return err
 	}
 	// What one side renders can tell the other of more APIs. They are only added to, so this ends.
 	for range reconcile.MaxDepth {
-		if err := both(on(s.before, s.apisBefore, extraBefore), on(s.after, s.apisAfter, extraAfter)); err != nil {
+		if err := both(onBaseline, on(s.after, s.apisAfter, extraAfter)); err != nil {
 			return err
 		}
 		sides := model.Sides{Before: s.before.Snapshot(), After: s.after.Snapshot()}

@@ -191,15 +191,3 @@ func (c *Chart) Origin(name string) string {
 }
 
 func isTemplate(name string) bool { return strings.HasPrefix(manifest.InOwnChart(name), "templates/") }
-
-// Size is that of its files in bytes. A nil chart has none.
-func (c *Chart) Size() (size int) {
-	if c == nil {
-		return 0
-	}
-	for _, file := range c.files {
-		data, _ := file.Read() // staging the chart reports it
-		size += len(data)
-	}
-	return size
-}

@@ -3,9 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/kubectl-flux-local/kubectl-flux-local/internal/cache"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/fluxv1"
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/render/helm"
@@ -17,24 +15,12 @@ import (
 
 // plain does each job as it is.
 func (r *Runner) plain(ctx context.Context, tasks []task) {
-	tools.Each(r.Kit, r.largestFirst(tasks), func(_ int, t task) {
+	tools.Each(r.Kit, tasks, func(_ int, t task) {
 		if trace, isTrace := t.Spec.(job.Trace); isTrace {
 			t = tracedByKustomize(t, trace)
 		}
 		t.done(r.do(ctx, t.Spec))
 	})
-}
-
-// largestFirst keeps the slowest chart from being left to render alone at the end.
-func (r *Runner) largestFirst(tasks []task) []task {
-	sizes := map[cache.Key]int{}
-	for _, t := range tasks {
-		if render, isRender := t.Spec.(job.Render); isRender && len(tasks) > 1 {
-			chart, _ := r.loaded.Peek(render.Chart.Key())
-			sizes[t.Key] = chart.Size()
-		}
-	}
-	return slices.SortedStableFunc(slices.Values(tasks), func(a, b task) int { return sizes[b.Key] - sizes[a.Key] })
 }
 
 func (r *Runner) do(ctx context.Context, spec job.Spec) (any, error) {

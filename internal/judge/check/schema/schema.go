@@ -48,9 +48,8 @@ type subject struct {
 	unit    *model.Unit
 	written model.Object
 	// object has stand-ins for what is encrypted.
-	object     manifest.Object
-	standIns   secret.StandIns
-	definition model.Definition
+	object   manifest.Object
+	standIns secret.StandIns
 }
 
 func run(c check.Cluster, shared *verdicts) []check.Finding {
@@ -60,10 +59,10 @@ func run(c check.Cluster, shared *verdicts) []check.Finding {
 	var subjects []subject
 	for u, written := range c.SelectedObjects() {
 		object, encrypted := secret.Readable(written.Object)
-		subjects = append(subjects, subject{u, written, object, u.StandIns.With(encrypted...), k.definitions.Of(written.ID())})
+		subjects = append(subjects, subject{u, written, object, u.StandIns.With(encrypted...)})
 	}
 	// Validation takes most of the time, and is all that may run side by side.
-	parallel.Each(runtime.GOMAXPROCS(0), subjects, func(_ int, s subject) { k.verdictUnder(s.definition.CRD, s.object) })
+	parallel.Each(runtime.GOMAXPROCS(0), subjects, func(_ int, s subject) { k.verdictUnder(k.definitions.Of(s.written.ID()).CRD, s.object) })
 	var findings []check.Finding
 	for _, s := range subjects {
 		findings = append(findings, k.findingsOf(s)...)
@@ -77,7 +76,7 @@ func (k checker) verdictUnder(crd, object manifest.Object) verdict {
 
 // findingsOf goes by the CRD that the cluster will have. If that may be either of two, only the newer one makes errors.
 func (k checker) findingsOf(s subject) []check.Finding {
-	definition := s.definition
+	definition := k.definitions.Of(s.written.ID())
 	findings := k.under(definition.CRD, s)
 	if old := k.sides.Before.Unit(s.unit.ID); definition.IsSkipped && (old == nil || old.Object(s.written.ID()) == nil) {
 		owner := definition.Owner
