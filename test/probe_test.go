@@ -134,13 +134,14 @@ func TestAnUpgradeIsRenderedOnlyIfTheChartAsks(t *testing.T) {
 		data, defaults, want string
 		rendersUpgrade       bool
 	}{
-		"a branch that is off": {"{{ if .Values.unset }}" + action + "{{ end }}none", "# IsInstall", "none", false},
-		"a branch that is on":  {"{{ if .Values.note }}" + action + "{{ end }}", "", "upgrade", true},
-		"in the defaults":      {"{{ tpl .Values.text . }}", "text: '" + action + "'", "upgrade", true},
-		"in a later document":  {"{{ tpl (.Values.text | default `upgrade`) . }}", "a: b\n---\ntext: '" + action + "'", "upgrade", true},
-		"in the whole release": {`{{ get .Release (print "Is" "Upgrade") }}`, "# IsInstall", "true", true},
-		"by name":              {`{{ index .Release "IsUpgrade" }}`, "", "true", true},
-		"in a string":          {"{{ `{{ .Release.IsInstall }}` }}", "", "{{ .Release.IsInstall }}", true},
+		"a branch that is off":   {"{{ if .Values.unset }}" + action + "{{ end }}none", "# IsInstall", "none", false},
+		"a branch that is on":    {"{{ if .Values.note }}" + action + "{{ end }}", "", "upgrade", true},
+		"in the defaults":        {"{{ tpl .Values.text . }}", "text: '" + action + "'", "upgrade", true},
+		"in a later document":    {"{{ tpl (.Values.text | default `upgrade`) . }}", "a: b\n---\ntext: '" + action + "'", "upgrade", true},
+		"in the whole release":   {`{{ get .Release (print "Is" "Upgrade") }}`, "# IsInstall", "true", true},
+		"in the release by name": {`{{ get (index . "Release") (print "Is" "Upgrade") }}`, "# IsInstall", "true", true},
+		"by name":                {`{{ index .Release "IsUpgrade" }}`, "", "true", true},
+		"in a string":            {"{{ `{{ .Release.IsInstall }}` }}", "", "{{ .Release.IsInstall }}", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-flux-local/kubectl-flux-local/internal/manifest"
@@ -20,14 +21,12 @@ func mentionsAction(text []byte) bool {
 	return namesIt || takesWholeRelease(text)
 }
 
-// takesWholeRelease holds for "toJson .Release" and "$r := .Release", but not for ".Release.Name".
+// takesWholeRelease holds for {{ toJson .Release }} and {{ index . "Release" }}, but not for {{ .Release.Name }}.
 func takesWholeRelease(text []byte) bool {
-	for _, after := range bytes.Split(text, []byte(".Release"))[1:] {
-		if bytes.IndexAny(after, " \t\r\n)|}") == 0 {
-			return bytes.Contains(text, []byte("{{"))
-		}
-	}
-	return false
+	endsThere := func(after []byte) bool { return bytes.IndexAny(after, " \t\r\n)|}") == 0 }
+	byField := slices.ContainsFunc(bytes.Split(text, []byte(".Release"))[1:], endsThere)
+	byName := bytes.Contains(text, []byte(`"Release"`)) || bytes.Contains(text, []byte("`Release`"))
+	return (byField || byName) && bytes.Contains(text, []byte("{{"))
 }
 
 // withTripwires puts failingCall wherever a template asks. isComplete is false if the chart may also ask in another way.
